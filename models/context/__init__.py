@@ -1,0 +1,1 @@
+"""Context models, learned from one box."""

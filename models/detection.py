@@ -1,0 +1,56 @@
+"""What every kind of model is asked, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from models.arrays import Floats, Image
+
+Search = Literal["auto", "whole", "parts"]
+
+
+@dataclass(frozen=True)
+class DetectOptions:
+    max_objects: int = 1
+    min_confidence: float = 0.5  # 0 always answers
+    search: Search = "auto"
+    explain: bool = False
+
+
+@dataclass(frozen=True)
+class Box:
+    cx: float
+    cy: float
+    width: float
+    height: float
+    rotation: float  # degrees, counter-clockwise as seen
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The parts that were matched, and where they voted for the object to be."""
+
+    fragments: tuple[Box, ...]
+    votes: Floats  # (votes, 2)
+
+
+@dataclass(frozen=True)
+class Detection:
+    confidence: float  # probability that this is a true object
+    mirrored: bool
+    box: Box
+    points: Floats  # (landmarks, 2), finite
+    point_confidences: Floats  # (landmarks,), probability of lying within 5% of the span
+    explanation: Explanation | None = None
+
+
+class Detector(Protocol):
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The landmarks, in the order of `Detection.points`."""
+
+    @property
+    def uses_colour(self) -> bool:
+        """Whether decoding in colour is worth its time. Either kind of image is accepted."""
+
+    def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
+        """The objects in the image, most confident first. Safe to call from several threads."""

@@ -1,0 +1,1 @@
+"""Transforms, the canonical space and voting."""

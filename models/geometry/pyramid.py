@@ -1,0 +1,47 @@
+"""Resampling an image at any scale without aliasing."""
+
+import math
+
+import cv2
+import numpy as np
+
+from models.arrays import Floats, Image
+from models.geometry.transforms import scale_of, similarity
+
+
+def to_grey(image: Image) -> Image:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+class Pyramid:
+    """An image and its halvings, made on demand. Pixel p of level k is pixel p * 2**k of the image."""
+
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        self.height, self.width = image.shape[:2]
+        self._levels = [image]
+
+    def level(self, index: int) -> Image:
+        while len(self._levels) <= index:
+            self._levels.append(cv2.pyrDown(self._levels[-1], borderType=cv2.BORDER_REPLICATE))
+        return self._levels[index]
+
+    def view(self, to_image: Floats, size: tuple[int, int], cubic: bool = False) -> Image:
+        """A (width, height) picture whose pixel p shows the image at `to_image` p. Borders are replicated."""
+        centre = np.array([size[0] / 2, size[1] / 2, 1.0])
+        step = scale_of(to_image) / abs(to_image[2] @ centre)
+        # A level is smooth enough to be sampled at steps of up to about one and a half pixels.
+        index = min(int(math.log2(max(step * 1.3, 1.0))), 16)
+        to_level = to_image * np.array([[0.5**index], [0.5**index], [1.0]])
+        flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR)
+        if to_image[2, :2].any():
+            warp, matrix = cv2.warpPerspective, to_level
+        else:
+            warp, matrix = cv2.warpAffine, to_level[:2] / to_level[2, 2]
+        return warp(self.level(index), matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    def shrunk(self, step: float, margin: int = 0) -> tuple[Image, Floats]:
+        """The whole image sampled every `step` pixels, inside a margin, and the transform back to it."""
+        to_image = similarity(step, 0, (-margin * step, -margin * step))
+        size = (math.ceil(self.width / step) + 2 * margin, math.ceil(self.height / step) + 2 * margin)
+        return self.view(to_image, size), to_image

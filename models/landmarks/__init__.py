@@ -1,0 +1,1 @@
+"""Landmark models, learned from marked images."""

@@ -1,0 +1,22 @@
+"""What a user may choose when training a landmark model. Nothing has to be chosen."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from models.geometry.transforms import TransformKind
+
+Features = Literal["gradient", "dinov2"]
+
+
+class LandmarkOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    features: Features | None = Field(None, description="Left out, cross-validation chooses.")
+    transform: TransformKind | Literal["none"] = Field(
+        "similarity", description="How images are registered to the canonical space for the mixtures."
+    )
+    gabor: Literal["default", "search"] = Field(
+        "default", description="`search` picks the bank's parameters by cross-validation."
+    )
+    seed: int = Field(0, ge=0, lt=2**32)

@@ -1,0 +1,1 @@
+"""What runs long: the queue, one task per job kind and the worker process."""
