@@ -1,0 +1,1 @@
+"""Synthetic fish that the program draws, and a demo trained on them."""
