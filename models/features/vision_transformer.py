@@ -1,0 +1,83 @@
+"""DINOv2's forward pass, which can stop at any layer. The only module that imports torch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn import functional
+
+from models.arrays import Floats, Image
+
+HEADS = 6
+RGB_MEAN, RGB_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # a CPU is quickest while a batch fits its cache
+
+
+class VisionTransformer:
+    """Runs on a GPU where there is one. It keeps no state between calls."""
+
+    def __init__(self, weights: Path) -> None:
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._weights = load_file(weights, device=self.device)
+
+    @torch.inference_mode()
+    def describe(self, images: Sequence[Image], layers: Sequence[int]) -> Floats:
+        """See `dinov2.patch_features`."""
+        patch = self._weights["embeddings.patch_embeddings.projection.weight"].shape[-1]
+        rows, columns = images[0].shape[0] // patch, images[0].shape[1] // patch
+        positions = self._positions(rows, columns)
+        batch = max(1, TOKENS_AT_ONCE[self.device] // (rows * columns))
+        described = []
+        for start in range(0, len(images), batch):
+            tokens = self._embed(images[start : start + batch], patch) + positions
+            outputs = []
+            for layer in range(max(layers)):
+                tokens = self._block(tokens, f"encoder.layer.{layer}")
+                if layer + 1 in layers:
+                    outputs.append(functional.normalize(self._norm(tokens[:, 1:], "layernorm"), dim=-1))
+            described.append((torch.cat(outputs, dim=-1) / len(outputs) ** 0.5).cpu().numpy())
+        return np.concatenate(described).reshape(len(images), rows, columns, -1)
+
+    def _positions(self, rows: int, columns: int) -> Tensor:
+        """The learned position codes, resampled to this grid, after the class token's."""
+        codes = self._weights["embeddings.position_embeddings"]
+        side = round((codes.shape[1] - 1) ** 0.5)
+        grid = codes[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+        grid = functional.interpolate(grid, size=(rows, columns), mode="bicubic")
+        return torch.cat([codes[:, :1], grid.flatten(2).transpose(1, 2)], dim=1)
+
+    def _embed(self, images: Sequence[Image], patch: int) -> Tensor:
+        rgb = np.stack([np.dstack([image] * 3) if image.ndim == 2 else image[..., ::-1] for image in images])
+        pixels = torch.from_numpy(rgb).to(self.device) / 255
+        pixels = (pixels - pixels.new_tensor(RGB_MEAN)) / pixels.new_tensor(RGB_DEVIATION)
+        weight, bias = self._layer("embeddings.patch_embeddings.projection")
+        patches = functional.conv2d(pixels.permute(0, 3, 1, 2), weight, bias, stride=patch)
+        classes = self._weights["embeddings.cls_token"].expand(len(images), -1, -1)
+        return torch.cat([classes, patches.flatten(2).transpose(1, 2)], dim=1)
+
+    def _block(self, tokens: Tensor, name: str) -> Tensor:
+        normal = self._norm(tokens, f"{name}.norm1")
+        query, key, value = (
+            self._linear(normal, f"{name}.attention.attention.{part}")
+            .unflatten(2, (HEADS, -1))
+            .transpose(1, 2)
+            for part in ("query", "key", "value")
+        )
+        attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+        change = self._linear(attended, f"{name}.attention.output.dense")
+        tokens = tokens.addcmul(change, self._weights[f"{name}.layer_scale1.lambda1"])
+        hidden = functional.gelu(self._linear(self._norm(tokens, f"{name}.norm2"), f"{name}.mlp.fc1"))
+        change = self._linear(hidden, f"{name}.mlp.fc2")
+        return tokens.addcmul(change, self._weights[f"{name}.layer_scale2.lambda1"])
+
+    def _linear(self, tokens: Tensor, name: str) -> Tensor:
+        return functional.linear(tokens, *self._layer(name))
+
+    def _norm(self, tokens: Tensor, name: str) -> Tensor:
+        return functional.layer_norm(tokens, tokens.shape[-1:], *self._layer(name), eps=1e-6)
+
+    def _layer(self, name: str) -> tuple[Tensor, Tensor]:
+        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
