@@ -1,0 +1,54 @@
+"""Refusals that a user can act on. The API, the command line and failed jobs all report these."""
+
+import errno
+
+
+class Refusal(Exception):
+    """`detail` names what is at fault and what to do; `code` is stable, for programs."""
+
+    status = 400
+    code = "bad_request"
+
+    def __init__(self, detail: str, *, code: str | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.code = code or self.code
+
+
+class NotFound(Refusal):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(Refusal):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(Refusal):
+    status = 413
+    code = "too_large"
+
+
+class Invalid(Refusal):
+    status = 422
+    code = "invalid"
+
+
+class Overloaded(Refusal):
+    status = 503
+    code = "overloaded"
+
+
+class StorageFull(Refusal):
+    status = 507
+    code = "storage_full"
+
+
+def as_refusal(error: BaseException) -> Refusal | None:
+    """What to tell the user about an exception, or None if it is our own fault."""
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return StorageFull("The disk of the data folder is full. Free some space and try again.")
+    return None

@@ -1,0 +1,75 @@
+"""Everything an operator can set. Each field is also the variable LANDMARKD_<FIELD>."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+MEGABYTE = 2**20
+GIGABYTE = 2**30
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _split_commas(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LANDMARKD_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    data_dir: Folder = Field(default_factory=lambda: user_data_path("landmarkd"))
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    redis_url: SecretStr | None = Field(
+        default=None, validation_alias=AliasChoices("LANDMARKD_REDIS_URL", "redis_url")
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    # Processes and threads
+    workers: int = Field(default=1, ge=0)
+    api_processes: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 4))
+    inference_threads: PositiveInt = Field(default_factory=usable_cores)  # in each API process
+
+    # Access
+    api_key: SecretStr | None = None
+    detect_key: SecretStr | None = None
+    cors_origins: CommaSeparated = ()
+
+    # Limits
+    max_upload_bytes: PositiveInt = 20 * GIGABYTE  # one request to a data set
+    max_image_bytes: PositiveInt = GIGABYTE
+    max_model_bytes: PositiveInt = 512 * MEGABYTE
+    max_json_bytes: PositiveInt = MEGABYTE
+    max_unpacked_bytes: PositiveInt = 50 * GIGABYTE
+    max_zip_depth: PositiveInt = 3
+    max_pixels: PositiveInt = 200_000_000
+    max_images: PositiveInt = 50_000  # in one data set
+    max_landmarks: PositiveInt = 1_000
+    max_objects: PositiveInt = 100  # asked of one image
+    max_candidates: PositiveInt = 100  # asked of one landmark
+    max_queued_jobs: PositiveInt = 1_000
+    max_job_attempts: PositiveInt = 5
+    max_job_seconds: PositiveFloat = 6 * 3600
+    max_waiting_requests: PositiveInt = 128  # for inference, in each API process
+    max_waiting_bytes: PositiveInt = GIGABYTE  # the images of those requests
+    model_cache_bytes: PositiveInt = GIGABYTE  # in each process
