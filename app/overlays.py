@@ -85,8 +85,8 @@ class _Sheet:
         cv2.circle(self._picture, self._fixed(point).tolist(), size, colour, -1, cv2.LINE_AA, _FRACTION_BITS)
 
     def marker(self, point: Floats, colour: Colour, label: str) -> None:
-        self.dot(point, _INK, 3.5)
-        self.dot(point, colour, 2.3)
+        self.dot(point, _INK, 4.2)
+        self.dot(point, colour, 3)
         self._write(label, self._fixed(point) / 2**_FRACTION_BITS + self._pen * np.array([6, -5]), 11)
 
     def caption(self, text: str) -> None:

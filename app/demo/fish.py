@@ -124,7 +124,7 @@ def _skin(canvas: Canvas, top: Floats, bottom: Floats, hue: float, random: Gener
     """Dark above and pale below, with bars, spots or stripes."""
     skin = canvas.layer()
     for depth in np.linspace(-0.1, 1, 20):
-        band = np.vstack([top + depth * (bottom - top), bottom[::-1] + (0.03, 0.02)])
+        band = np.vstack([top + depth * (bottom - top), bottom[::-1] + np.array([0.03, 0.02])])
         shade = max(depth, 0)
         skin.fill(band, colour(hue + 22 * shade, 0.92 - 0.65 * shade**2, min(1, 0.78 + 0.5 * shade)))
     marks, paint = skin.layer(), colour(hue - 15, *((0.05, 1.0) if random.random() < 0.5 else (0.9, 0.4)))
