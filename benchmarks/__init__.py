@@ -1,0 +1,1 @@
+"""The product beside its peers. Run the modules with `python -m` from the repository's root."""
