@@ -62,6 +62,7 @@ class Settings(BaseSettings):
     max_json_bytes: PositiveInt = MEGABYTE
     max_unpacked_bytes: PositiveInt = 50 * GIGABYTE
     max_zip_depth: PositiveInt = 3
+    max_annotation_bytes: PositiveInt = 256 * MEGABYTE  # one annotation file
     max_pixels: PositiveInt = 200_000_000
     max_images: PositiveInt = 50_000  # in one data set
     max_landmarks: PositiveInt = 1_000

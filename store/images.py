@@ -1,0 +1,102 @@
+"""Image files to arrays and back. OpenCV is imported on first use: workers must fork before it is."""
+
+import io
+import re
+from typing import Literal
+
+import numpy as np
+from PIL import (
+    BmpImagePlugin,
+    JpegImagePlugin,
+    PngImagePlugin,
+    PpmImagePlugin,
+    TiffImagePlugin,
+    WebPImagePlugin,
+)
+
+from models.arrays import Image
+from store.errors import Invalid, TooLarge
+
+SIGNATURES = re.compile(
+    rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG)|(?P<tiff>II[*+]\0|MM\0[*+])|(?P<webp>RIFF....WEBP)"
+    rb"|(?P<bmp>BM.{12}[\x0c-\x7c]\0\0\0)|(?P<pnm>P[1-6]\s+[#\d])",
+    re.DOTALL,
+)
+HEADER_READERS = {
+    "jpeg": JpegImagePlugin.JpegImageFile,
+    "png": PngImagePlugin.PngImageFile,
+    "webp": WebPImagePlugin.WebPImageFile,
+    "bmp": BmpImagePlugin.BmpImageFile,
+    "pnm": PpmImagePlugin.PpmImageFile,
+}
+
+
+def image_kind(data: bytes) -> str | None:
+    """The format that a file's first bytes announce, if it is one that we read."""
+    match = SIGNATURES.match(data)
+    return match.lastgroup if match else None
+
+
+def decode_image(data: bytes, max_pixels: int, *, colour: bool = True, name: str = "The image") -> Image:
+    """The picture as displayed, in 8 bits. Without `colour` it is grey, which decodes faster."""
+    import cv2
+
+    check_image_header(data, max_pixels, name)
+    flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_ANYCOLOR if colour or image_kind(data) == "tiff" else 0)
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error as error:
+        raise _damaged(name) from error
+    if image is None:
+        raise _damaged(name)
+    if image.dtype != np.uint8:
+        image = _stretch_to_bytes(image)
+    if image.ndim == 3 and not colour:  # OpenCV cannot make a float TIFF grey while decoding it
+        return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    return image
+
+
+def encode_image(image: Image, extension: Literal[".png", ".jpg"]) -> bytes:
+    import cv2
+
+    return cv2.imencode(extension, image)[1].tobytes()
+
+
+def check_image_header(data: bytes, max_pixels: int, name: str) -> None:
+    """Refuse what is no image, or too large a one, before any memory goes to its pixels."""
+    kind = image_kind(data)
+    if kind is None:
+        raise Invalid(f"{name} is not a JPEG, PNG, TIFF, WebP, BMP or PGM image.", code="bad_image")
+    try:
+        width, height = _tiff_size(data) if kind == "tiff" else HEADER_READERS[kind](io.BytesIO(data)).size
+    except Exception as error:  # Pillow has no one error for a damaged header
+        raise _damaged(name) from error
+    if width * height > max_pixels:
+        raise TooLarge(
+            f"{name} is {width} x {height} pixels, over the limit of {max_pixels:,}. "
+            "Shrink it, or raise LANDMARKD_MAX_PIXELS.",
+            code="too_many_pixels",
+        )
+
+
+def _tiff_size(data: bytes) -> tuple[int, int]:
+    """Read from the tags alone, since Pillow opens fewer kinds of TIFF than OpenCV decodes."""
+    tags = TiffImagePlugin.ImageFileDirectory_v2(data[: 16 if b"+" in data[2:4] else 8])
+    file = io.BytesIO(data)
+    file.seek(tags.next)
+    tags.load(file)
+    return int(tags[TiffImagePlugin.IMAGEWIDTH]), int(tags[TiffImagePlugin.IMAGELENGTH])
+
+
+def _stretch_to_bytes(image: Image) -> Image:
+    """A deep file seldom says how much of its range is in use (12 bits in 16, floats), so go by its values."""
+    import cv2
+
+    if image.dtype.kind == "f":
+        finite = np.isfinite(image)
+        image[~finite] = image.min(where=finite, initial=np.finfo(image.dtype).max)
+    return cv2.normalize(image, np.empty(image.shape, np.uint8), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+
+
+def _damaged(name: str) -> Invalid:
+    return Invalid(f"{name} is damaged or cut short, and cannot be decoded.", code="bad_image")
