@@ -71,6 +71,9 @@ class Settings(BaseSettings):
     max_queued_jobs: PositiveInt = 1_000
     max_job_attempts: PositiveInt = 5
     max_job_seconds: PositiveFloat = 6 * 3600
+    max_open_requests: PositiveInt = 512  # in each API process
+    max_requests_per_minute: PositiveInt | None = None  # with the detect-only key, by address and API process
+    max_stall_seconds: PositiveFloat = 60  # between two pieces of a request's body
     max_waiting_requests: PositiveInt = 128  # for inference, in each API process
     max_waiting_bytes: PositiveInt = GIGABYTE  # the images of those requests
     model_cache_bytes: PositiveInt = GIGABYTE  # in each process
