@@ -1,0 +1,45 @@
+# Needs only Python 3.11 or newer. Everything is installed in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := pyproject.toml constraints.txt
+
+.PHONY: run install deep test lint format constraints clean
+
+# Serve, with the demo trained. Options go in ARGS: make run ARGS="--port 9000"
+run: install
+	$(BIN)/landmarkd serve --demo $(ARGS)
+
+install: .venv/has-base
+
+# Add the DINOv2 features: their runtime and their weights.
+deep: .venv/has-deep
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh -ec "$$($(BIN)/python -c 'from models.features.dinov2 import DOWNLOAD_COMMAND as c; print(c)')"
+
+test: .venv/has-dev
+	$(BIN)/pytest -ra $(ARGS)
+
+lint: .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/has-dev
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+# Pin what is installed. To upgrade: empty constraints.txt, then make clean constraints.
+constraints: .venv/has-dev .venv/has-deep
+	$(BIN)/pip freeze --exclude-editable | sed -E '/^(nvidia|cuda|triton)/d; s/\+.*//' > constraints.txt
+
+clean:
+	rm -rf .venv build dist *.egg-info
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name it, as in: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: $(SOURCES) | $(BIN)/pip
+	@echo "Installing into .venv. The first time takes a minute or two."
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".$(filter-out [base],[$*])"
+	@touch $@
