@@ -27,12 +27,13 @@ def locked(path: Path) -> Iterator[None]:
 
 def try_lock(path: Path) -> BinaryIO | None:
     """Lock `path` until the returned file is closed, or return None if it is taken."""
-    file = path.open("ab")
+    file = path.open("a+b", buffering=0)
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         file.close()
         return None
+    file.seek(0)
     return file
 
 

@@ -49,6 +49,7 @@ class Settings(BaseSettings):
     workers: int = Field(default=1, ge=0)
     api_processes: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 4))
     inference_threads: PositiveInt = Field(default_factory=usable_cores)  # in each API process
+    warm_up: bool = True  # load and run the stored models before they are asked for
 
     # Access
     api_key: SecretStr | None = None

@@ -1,0 +1,62 @@
+"""A detection as users see it, in replies and in the results of a batch."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from models.detection import Box, Detection
+
+PIXEL_DIGITS = 3
+CONFIDENCE_DIGITS = 6
+
+
+class FoundBox(BaseModel):
+    cx: float
+    cy: float
+    width: float
+    height: float
+    rotation: float = Field(description="Degrees, counter-clockwise as seen.")
+
+
+class FoundLandmark(BaseModel):
+    name: str
+    x: float
+    y: float
+    confidence: float = Field(description="Probability of lying within 5% of the object's span.")
+
+
+class FoundExplanation(BaseModel):
+    fragments: list[FoundBox]
+    votes: list[tuple[float, float]]
+
+
+class FoundObject(BaseModel):
+    confidence: float = Field(description="Probability of being a true object.")
+    mirrored: bool
+    box: FoundBox
+    landmarks: list[FoundLandmark]
+    explanation: FoundExplanation | None = Field(default=None, exclude_if=lambda value: value is None)
+
+
+def found_object(detection: Detection, names: Sequence[str]) -> FoundObject:
+    points = detection.points.astype(float).round(PIXEL_DIGITS).tolist()
+    confidences = detection.point_confidences.astype(float).round(CONFIDENCE_DIGITS).tolist()
+    found = FoundObject(
+        confidence=round(float(detection.confidence), CONFIDENCE_DIGITS),
+        mirrored=bool(detection.mirrored),
+        box=_found_box(detection.box),
+        landmarks=[
+            FoundLandmark(name=name, x=x, y=y, confidence=confidence)
+            for name, (x, y), confidence in zip(names, points, confidences, strict=True)
+        ],
+    )
+    if explanation := detection.explanation:
+        found.explanation = FoundExplanation(
+            fragments=[_found_box(box) for box in explanation.fragments],
+            votes=explanation.votes.astype(float).round(PIXEL_DIGITS).tolist(),
+        )
+    return found
+
+
+def _found_box(box: Box) -> FoundBox:
+    return FoundBox(**{name: round(float(value), PIXEL_DIGITS) for name, value in vars(box).items()})
