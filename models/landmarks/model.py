@@ -1,0 +1,47 @@
+"""A trained landmark model."""
+
+from dataclasses import dataclass
+
+from models.arrays import Floats, Image, require_shape
+from models.detection import Detection, DetectOptions
+from models.geometry.pyramid import Pyramid, to_grey
+from models.geometry.sizes import SizeRange
+from models.landmarks.candidates import Candidate, PartDetector
+from models.landmarks.finder import Finder
+from models.landmarks.options import Features
+
+
+@dataclass(frozen=True)
+class LandmarkModel:
+    names: tuple[str, ...]
+    handed: bool
+    finder: Finder
+    parts: PartDetector
+
+    def __post_init__(self) -> None:
+        require_shape("shape", self.shape, len(self.names), 2)
+
+    @property
+    def shape(self) -> Floats:
+        return self.finder.frame.shape
+
+    @property
+    def sizes(self) -> SizeRange:
+        return self.finder.locator.sizes
+
+    @property
+    def features(self) -> Features:
+        return "gradient"
+
+    @property
+    def uses_colour(self) -> bool:
+        return False
+
+    def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
+        return self.finder.detect(Pyramid(to_grey(image)), options)
+
+    def candidates(self, image: Image, count: int) -> list[list[Candidate]]:
+        return self.parts.candidates(Pyramid(to_grey(image)), count)
+
+    def likelihood_map(self, image: Image, landmark: int) -> Floats:
+        return self.parts.likelihood_map(Pyramid(to_grey(image)), landmark)

@@ -1,0 +1,130 @@
+"""Running each fold's model on the images that it has not seen, for the report and the confidences."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from models.arrays import Floats
+from models.examples import Example, Progress
+from models.geometry.pyramid import Pyramid, to_grey
+from models.geometry.transforms import apply, is_marked, scale_of, span_of
+from models.landmarks.cohort import Cohort
+from models.landmarks.confidence import NEAR, Calibration, calibrate
+from models.landmarks.finder import Locator, polished
+from models.landmarks.jitter import clutter, partly_covered, random_pose
+from models.landmarks.polisher import Polisher
+from models.landmarks.proposal import Proposal, best_apart
+
+ERROR_CAP = 0.25  # spans; a lost object should not outweigh all the others
+FOUND = 0.12  # mean error, in spans, below which a proposal is the object
+TRIALS = 24  # objects that are also seen partly covered
+EMPTY_IMAGES = 12
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One marked object, and what a model that never saw its group made of its image."""
+
+    example: Example
+    index: int
+    image_size: tuple[int, int]
+    proposal: Proposal
+    points: Floats
+    cues: Floats
+
+    @property
+    def truth(self) -> Floats:
+        return self.example.objects[self.index]
+
+    @property
+    def errors(self) -> Floats:
+        """In spans and capped; NaN where there is no label."""
+        return capped_errors(self.points, self.truth)
+
+
+def capped_errors(points: Floats, truth: Floats) -> Floats:
+    return np.minimum(np.linalg.norm(points - truth, axis=-1) / span_of(truth), ERROR_CAP)
+
+
+def hold_out(
+    cohort: Cohort, locators: Sequence[Locator], polishers: Sequence[Polisher], progress: Progress
+) -> list[HeldOut]:
+    """Search every whole training image. Without folds, the models have seen them all."""
+    images = {
+        s.example.name: (s.example, fold) for s, fold in zip(cohort.specimens, cohort.folds, strict=True)
+    }
+    results: list[HeldOut] = []
+    for done, (example, fold) in enumerate(images.values()):
+        progress(done / len(images), "validating")
+        image = Pyramid(to_grey(example.load()))
+        marked = [index for index, truth in enumerate(example.objects) if span_of(truth) > 0]
+        # Once it is known what a found object looks like, the search may stop at one, as it will in use.
+        recent = [held.proposal.evidence for held in results[-50:]]
+        sure = float(np.median(recent)) if len(recent) >= 50 else np.inf
+        count = len(example.objects)
+        proposals = best_apart(locators[1 + fold].propose(image, count), count, sure)
+        costs = np.array(
+            [[np.nanmean(capped_errors(p.points, example.objects[i])) for p in proposals] for i in marked]
+        )
+        chosen = costs.argmin(axis=1)
+        rows, columns = linear_sum_assignment(costs)
+        chosen[rows] = columns
+        for index, choice in zip(marked, chosen, strict=True):
+            points, cues = polished(polishers[1 + fold], image, proposals[choice])
+            results.append(
+                HeldOut(example, index, (image.width, image.height), proposals[choice], points, cues)
+            )
+    return results
+
+
+def fit_calibration(
+    cohort: Cohort,
+    locators: Sequence[Locator],
+    polishers: Sequence[Polisher],
+    held_out: Sequence[HeldOut],
+    rng: np.random.Generator,
+) -> Calibration:
+    """Calibrate on the held-out objects, on partly covered copies of them, and on pictures of nothing."""
+    trials = [(held.cues, held.errors < NEAR, is_marked(held.truth)) for held in held_out[:400]]
+    true = [held.proposal.evidence for held in held_out if np.nanmean(held.errors) < FOUND]
+    false = [held.proposal.evidence for held in held_out if np.nanmean(held.errors) > 0.9 * ERROR_CAP]
+    if not cohort.fold_count:
+        # A model knows its own images by heart; others give roughly half the evidence.
+        true = [share * evidence for evidence in true for share in (0.4, 0.55, 0.7)]
+        trials += [(cues * [0.5, 0.5, 0.4, 1], right, marked) for cues, right, marked in trials]
+    for index in cohort.draw(TRIALS, rng):
+        fit = 1 + cohort.folds[index]
+        trials.append(_covered_trial(cohort, index, locators[fit], polishers[fit], rng))
+    for number in range(EMPTY_IMAGES):
+        image = Pyramid(clutter(rng, _empty_image_size(cohort)))
+        (proposal,) = best_apart(locators[0].propose(image, 1), 1)
+        false.append(proposal.evidence)
+        if number < 3:
+            cues = polished(polishers[0], image, proposal)[1]
+            trials.append((cues, np.zeros(len(cues), bool), np.ones(len(cues), bool)))
+    true = true or [max(false)]
+    return calibrate(
+        np.array(true), np.array(false), *(np.array(column) for column in zip(*trials, strict=True))
+    )
+
+
+def _empty_image_size(cohort: Cohort) -> int:
+    return int(np.clip(1.6 * np.percentile(cohort.image_spans(), 25), 96, 480))
+
+
+def _covered_trial(
+    cohort: Cohort, index: int, locator: Locator, polisher: Polisher, rng: np.random.Generator
+) -> tuple[Floats, Floats, Floats]:
+    """Cues, outcomes and labels with something laid over one landmark. A hidden one never counts as right."""
+    crop, pose = cohort.specimens[index].crop, cohort.poses[index]
+    truth, span = apply(pose, cohort.truths[index]), scale_of(pose)
+    picture, cover = partly_covered(rng, crop.image, rng.choice(truth), span * rng.uniform(0.1, 0.5))
+    image = Pyramid(picture)
+    points, cues = polished(
+        polisher, image, locator.follow(image, pose @ random_pose(rng, 0.05, 4, 0.02), False)
+    )
+    columns, rows = np.clip(truth.round().astype(int), 0, [crop.width - 1, crop.height - 1]).T
+    right = (np.linalg.norm(points - truth, axis=1) < NEAR * span) & ~cover[rows, columns]
+    return cues, right, cohort.marked[index]
