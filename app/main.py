@@ -9,9 +9,13 @@ from app.access import AccessMiddleware
 from app.browsers import BrowserMiddleware
 from app.description import DESCRIPTION, describe_keys
 from app.errors import add_error_handlers, documented_problems
+from app.inference import InferencePool
 from app.limits import LimitsMiddleware
-from app.routers import access
+from app.routers import access, detection, health, jobs, models
+from app.warm_up import lifespan
+from store.model_cache import ModelCache
 from store.settings import Settings
+from worker.queue import Dispatcher
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -20,16 +24,24 @@ def create_app(settings: Settings) -> FastAPI:
         description=DESCRIPTION,
         version=version("landmarkd"),
         responses=documented_problems(),
+        lifespan=lifespan,
         redoc_url=None,
         static_url="/docs/static",
     )
     app.state.settings = settings
+    app.state.dispatcher = Dispatcher(settings)
+    app.state.inference = InferencePool(settings)
+    app.state.model_cache = ModelCache(settings.model_cache_bytes)
+    app.state.metrics = Metrics(settings)
     add_error_handlers(app)
     describe_keys(app)
-    app.include_router(access.router)
+    # Routes are tried in order, so the one that must be quick comes first.
+    for resource in (detection, models, jobs, health, access, metrics):
+        app.include_router(resource.router)
 
     # A request passes these from the last to the first.
     app.add_middleware(LimitsMiddleware, settings)
     app.add_middleware(AccessMiddleware, settings)
+    app.add_middleware(TracingMiddleware, app.state.metrics.latency)
     app.add_middleware(BrowserMiddleware, settings)
     return app
