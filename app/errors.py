@@ -46,7 +46,6 @@ def documented_problems() -> dict[int | str, dict[str, Any]]:
 def add_error_handlers(app: FastAPI) -> None:
     for kind in (Refusal, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    app.add_exception_handler(Exception, _apologise)
 
 
 async def _explain(request: Request, error: Exception) -> Response:
@@ -61,7 +60,3 @@ async def _explain(request: Request, error: Exception) -> Response:
         detail = f"{request.method} {request.url.path}: {error.detail}"
         return problem(error.status_code, code, detail, error.headers)
     raise error
-
-
-async def _apologise(request: Request, error: Exception) -> Response:
-    return problem(500, "internal_error", "The service failed on this request. Its log has the cause.")

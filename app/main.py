@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 
+from anyio import CapacityLimiter
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
@@ -11,7 +12,9 @@ from app.description import DESCRIPTION, describe_keys
 from app.errors import add_error_handlers, documented_problems
 from app.inference import InferencePool
 from app.limits import LimitsMiddleware
-from app.routers import access, detection, health, jobs, models
+from app.metrics import Metrics
+from app.routers import access, datasets, datasets_images, detection, health, jobs, metrics, models, results
+from app.tracing import TracingMiddleware
 from app.warm_up import lifespan
 from store.model_cache import ModelCache
 from store.settings import Settings
@@ -33,10 +36,11 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.inference = InferencePool(settings)
     app.state.model_cache = ModelCache(settings.model_cache_bytes)
     app.state.metrics = Metrics(settings)
+    app.state.upload_slots = CapacityLimiter(settings.inference_threads)
     add_error_handlers(app)
     describe_keys(app)
     # Routes are tried in order, so the one that must be quick comes first.
-    for resource in (detection, models, jobs, health, access, metrics):
+    for resource in (detection, models, jobs, results, datasets, datasets_images, health, access, metrics):
         app.include_router(resource.router)
 
     # A request passes these from the last to the first.

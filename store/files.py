@@ -73,6 +73,15 @@ def move_into_place(source: Path, target: Path) -> None:
     sync(target.parent)
 
 
+def link_or_copy(source: Path, target: Path) -> None:
+    """Keep a file that never changes, whatever becomes of its first name."""
+    try:
+        target.hardlink_to(source)
+    except OSError:  # some volumes have no hard links
+        shutil.copyfile(source, target)
+        sync(target)
+
+
 def write_atomically(data_dir: Path, path: Path, content: bytes) -> None:
     with _temporary_file(data_dir) as temporary:
         temporary.write_bytes(content)

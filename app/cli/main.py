@@ -2,6 +2,8 @@
 
 import typer
 
+from app.cli.serve import serve, worker
+
 
 def create_cli() -> typer.Typer:
     cli = typer.Typer(
@@ -10,7 +12,8 @@ def create_cli() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    cli.callback()(lambda: None)
+    cli.command()(serve)
+    cli.command()(worker)
     return cli
 
 

@@ -1,0 +1,92 @@
+"""Inference runs on a fixed number of threads, behind a queue that is bounded in requests and in bytes."""
+
+import asyncio
+import contextvars
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from fastapi import Request
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from store.errors import Invalid, Overloaded
+from store.settings import Settings
+
+Result = TypeVar("Result")
+
+IMAGE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "multipart/form-data": {
+                "schema": {
+                    "type": "object",
+                    "required": ["image"],
+                    "properties": {"image": {"type": "string", "format": "binary"}},
+                }
+            },
+            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+        },
+    }
+}
+
+
+class _InMemoryParser(MultiPartParser):
+    spool_max_size = 0  # never to disk: the pool bounds the bytes, and a full disk must not stop detection
+
+
+class InferencePool:
+    """Its counts are touched by the event loop alone."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._threads = ThreadPoolExecutor(settings.inference_threads, "inference")
+        self._requests = 0
+        self._bytes = 0
+
+    async def run(self, request: Request, work: Callable[[bytes], Result]) -> Result:
+        """Give `work` the request's image, which is the raw body or the multipart field `image`."""
+        if self._requests >= self._settings.max_waiting_requests:
+            raise _overloaded()
+        held = 0
+
+        async def body() -> AsyncGenerator[bytes]:
+            nonlocal held
+            async for chunk in request.stream():
+                held += len(chunk)
+                self._bytes += len(chunk)
+                if held < self._bytes > self._settings.max_waiting_bytes:  # one alone is always let in
+                    raise _overloaded()
+                yield chunk
+
+        self._requests += 1
+        try:
+            image = await _read_image(request, body())
+            logged_as_this_request = contextvars.copy_context().run
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._threads, logged_as_this_request, work, image)
+        finally:
+            self._requests -= 1
+            self._bytes -= held
+
+
+async def _read_image(request: Request, body: AsyncGenerator[bytes]) -> bytes:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        image = b"".join([chunk async for chunk in body])
+    else:
+        try:
+            form = await _InMemoryParser(request.headers, body, max_files=8, max_fields=8).parse()
+        except (MultiPartException, ValueError) as error:
+            raise Invalid(f"The multipart body cannot be read: {error}", code="bad_multipart") from error
+        files = [field for field in form.getlist("image") if isinstance(field, UploadFile)]
+        if len(files) > 1:
+            raise Invalid("Send one image a request, or run a detect job on a data set.", code="one_image")
+        image = files[0].file.read() if files else b""
+    if not image:
+        raise Invalid("Send an image, as the multipart file `image` or as the raw body.", code="image_needed")
+    return image
+
+
+def _overloaded() -> Overloaded:
+    return Overloaded("Too many images are waiting. Try again after the time in Retry-After.")

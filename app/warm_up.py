@@ -1,0 +1,71 @@
+"""Loads and runs models before they are asked for, so that no request waits for a file or a compiler."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import numpy as np
+from fastapi import FastAPI
+
+from store.errors import Refusal
+from store.files import sweep
+from store.images import decode_image, encode_image
+from store.model_cache import ModelCache
+from store.models import ModelFile, ModelStore
+from store.settings import Settings
+from worker.rehearsal import rehearse
+
+_MOST_MODELS = 16
+_POLL_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
+
+
+class Warmer:
+    def __init__(self, settings: Settings, cache: ModelCache) -> None:
+        self._settings = settings
+        self._cache = cache
+        self._seen: set[ModelFile] = set()
+
+    def warm(self) -> None:
+        """The newest models that have not been seen yet, as many as the cache holds."""
+        models, served = ModelStore(self._settings), {}
+        for name in models.names():
+            with suppress(Refusal):
+                file = models.resolve(name)
+                served[file] = file.stat()
+        new = sorted(served.keys() - self._seen, key=lambda file: -served[file].st_mtime)
+        self._seen = set(served)
+        room = self._settings.model_cache_bytes
+        for file in new[:_MOST_MODELS]:
+            room -= served[file].st_size
+            if room >= 0:
+                self._rehearse(file)
+
+    async def keep_warm(self) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            with suppress(OSError):
+                await asyncio.to_thread(self.warm)
+                await asyncio.to_thread(sweep, self._settings.data_dir)
+
+    def _rehearse(self, file: ModelFile) -> None:
+        try:
+            rehearse(self._cache.load(file))
+        except Exception as error:  # one bad model must not keep the others from being served
+            logger.warning("%s cannot be served: %s", file.label, error)
+
+
+@asynccontextmanager
+async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    settings: Settings = app.state.settings
+    if not settings.warm_up:
+        yield
+        return
+    decode_image(encode_image(np.zeros((1, 1), np.uint8), ".jpg"), 1)
+    warmer = Warmer(settings, app.state.model_cache)
+    warmer.warm()
+    task = asyncio.create_task(warmer.keep_warm())
+    yield
+    task.cancel()

@@ -1,0 +1,63 @@
+import hashlib
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from store.errors import Invalid
+from store.model_file import decode_model, encode_model, verify
+from worker.rehearsal import rehearse
+
+QUICK = settings(max_examples=100, deadline=None, derandomize=True, database=None)
+
+
+def sealed(*parts):
+    content = b"\n".join(parts)
+    return content + hashlib.sha256(content).hexdigest().encode()
+
+
+def places(node):
+    """Each container of a JSON tree, with each of its keys."""
+    for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from places(node[key])
+
+
+def test_reading_and_writing_gives_the_same_bytes(fish_model_file):
+    model, description = decode_model(fish_model_file, "It"), verify(fish_model_file, "It")
+    assert encode_model(model, description) == fish_model_file
+
+
+@QUICK
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_any_changed_or_missing_byte_is_refused_by_name(fish_model_file, share, cut):
+    at = int(share**4 * len(fish_model_file))  # mostly in the text at the start
+    rest = b"" if cut else bytes([fish_model_file[at] ^ 1]) + fish_model_file[at + 1 :]
+    with pytest.raises(Invalid, match="The model fish@1"):
+        decode_model(fish_model_file[:at] + rest, "The model fish@1")
+
+
+@QUICK
+@given(st.data())
+def test_nonsense_under_a_valid_checksum_is_refused_or_runs(fish_model_file, data):
+    first, description, tree, arrays = fish_model_file[:-64].split(b"\n", 3)
+    tree = json.loads(tree)
+    spots = list(places(tree))
+    node, key = spots[data.draw(st.integers(0, len(spots) - 1))]
+    node[key] = data.draw(st.sampled_from([None, -1, 0, 1, 10**9, 1e300, "", [], {}, True]))
+    with suppress(Invalid):
+        rehearse(decode_model(sealed(first, description, json.dumps(tree).encode(), arrays), "It"))
+
+
+def test_a_newer_format_is_told_from_damage(fish_model_file):
+    with pytest.raises(Invalid, match="Upgrade") as refusal:
+        decode_model(fish_model_file.replace(b"model 1\n", b"model 2\n", 1), "It")
+    assert refusal.value.code == "newer_format"
+
+
+def test_deep_nesting_is_refused(fish_model_file):
+    first, description, *_ = fish_model_file.split(b"\n", 2)
+    with pytest.raises(Invalid):
+        decode_model(sealed(first, description, b"[" * 100_000, b""), "It")

@@ -1,0 +1,90 @@
+"""Accepting a job: fix its data and its model, and refuse now whatever is sure to fail."""
+
+from pathlib import Path
+
+from models.context.checks import check_inside, check_learnable
+from models.examples import TrainingError
+from models.landmarks.checks import check_trainable
+from store.dataset import Dataset
+from store.datasets import DatasetStore
+from store.errors import Invalid
+from store.files import link_or_copy, scratch_folder
+from store.job_requests import ContextRequest, DetectRequest, JobRequest, LandmarksRequest
+from store.jobs import DATA, MODEL, JobRecord, JobStore
+from store.model_file import require_features
+from store.models import ModelStore
+from store.names import check_name
+from store.settings import Settings
+from worker.batch import chunk_count
+
+
+def submit(settings: Settings, request: JobRequest) -> JobRecord:
+    """Record a job durably. It is the caller's to dispatch or to run."""
+    jobs = JobStore(settings)
+    jobs.check_room()
+    with scratch_folder(settings.data_dir) as inputs:
+        dataset = DatasetStore(settings).snapshot(request.dataset, inputs / DATA)
+        job = JobRecord(
+            kind=request.kind,
+            dataset=request.dataset,
+            model=request.model,
+            options=request.options.model_dump(),
+            request=request,
+        )
+        if isinstance(request, LandmarksRequest | ContextRequest):
+            job.request = _checked_training(request, dataset)
+        else:
+            _fix_model(settings, job, dataset, inputs)
+        jobs.add(job, inputs)
+    return job
+
+
+def check_count(name: str, asked: int, limit: int, setting: str) -> None:
+    if asked > limit:
+        raise Invalid(
+            f"{name} is {asked}, over the limit of {limit}. Ask for fewer, or raise LANDMARKD_{setting}.",
+            code="over_limit",
+        )
+
+
+def _checked_training(request: LandmarksRequest | ContextRequest, dataset: Dataset) -> JobRequest:
+    check_name(request.model, "model")
+    require_features(request.options.features)
+    try:
+        if isinstance(request, ContextRequest):
+            return _checked_context(request, dataset)
+        check_trainable(dataset.examples(), dataset.landmarks(), request.options)
+    except TrainingError as error:
+        raise Invalid(f"The data set {request.dataset!r}: {error}", code="untrainable") from error
+    return request
+
+
+def _checked_context(request: ContextRequest, dataset: Dataset) -> ContextRequest:
+    """The request with each root's image named as the data set names it."""
+    roots = []
+    for root in (request.root, *request.roots):
+        image = dataset.find_image(root.image)
+        check_inside(root, image.width, image.height)
+        roots.append(root.model_copy(update={"image": image.name}))
+    check_learnable(dataset.examples(), roots, request.options)
+    return request.model_copy(update={"root": roots[0], "roots": tuple(roots[1:])})
+
+
+def _fix_model(settings: Settings, job: JobRecord, dataset: Dataset, inputs: Path) -> None:
+    file = ModelStore(settings).resolve(job.request.model)
+    description = file.verify()
+    require_features(description.features)
+    job.model, job.version = file.name, file.version
+    if dataset.count() == 0:
+        raise Invalid(f"The data set {job.dataset!r} has no images. Upload some.", code="empty_dataset")
+    if isinstance(job.request, DetectRequest):
+        check_count("max_objects", job.request.options.max_objects, settings.max_objects, "MAX_OBJECTS")
+        job.chunks = chunk_count(dataset)
+    else:
+        _check_evaluable(job, dataset, description.landmarks)
+    with file.present():
+        link_or_copy(file.path, inputs / MODEL)  # the job outlives a deletion of the version
+
+
+def _check_evaluable(job: JobRecord, dataset: Dataset, landmarks: list[str]) -> None:
+    pass
