@@ -1,6 +1,7 @@
 """The complex multiresolution Gabor bank of Kamarainen and Ilonen, and its shifts for rotation and scale.
 
 A feature is a (frequencies, orientations) complex matrix of unit length, finest frequency first.
+Unlike in the paper, magnitudes are square-rooted first, so that one strong edge does not drown the rest.
 """
 
 import math
@@ -14,14 +15,14 @@ from scipy import fft
 from models.arrays import Complexes, Floats, Image, Indices, require_range
 
 IMAGE_SAMPLES = 5.0  # pixels that an image needs to a wavelength of the finest filter
-RESPONSE_SAMPLES = 2.4  # samples kept to a wavelength: without its carrier a response varies slowly
-FLAT = 0.5  # grey levels; weaker responses are noise, and are not raised to unit length
+RESPONSE_SAMPLES = 1.8  # samples kept to a wavelength: without its carrier a response varies slowly
+FLAT = 3.0  # grey levels; weaker responses are noise, and are not raised to unit length
 HALF_HEIGHT = math.sqrt(math.log(2)) / math.pi
 
 
 @dataclass(frozen=True)
 class GaborBank:
-    finest: float = 16.0  # the paper's f_max, in cycles to the object's span
+    finest: float  # the paper's f_max, in cycles to the object's span
     ratio: float = 2.0  # k, between neighbouring frequencies
     frequencies: int = 3  # m
     orientations: int = 8  # n
@@ -156,12 +157,21 @@ def _blend(a: np.complex64, b: np.complex64, share: np.float32) -> np.complex64:
     return np.complex64(complex(a.real + share * (b.real - a.real), a.imag + share * (b.imag - a.imag)))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _normalise(rows: Floats) -> None:
-    for row in range(len(rows)):
-        energy = np.float32(FLAT**2)
-        for i in range(rows.shape[1]):
-            energy += rows[row, i] ** 2
-        factor = np.float32(1) / np.sqrt(energy)
-        for i in range(rows.shape[1]):
-            rows[row, i] *= factor
+    """Take the root of each magnitude in rows of (real, imaginary) pairs, then make each row of length 1."""
+    values, size = rows.ravel(), rows.shape[1] // 2
+    magnitudes = np.empty(len(values) // 2, np.float32)
+    for i in range(len(magnitudes)):
+        magnitudes[i] = np.sqrt(values[2 * i] ** 2 + values[2 * i + 1] ** 2 + np.float32(1e-12))
+    factors = np.empty_like(magnitudes)
+    for start in range(0, len(magnitudes), size):
+        own, total, energy = magnitudes[start : start + size], np.float32(0), np.float32(0)
+        for i in range(size):
+            total += own[i]
+            energy += own[i] ** 2
+        factors[start : start + size] = energy / ((energy + np.float32(FLAT**2)) * total)
+    for i in range(len(magnitudes)):
+        factor = np.sqrt(factors[i] / magnitudes[i])
+        values[2 * i] *= factor
+        values[2 * i + 1] *= factor

@@ -15,9 +15,10 @@ from models.geometry.transforms import is_marked, span_of
 from models.landmarks.candidates import PartDetector
 from models.landmarks.specimens import Specimen
 
-VGA_SPAN = 320  # pixels; the paper's frequencies are for an object that is half as wide as a VGA image
+VGA_SIDE = math.sqrt(640 * 480)
+VGA_SPANS = (200, 480)  # pixels; smaller objects would get too little detail, and larger ones too much
+WAVELENGTHS = (20, 30, 40, 50)  # the paper's 1 / f_max, in pixels of a VGA image
 GRID: dict[str, tuple[Any, ...]] = {
-    "finest": tuple(VGA_SPAN / wavelength for wavelength in (20, 30, 40, 50)),
     "frequencies": (3, 4, 6),
     "ratio": (math.sqrt(2), math.sqrt(3), 2.0),
     "orientations": (4, 6, 8),
@@ -32,16 +33,22 @@ ROUNDS = 2
 Fit = Callable[[Sequence[Specimen], GaborBank], PartDetector]
 
 
+def default_bank(sizes: SizeRange, wavelength: float = 30) -> GaborBank:
+    """The paper's frequency for the object as a VGA image would show it, which also evens out the work."""
+    return GaborBank(float(np.clip(sizes.shares[1] * VGA_SIDE, *VGA_SPANS)) / wavelength)
+
+
 def search_bank(
-    specimens: Sequence[Specimen], fit: Fit, rng: np.random.Generator, progress: Progress
+    specimens: Sequence[Specimen], sizes: SizeRange, fit: Fit, rng: np.random.Generator, progress: Progress
 ) -> GaborBank:
     """Climb through the grid one parameter at a time. One group cannot be validated, and keeps the default."""
     chosen = [specimens[index] for index in rng.permutation(len(specimens))[:MOST_SPECIMENS]]
     groups = np.unique([specimen.example.group for specimen in chosen], return_inverse=True)[1]
-    best, scores = GaborBank(), {}
+    best, scores = default_bank(sizes), {}
     if not groups.any():
         return best
-    steps = list(GRID.items()) * ROUNDS
+    finest = tuple(default_bank(sizes, wavelength).finest for wavelength in WAVELENGTHS)
+    steps = [("finest", finest), *GRID.items()] * ROUNDS
     for done, (name, values) in enumerate(steps):
         for index, value in enumerate(values):
             progress((done + index / len(values)) / len(steps), "choosing the Gabor bank")

@@ -23,7 +23,7 @@ from models.landmarks.mixtures import Mixture
 
 SCAN_SAMPLES = 2.5  # places scanned to a wavelength of the finest filter
 NUDGES = (-1 / 3, 0, 1 / 3)  # of a scan step, tried around each peak
-SHORTLIST = 50  # peaks ranked beyond three for each candidate wanted
+SHORTLIST = 10  # peaks ranked beyond three for each candidate wanted
 APART = 0.04  # of the span; nearer candidates are one
 MARGIN = 0.12  # of the image's shorter side, keeping opposite borders out of each other's responses
 MOST_ACROSS = 16  # objects along the image's side, which bounds the work

@@ -12,19 +12,18 @@ from models.features.gabor import IMAGE_SAMPLES, GaborBank, Responses, rotate
 from models.geometry.pyramid import to_grey
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import DegenerateError, apply, estimate, is_marked, scale_of, similarity
-from models.landmarks.bank_search import search_bank
+from models.landmarks.bank_search import default_bank, search_bank
 from models.landmarks.candidates import MOST_COMPONENTS, SCAN_SAMPLES, PartDetector
 from models.landmarks.mixtures import Mixture, covariance_of, fit_mixture
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.specimens import Specimen
 
-LEAST_VIEWS, MOST_VIEWS = 160, 1000  # few specimens are each seen in several slightly wrong poses
+LEAST_VIEWS, MOST_VIEWS = 160, 500  # few specimens are each seen in several slightly wrong poses
 SURROUND = 0.4  # spans shown beyond the outermost landmarks
 FARTHEST = 2.0  # spans from the centre; an object that is not registered may be of any size
 JITTER = 0.3  # of a scan step
 SHRINKAGE = 0.2  # of each covariance towards the background's
-TEMPLATE_SHRINKAGE = 0.5
-RIDGE = 0.01  # of a feature's mean variance
+RIDGE = 0.2  # of a feature's mean variance
 
 
 def fit_part_detector(
@@ -41,8 +40,8 @@ def fit_part_detector(
         return fit_with_bank(chosen, shape, sizes, options, bank, rng, progress)
 
     if options.gabor == "default":
-        return fit(specimens, GaborBank(), progress)
-    bank = search_bank(specimens, fit, rng, part_of(progress, 0, 0.9))
+        return fit(specimens, default_bank(sizes), progress)
+    bank = search_bank(specimens, sizes, fit, rng, part_of(progress, 0, 0.9))
     return fit(specimens, bank, part_of(progress, 0.9, 1))
 
 
@@ -79,10 +78,7 @@ def fit_with_bank(
         own = samples[landmark, seen].reshape(-1, bank.size) if seen.any() else others
         mixtures.append(fit_mixture(own, MOST_COMPONENTS, SHRINKAGE * spread, rng, SHRINKAGE))
         offset = own.mean(axis=0) - centre
-        pooled = (1 - TEMPLATE_SHRINKAGE) * covariance_of(
-            own - own.mean(axis=0)
-        ) + TEMPLATE_SHRINKAGE * spread
-        templates.append(np.linalg.solve(pooled.T, offset))  # Fisher's discriminant
+        templates.append(np.linalg.solve(spread.T, offset))  # Fisher's discriminant
         distinctness.append(np.vdot(templates[-1], offset).real * seen.mean())
     return PartDetector(
         bank,
