@@ -13,7 +13,18 @@ from app.errors import add_error_handlers, documented_problems
 from app.inference import InferencePool
 from app.limits import LimitsMiddleware
 from app.metrics import Metrics
-from app.routers import access, datasets, datasets_images, detection, health, jobs, metrics, models, results
+from app.routers import (
+    access,
+    datasets,
+    datasets_images,
+    detection,
+    health,
+    jobs,
+    metrics,
+    models,
+    page,
+    results,
+)
 from app.tracing import TracingMiddleware
 from app.warm_up import lifespan
 from store.model_cache import ModelCache
@@ -42,6 +53,7 @@ def create_app(settings: Settings) -> FastAPI:
     # Routes are tried in order, so the one that must be quick comes first.
     for resource in (detection, models, jobs, results, datasets, datasets_images, health, access, metrics):
         app.include_router(resource.router)
+    app.include_router(page.router)
 
     # A request passes these from the last to the first.
     app.add_middleware(LimitsMiddleware, settings)

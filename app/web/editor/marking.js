@@ -1,0 +1,111 @@
+// What clicks, drags and keys do to the labels: which landmark is selected, and where it goes.
+import { useRef, useState } from "../lib/preact.js";
+import { blankObject, withPoint } from "./labels.js";
+
+// How near, in screen pixels, a press must be to take a point. While placing, close neighbours must stay possible.
+const REACH = { placing: 5, mouse: 14, touch: 26 };
+
+function nearest(objects, [x, y], reach) {
+  let best = null;
+  objects.forEach((points, object) =>
+    points.forEach((point, landmark) => {
+      const distance = point ? Math.hypot(point[0] - x, point[1] - y) : Infinity;
+      if (distance <= (best?.distance ?? reach)) best = { object, landmark, distance };
+    }),
+  );
+  return best;
+}
+
+export function useMarking(labels, names, image, opening) {
+  const [choice, choose] = useState(opening);
+  const [dragged, setDragged] = useState(null);
+  const centre = useRef([0, 0]);
+
+  const objects = dragged ?? labels.objects;
+  const object = Math.min(choice.object, objects.length - 1);
+  const points = objects[object];
+  // An image without points starts at the first landmark. In a marked one, a gap was left on purpose.
+  const landmark = choice.landmark ?? (points.some(Boolean) ? -1 : 0);
+  const placing = points[landmark] === null;
+
+  const select = (landmark) => choose({ object, landmark });
+  const nextGap = () => points.findIndex((point, index) => index > landmark && !point);
+  const inside = ([x, y]) => x >= -0.5 && y >= -0.5 && x <= image.width - 0.5 && y <= image.height - 0.5;
+  const put = (index, point) => labels.change(withPoint(objects, object, index, point));
+
+  /** Goes back or forth in the history, and selects what that changed. */
+  const travel = (step) =>
+    step &&
+    (() => {
+      const arrived = step()?.[object];
+      const changed = points.map((point, index) => (`${point}` === `${arrived?.[index]}` ? -1 : index));
+      choose({ object, landmark: arrived ? changed.find((index) => index >= 0) : null });
+    });
+
+  return {
+    objects,
+    object,
+    landmark,
+    placing,
+    centre,
+    select,
+    undo: travel(labels.undo),
+    redo: travel(labels.redo),
+    selectObject: (object) => choose({ object }),
+    step: (by) => select((Math.max(landmark, by < 0 ? 0 : -1) + by + names.length) % names.length),
+
+    onTap(point) {
+      if (!placing) return select(-1);
+      if (!inside(point)) return;
+      put(landmark, point);
+      choose({ object, landmark: nextGap(), placed: landmark });
+    },
+    onGrab(start, scale, { pointerType }) {
+      const reach = placing ? REACH.placing : (REACH[pointerType] ?? REACH.mouse);
+      const hit = nearest(objects, start, reach / scale);
+      if (!hit) return null;
+      const [x, y] = objects[hit.object][hit.landmark];
+      let moved = objects;
+      if (!placing) choose(hit); // mending an earlier point does not lose the place in the order
+      return {
+        move: ([u, v]) =>
+          setDragged(
+            (moved = withPoint(objects, hit.object, hit.landmark, [x + u - start[0], y + v - start[1]])),
+          ),
+        drop() {
+          labels.change(moved);
+          setDragged(null);
+        },
+        cancel() {
+          choose(hit);
+          setDragged(null);
+        },
+      };
+    },
+
+    placeAtCentre() {
+      if (landmark < 0 || !inside(centre.current)) return;
+      put(landmark, centre.current);
+      select(landmark);
+    },
+    /** Moves the selected point, or else the one just placed. */
+    nudge(dx, dy) {
+      const index = points[landmark] ? landmark : choice.placed;
+      if (points[index]) put(index, [points[index][0] + dx, points[index][1] + dy]);
+    },
+    skip() {
+      if (landmark < 0) return;
+      if (!placing) put(landmark, null);
+      select(nextGap());
+    },
+    removePoint: () => points[landmark] && put(landmark, null),
+    addObject() {
+      labels.change([...objects, blankObject(names)]);
+      choose({ object: objects.length });
+    },
+    removeObject() {
+      labels.change(objects.length > 1 ? objects.toSpliced(object, 1) : [blankObject(names)]);
+      choose({ object: 0 });
+    },
+  };
+}

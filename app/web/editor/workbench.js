@@ -1,0 +1,47 @@
+// The layout for going through images one by one: a strip of thumbnails, the picture, and a panel.
+import { Button, Pending } from "../components/controls.js";
+import { Grid } from "../components/grid.js";
+import { useKeys } from "../lib/browser.js";
+import { html } from "../lib/preact.js";
+import { amendRoute } from "../lib/route.js";
+
+/** Where the image `name` stands among `items`, and the ways to its neighbours. */
+export function placeAmong(items, name) {
+  const nameOf = (item) => item.name ?? item.image;
+  const index = Math.max(
+    0,
+    items.findIndex((item) => nameOf(item) === name),
+  );
+  const opener = (item) =>
+    item && (() => amendRoute({ image: nameOf(item), object: null, flag: null, why: null }));
+  return { items, index, opener, previous: opener(items[index - 1]), next: opener(items[index + 1]) };
+}
+
+export function Workbench({ place, label, card, children }) {
+  useKeys({ a: place.previous, pageup: place.previous, d: place.next, pagedown: place.next });
+  const current = place.items[place.index];
+  return html`
+    <div class="bench">
+      <div class="strip">
+        <${Grid} label=${label} items=${place.items} cardWidth=${140} reveal=${place.index}
+          card=${(item) => card(item, { current: item === current, onClick: place.opener(item), tabindex: -1 })} />
+      </div>
+      ${children}
+    </div>`;
+}
+
+/** The middle of the workbench. `children` show once everything in `needs` has loaded. */
+export function Stage({ place, name, tools, needs, children }) {
+  const waiting = needs.find(({ value }) => !value);
+  return html`
+    <section class="stage">
+      <div class="toolbar">
+        <${Button} kind="quiet" icon="previous" label="Previous image" disabled=${!place.previous} onClick=${place.previous} />
+        <span class="muted figures">${place.index + 1} / ${place.items.length}</span>
+        <${Button} kind="quiet" icon="next" label="Next image" disabled=${!place.next} onClick=${place.next} />
+        <h1 class="name grow" title=${name}>${name}</h1>
+        ${tools}
+      </div>
+      ${waiting ? html`<${Pending} of=${waiting} />` : children}
+    </section>`;
+}

@@ -1,0 +1,69 @@
+// Hooks that turn requests into state.
+import { useEffect, useMemo, useState } from "./preact.js";
+
+const PAGE = 1000;
+
+/**
+ * Runs `load(signal, publish)` whenever `inputs` change; `load` may be falsy, for "not yet".
+ * A value never outlives the inputs that it came from, but stays during `reload()`.
+ */
+export function useLoaded(load, inputs) {
+  const subject = useMemo(() => ({}), inputs);
+  const [state, setState] = useState({});
+  const [round, setRound] = useState(0);
+  useEffect(() => {
+    if (!load) return;
+    const controller = new AbortController();
+    const settle = (outcome) =>
+      controller.signal.aborted ||
+      setState((old) => ({ value: old.subject === subject ? old.value : undefined, subject, ...outcome }));
+    const publish = (value) => settle({ value });
+    load(controller.signal, publish).then(publish, (error) => settle({ error }));
+    return () => controller.abort();
+  }, [subject, round]);
+
+  const { value, error } = state.subject === subject ? state : {};
+  return {
+    value,
+    error,
+    loading: Boolean(load) && value === undefined && !error,
+    reload: () => setRound((count) => count + 1),
+    update: (change) =>
+      setState((old) => (old.subject === subject && old.value ? { ...old, value: change(old.value) } : old)),
+  };
+}
+
+/** Every item of a paged route. What has arrived is shown while the rest loads. */
+export function usePaged(api, route, query, inputs = []) {
+  async function load(signal, publish) {
+    for (let items = []; ;) {
+      const page = await api.json(route, { query: { ...query, offset: items.length, limit: PAGE }, signal });
+      items = items.concat(page.items);
+      if (items.length >= page.total || !page.items.length) return { ...page, items, complete: true };
+      publish({ ...page, items });
+    }
+  }
+  return useLoaded(route && load, [api, route, ...inputs]);
+}
+
+/** What a button does: `run` never throws, and `busy` and `error` say how it went. */
+export function useAction(action) {
+  const [state, setState] = useState({ busy: false });
+  async function run(...values) {
+    setState({ busy: true });
+    try {
+      await action(...values);
+      setState({ busy: false });
+    } catch (error) {
+      setState({ busy: false, error });
+    }
+  }
+  return { ...state, run };
+}
+
+export function useObjectUrl(blob) {
+  const url = useMemo(() => blob && URL.createObjectURL(blob), [blob]);
+  // A picture that has just left the screen may still be loading.
+  useEffect(() => () => url && setTimeout(() => URL.revokeObjectURL(url), 1000), [url]);
+  return url;
+}

@@ -1,0 +1,61 @@
+// What the views share: the client, the models, and the open data set with its images and jobs.
+import { path } from "./api.js";
+import { useJobs } from "./jobs.js";
+import { useLoaded, usePaged } from "./loading.js";
+import { createContext, useContext, useEffect } from "./preact.js";
+import { useSaver } from "./saver.js";
+
+export const Workspace = createContext(null);
+
+export const useWorkspace = () => useContext(Workspace);
+
+export const isMarked = (image) => image.objects.length > 0;
+
+export function useLoadedWorkspace(api, access, route) {
+  const full = access.access === "full";
+  const datasets = useLoaded(full && ((signal) => api.json("datasets", { signal })), [api]);
+  const models = useLoaded((signal) => api.json("models", { signal }), [api]);
+  const dataset = datasets.value?.find(({ name }) => name === route.set) ?? datasets.value?.[0];
+  const set = dataset?.name;
+  const images = usePaged(api, set && path`datasets/${set}/images`);
+  const jobs = useJobs(api, set);
+
+  const saver = useSaver(api, (savedSet, saved) => {
+    if (savedSet !== set) return;
+    const replace = (item) => (item.name === saved.name ? saved : item);
+    images.update((list) => ({ ...list, items: list.items.map(replace) }));
+    if (!dataset.landmarks.length) datasets.reload(); // the set has adopted a model's names
+  });
+
+  // Other clients change things too, so each change of view looks again.
+  const succeeded = jobs.value?.filter(({ status }) => status === "succeeded").map(({ id }) => id);
+  useEffect(models.reload, [route.view, succeeded?.join()]);
+  useEffect(() => {
+    if (!datasets.value) return;
+    datasets.reload();
+    jobs.reload();
+  }, [route.view]);
+  useEffect(() => {
+    if (images.value?.complete && images.value.total !== dataset.images) images.reload();
+  }, [dataset?.images]);
+
+  return {
+    api,
+    access,
+    full,
+    route,
+    datasets,
+    dataset,
+    set,
+    images,
+    jobs,
+    saver,
+    models,
+    usableModels: models.value?.filter((model) => !model.error) ?? [],
+    marked: images.value?.complete ? images.value.items.filter(isMarked).length : dataset?.annotated,
+    reloadData() {
+      datasets.reload();
+      images.reload();
+    },
+  };
+}

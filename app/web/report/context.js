@@ -1,0 +1,70 @@
+// A context model's report: where the root was placed in each training image, and the fragments round it.
+import { Confidence, Notice } from "../components/controls.js";
+import { Grid } from "../components/grid.js";
+import { Outline } from "../components/overlays.js";
+import { Card, usePicture } from "../components/thumbnail.js";
+import { Viewer } from "../components/viewer.js";
+import { path } from "../lib/api.js";
+import { count } from "../lib/format.js";
+import { usePaged } from "../lib/loading.js";
+import { html, useState } from "../lib/preact.js";
+import { useWorkspace } from "../lib/workspace.js";
+import { Figures, Notes, Section } from "./parts.js";
+
+function Closeup({ set, image, box, fragments }) {
+  const picture = usePicture(set, image);
+  const draw = (toScreen) => html`
+    ${fragments.map((fragment) => html`<${Outline} toScreen=${toScreen} box=${fragment.box} kind="fragment" />`)}
+    ${box && html`<${Outline} toScreen=${toScreen} box=${box} kind="sure" />`}`;
+  return html`<${Viewer} picture=${picture.value} width=${image.width} height=${image.height} label=${image.name} draw=${draw} />`;
+}
+
+function Placements({ set, report: { placements, fragments } }) {
+  const images = usePaged(useWorkspace().api, path`datasets/${set}/images`);
+  const first = placements.find(({ status }) => status === "drawn");
+  const [open, setOpen] = useState(first);
+  const byName = new Map(images.value?.items.map((image) => [image.name, image]));
+  const items = placements
+    .filter(({ image }) => byName.has(image))
+    .toSorted((a, b) => a.agreement - b.agreement);
+  const card = (placement) => html`
+    <${Card} set=${set} image=${byName.get(placement.image)} boxes=${placement.box ? [placement.box] : []}
+      current=${placement === open} onClick=${() => setOpen(placement)}>
+      ${
+        placement.status === "placed"
+          ? html`<${Confidence} value=${placement.agreement} />`
+          : html`<span class="badge ${placement.status === "drawn" ? "accent" : ""}">${placement.status}</span>`
+      }
+    <//>`;
+  return html`
+    <div class="columns tall">
+      <${Section} title="Where the root was placed" text="Least agreement first. If a box is on the wrong part, draw one there too.">
+        <${Grid} label="Placements" items=${items} cardWidth=${130} card=${card} />
+      <//>
+      <${Section} title=${open === first ? "The context" : open.image}
+        text=${open === first ? "Your box, and the fragments that point to it." : "The root in this image."}>
+        ${
+          byName.has(open.image) &&
+          html`<${Closeup} key=${open.image} set=${set} image=${byName.get(open.image)} box=${open.box}
+          fragments=${open === first ? fragments : []} />`
+        }
+      <//>
+    </div>`;
+}
+
+export function ContextReport({ model: { report, dataset } }) {
+  const exists = useWorkspace().datasets.value.some(({ name }) => name === dataset);
+  const figures = [
+    ["Root placed in", `${report.used} of ${report.images}`, "training images"],
+    ["Context", count(report.fragments.length, "fragment"), "that point to the root"],
+    ["Pipeline", report.pipeline, `${report.features} features`],
+  ];
+  return html`
+    <${Figures} figures=${figures} />
+    <${Notes} notes=${report.notes} />
+    ${
+      exists
+        ? html`<${Placements} set=${dataset} report=${report} />`
+        : html`<${Notice}>The training images are not on this service, so the placements cannot be shown.<//>`
+    }`;
+}

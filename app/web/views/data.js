@@ -1,0 +1,94 @@
+// Data: a set's images and labels, in and out.
+import { ConfirmDelete } from "../components/confirm.js";
+import { Button, Empty, Pending, Segments } from "../components/controls.js";
+import { Downloads } from "../components/downloads.js";
+import { Grid } from "../components/grid.js";
+import { Icon } from "../components/icon.js";
+import { Card } from "../components/thumbnail.js";
+import { path } from "../lib/api.js";
+import { count } from "../lib/format.js";
+import { html, useMemo, useState } from "../lib/preact.js";
+import { link } from "../lib/route.js";
+import { isMarked, useWorkspace } from "../lib/workspace.js";
+import { AddFiles, NewSet, UploadStatus, useUpload, Warnings } from "./upload.js";
+
+const FILTERS = { All: () => true, Marked: isMarked, Unmarked: (image) => !isMarked(image) };
+
+export const MarkedBadge = ({ image }) =>
+  isMarked(image) && html`<span class="tick" role="img" aria-label="marked"><${Icon} name="check" /></span>`;
+
+function Gallery({ onDelete }) {
+  const { set, images } = useWorkspace();
+  const [filter, setFilter] = useState("All");
+  const [search, setSearch] = useState("");
+  const items = images.value?.items;
+  const shown = useMemo(
+    () =>
+      items?.filter(
+        (image) => FILTERS[filter](image) && image.name.toLowerCase().includes(search.toLowerCase()),
+      ),
+    [items, filter, search],
+  );
+  if (!shown) return html`<${Pending} of=${images} />`;
+  const card = (image) => html`
+    <${Card} set=${set} image=${image} points=${image.objects.flat()} href=${link({ view: "mark", set, image: image.name })}>
+      <${MarkedBadge} image=${image} />
+    <//>
+    <${Button} kind="small remove" icon="trash" label="Delete ${image.name}" onClick=${() => onDelete(image.name)} />`;
+  return html`
+    <div class="row wrap">
+      <${Segments} label="Show" value=${filter} onChange=${setFilter} options=${Object.keys(FILTERS).map((name) => [name, name])} />
+      <input class="search" type="search" aria-label="Find by name" placeholder="Find by name" value=${search}
+        onInput=${({ target }) => setSearch(target.value)} />
+    </div>
+    ${
+      shown.length
+        ? html`<${Grid} label="Images" items=${shown} cardWidth=${innerWidth < 600 ? 140 : 176} card=${card} />`
+        : html`<${Empty} icon="image" title="No images here" text=${items.length ? "None matches this filter." : "Drop some anywhere on this page."} />`
+    }`;
+}
+
+export function DataView() {
+  const { api, dataset, set, marked, route, reloadData } = useWorkspace();
+  const upload = useUpload();
+  const [doomed, setDoomed] = useState(null);
+  if (!dataset || route.new) return html`<${NewSet} upload=${upload} />`;
+
+  async function remove() {
+    const route = doomed.image ? path`datasets/${set}/image` : path`datasets/${set}`;
+    await api.request(route, { method: "DELETE", query: doomed });
+    reloadData();
+  }
+  const facts = [
+    count(dataset.images, "image"),
+    `${marked.toLocaleString("en")} marked`,
+    count(dataset.landmarks.length, "landmark"),
+  ];
+  return html`
+    <div class="page full">
+      <div class="heading">
+        <div class="grow">
+          <h1 class="name">${set}</h1>
+          <p class="muted">${facts.join(" · ")}</p>
+        </div>
+        <div class="row wrap">
+          <${AddFiles} upload=${upload} set=${set} />
+          ${marked > 0 && html`<${Downloads} label="Labels" route=${path`datasets/${set}/annotations`} stem=${set} />`}
+          <${Button} icon="plus" href=${link({ view: "data", set, new: 1 })}>New set<//>
+          <${Button} icon="trash" label="Delete this data set" onClick=${() => setDoomed({})} />
+          <${Button} kind="primary" href=${link({ view: marked ? "train" : "mark", set })}>
+            ${marked ? "Go to training" : "Start marking"}<${Icon} name="next" />
+          <//>
+        </div>
+      </div>
+      <${UploadStatus} upload=${upload} set=${set} />
+      <${Warnings} key="warnings ${set}" dataset=${dataset} />
+      <${Gallery} key=${set} onDelete=${(image) => setDoomed({ image })} />
+      ${
+        doomed &&
+        html`
+        <${ConfirmDelete} title="Delete ${doomed.image ?? set}?" onDelete=${remove} onClose=${() => setDoomed(null)}
+          text="${doomed.image ? "The image and its labels" : "All of its images and labels"} will be deleted for good. Trained models stay." />`
+      }
+    </div>`;
+}

@@ -1,0 +1,164 @@
+// Try: one image, one model, and what it finds.
+import { Button, Empty, Failure, Field, Pending, Select, Switch } from "../components/controls.js";
+import { DropAnywhere, FileButton } from "../components/drop.js";
+import { Findings } from "../components/findings.js";
+import { CROWD, Detection, Point } from "../components/overlays.js";
+import { Viewer } from "../components/viewer.js";
+import { path } from "../lib/api.js";
+import { useWindowEvent } from "../lib/browser.js";
+import { pickedFiles } from "../lib/files.js";
+import { useLoaded } from "../lib/loading.js";
+import { html, useState } from "../lib/preact.js";
+import { amendRoute, link } from "../lib/route.js";
+import { useWorkspace } from "../lib/workspace.js";
+import { CurlLine, Samples } from "./try-parts.js";
+
+const MOST_OBJECTS = 20;
+
+/** The reply, with the milliseconds that the service spent on it. */
+async function detect(api, route, request) {
+  const response = await api.request(route, request);
+  const timing = /detect;dur=([\d.]+)/.exec(response.headers.get("Server-Timing"));
+  return { ...(await response.json()), milliseconds: timing && Math.round(timing[1]) };
+}
+
+function Trial({ model, reference, upload, onFiles, children }) {
+  const { api } = useWorkspace();
+  const [shown, setShown] = useState({ names: model.landmarks.length <= CROWD });
+  const [chosen, choose] = useState(null);
+  const isContext = model.kind === "context";
+  const landmark = chosen ?? (shown.map || shown.candidates ? model.landmarks[0] : null);
+
+  const query = {
+    max_objects: shown.several ? MOST_OBJECTS : null,
+    min_confidence: shown.guess ? 0 : null,
+    explain: shown.explain || null,
+  };
+  const route = (action) => path`models/${reference}/${action}`;
+  const post = (signal, query) => ({ method: "POST", body: upload.file, query, signal });
+  const picture = useLoaded(upload && ((signal) => api.blob("preview", post(signal))), [upload]);
+  const readable = picture.value && upload;
+  const reply = useLoaded(readable && ((signal) => detect(api, route("detect"), post(signal, query))), [
+    readable,
+    ...Object.values(query),
+  ]);
+  const candidates = useLoaded(
+    readable && shown.candidates && ((signal) => api.json(route("candidates"), post(signal))),
+    [readable, shown.candidates],
+  );
+  const map = useLoaded(
+    readable &&
+      shown.map &&
+      ((signal) => api.blob(route("candidates"), post(signal, { format: "png", landmark }))),
+    [readable, shown.map && landmark],
+  );
+
+  // The picture stays, and keeps its zoom, while a changed option is answered.
+  const [size, setSize] = useState(null);
+  if (reply.value && size?.upload !== upload) setSize({ ...reply.value.image, upload });
+
+  const places = candidates.value?.landmarks.find(({ name }) => name === landmark).candidates ?? [];
+  const draw = (toScreen) => html`
+    ${places.map(({ x, y }, rank) => html`<${Point} toScreen=${toScreen} point=${[x, y]} kind="candidate" label=${rank + 1} />`)}
+    ${reply.value?.objects.map(
+      (object) => html`<${Detection} toScreen=${toScreen} object=${object} selected=${landmark}
+        named=${shown.names && !isContext && !shown.candidates && !shown.map} />`,
+    )}`;
+  const toggle = (name, label) =>
+    html`<${Switch} label=${label} checked=${Boolean(shown[name])} onChange=${(on) => setShown({ ...shown, [name]: on })} />`;
+
+  function stage() {
+    if (!upload)
+      return html`
+        <div class="drop-area">
+          <${Empty} icon="image" title="Drop an image to try ${model.name}"
+            text="Or paste one. JPEG, PNG, TIFF, WebP, BMP or PGM, at any rotation. It is not stored.">
+            <${FileButton} kind="primary" icon="upload" onFiles=${onFiles}>Choose an image<//>
+            <${Samples} set=${model.dataset} onFiles=${onFiles} />
+          <//>
+        </div>`;
+    if (size?.upload !== upload) return html`<${Pending} of=${picture.value ? reply : picture} />`;
+    return html`
+      <${Viewer} picture=${picture.value} layer=${map.value} width=${size.width} height=${size.height}
+        label=${upload.name} draw=${draw}>
+        ${reply.value?.objects.length === 0 && html`<div class="banner">Not found</div>`}
+        ${[reply, map, candidates].some(({ loading }) => loading) && html`<div class="banner">Searching…</div>`}
+      <//>`;
+  }
+
+  return html`
+    <div class="bench">
+      <section class="stage">
+        ${
+          upload &&
+          html`
+          <div class="toolbar">
+            <h1 class="name grow">${upload.name}</h1>
+            <${FileButton} icon="upload" onFiles=${onFiles}>Another image<//>
+            <${Button} kind="quiet" icon="close" label="Close the image" onClick=${() => onFiles([])} />
+          </div>`
+        }
+        ${stage()}
+      </section>
+      <aside class="panel">
+        <section class="stack tight">
+          ${children}
+          ${
+            isContext
+              ? toggle("explain", "Fragments and votes")
+              : [
+                  toggle("names", "Names"),
+                  toggle("map", "Likelihood map"),
+                  toggle("candidates", "Candidates"),
+                ]
+          }
+          ${toggle("several", "Several objects")}
+          ${toggle("guess", "Always give a best guess")}
+          <${Failure} error=${(size?.upload === upload && reply.error) || map.error || candidates.error} />
+        </section>
+        <section class="fill">
+          ${
+            reply.value
+              ? html`<${Findings} ...${reply.value} selected=${landmark} onSelect=${(name) => choose(name === chosen ? null : name)} />`
+              : !upload && html`<p class="muted">What the model finds is listed here.</p>`
+          }
+        </section>
+        <${CurlLine} route=${route("detect")} query=${query} file=${upload?.name ?? "photo.jpg"} />
+      </aside>
+    </div>`;
+}
+
+export function TryView() {
+  const { usableModels: models, route, full } = useWorkspace();
+  const [upload, setUpload] = useState(null);
+  const onFiles = ([first]) => setUpload(first ?? null);
+  useWindowEvent("paste", ({ clipboardData: { files } }) => files.length && onFiles(pickedFiles(files)));
+
+  if (!models.length)
+    return html`
+      <${Empty} icon="try" title="No model to try yet"
+        text="Mark about twenty images, or draw one box, and a model is trained in seconds.">
+        ${full && html`<${Button} kind="primary" href=${link({ view: "data" })}>Add images<//>`}
+      <//>`;
+
+  const model = models.find(({ name }) => name === route.model) ?? models[0];
+  const version = model.versions.find((each) => `${each}` === route.version);
+  const reference = version ? `${model.name}@${version}` : model.name;
+  const versions = [
+    ["", `Default (${model.version})`],
+    ...model.versions.toReversed().map((each) => [`${each}`, each]),
+  ];
+  return html`
+    <${DropAnywhere} text="Drop an image to try it" onFiles=${onFiles} />
+    <${Trial} key=${reference} model=${model} reference=${reference} upload=${upload} onFiles=${onFiles}>
+      <div class="pair">
+        <${Field} label="Model">
+          <${Select} value=${model.name} options=${models.map(({ name }) => [name, name])}
+            onChange=${(name) => amendRoute({ model: name, version: null })} />
+        <//>
+        <${Field} label="Version">
+          <${Select} value=${`${version ?? ""}`} options=${versions} onChange=${(each) => amendRoute({ version: each || null })} />
+        <//>
+      </div>
+    <//>`;
+}
