@@ -22,6 +22,7 @@ SIGNATURES = re.compile(
     rb"|(?P<bmp>BM.{12}[\x0c-\x7c]\0\0\0)|(?P<pnm>P[1-6]\s+[#\d])",
     re.DOTALL,
 )
+LONGEST_JPEG_SIDE = 65_500
 HEADER_READERS = {
     "jpeg": JpegImagePlugin.JpegImageFile,
     "png": PngImagePlugin.PngImageFile,
@@ -37,21 +38,30 @@ def image_kind(data: bytes) -> str | None:
     return match.lastgroup if match else None
 
 
+def media_type(data: bytes) -> str:
+    kind = image_kind(data)
+    return f"image/{kind.replace('pnm', 'x-portable-anymap')}" if kind else "application/octet-stream"
+
+
 def decode_image(data: bytes, max_pixels: int, *, colour: bool = True, name: str = "The image") -> Image:
     """The picture as displayed, in 8 bits. Without `colour` it is grey, which decodes faster."""
     import cv2
 
-    check_image_header(data, max_pixels, name)
-    flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_ANYCOLOR if colour or image_kind(data) == "tiff" else 0)
+    _check_header(data, max_pixels, name)
+    flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_ANYCOLOR if colour else 0)
+    if image_kind(data) == "tiff":  # OpenCV cannot change the channels of a float TIFF while decoding it
+        flags = cv2.IMREAD_UNCHANGED
     try:
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error as error:
         raise _damaged(name) from error
     if image is None:
         raise _damaged(name)
+    if image.ndim == 3:
+        image = np.ascontiguousarray(image[..., :3] if image.shape[2] > 2 else image[..., 0])
     if image.dtype != np.uint8:
         image = _stretch_to_bytes(image)
-    if image.ndim == 3 and not colour:  # OpenCV cannot make a float TIFF grey while decoding it
+    if image.ndim == 3 and not colour:
         return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     return image
 
@@ -62,7 +72,19 @@ def encode_image(image: Image, extension: Literal[".png", ".jpg"]) -> bytes:
     return cv2.imencode(extension, image)[1].tobytes()
 
 
-def check_image_header(data: bytes, max_pixels: int, name: str) -> None:
+def for_browser(data: bytes, max_pixels: int, long_side: int | None, name: str = "The image") -> bytes:
+    """A JPEG of exactly the pixels that models see, so that a click lands on the right one."""
+    import cv2
+
+    image = decode_image(data, max_pixels, name=name)
+    height, width = image.shape[:2]
+    if long_side and (scale := long_side / max(height, width)) < 1:
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return encode_image(image, ".jpg" if max(image.shape) <= LONGEST_JPEG_SIDE else ".png")
+
+
+def _check_header(data: bytes, max_pixels: int, name: str) -> None:
     """Refuse what is no image, or too large a one, before any memory goes to its pixels."""
     kind = image_kind(data)
     if kind is None:
@@ -89,7 +111,7 @@ def _tiff_size(data: bytes) -> tuple[int, int]:
 
 
 def _stretch_to_bytes(image: Image) -> Image:
-    """A deep file seldom says how much of its range is in use (12 bits in 16, floats), so go by its values."""
+    """A deep file seldom says how much of its range is in use (12 bits in 16, floats), so its values do."""
     import cv2
 
     if image.dtype.kind == "f":

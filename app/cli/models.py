@@ -1,0 +1,98 @@
+"""`landmarkd models`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from app.cli.files import saving
+from app.cli.session import Session, command
+
+Ref = Annotated[str, typer.Argument(help="wing, wing@3 or wing@production.")]
+
+
+@command
+def list_all(session: Session) -> None:
+    """List the models."""
+    models = session.api.call("GET", "models")
+    _show(session, models, models)
+
+
+@command
+def show(session: Session, model: Ref) -> None:
+    """Describe one version; --json has its whole report."""
+    described = session.api.call("GET", "models", model)
+    _show(session, described, [described])
+
+
+@command
+def export(
+    session: Session,
+    model: Ref,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, show_default="NAME-VERSION.landmarkd")
+    ] = None,
+) -> None:
+    """Save one version as a file."""
+    described = session.api.call("GET", "models", model)
+    name, version = described["name"], described["version"]
+    output = output or Path(Path(f"{name}-{version}.landmarkd").name)
+    with saving(output) as file:
+        session.api.download(file, "models", f"{name}@{version}", "file")
+    session.show(
+        {"model": name, "version": version, "output": str(output)}, f"Wrote {name}@{version} to {output}."
+    )
+
+
+@command
+def import_(
+    session: Session,
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    model: Annotated[str, typer.Option("--model", "-m", help="The name to add it to.")],
+) -> None:
+    """Add an exported file as a new version."""
+    with file.open("rb") as content:
+        added = session.api.call("POST", "models", model, "versions", files={"file": content})
+    session.show(added, f"Imported {added['name']}@{added['version']}.")
+
+
+@command
+def promote(session: Session, model: Ref, alias: str = "production") -> None:
+    """Point an alias at a version. A model's bare name means its production alias."""
+    described = session.api.call("GET", "models", model)
+    name, version = described["name"], described["version"]
+    promoted = session.api.call("PUT", "models", name, "aliases", alias, json={"version": version})
+    session.show(promoted, f"{name}@{alias} is now {name}@{version}.")
+
+
+@command
+def delete(session: Session, model: Annotated[str, typer.Argument(help="wing@3.")]) -> None:
+    """Delete one version."""
+    session.api.call("DELETE", "models", model)
+    session.show({"deleted": model}, f"Deleted {model}.")
+
+
+COMMANDS = {
+    "list": list_all,
+    "show": show,
+    "promote": promote,
+    "export": export,
+    "import": import_,
+    "delete": delete,
+}
+
+
+def _show(session: Session, outcome: Any, models: list[dict[str, Any]]) -> None:
+    session.warn(*(model["error"] for model in models if model["error"]))
+    rows = [
+        (
+            *(model["name"], model["version"], model["kind"], len(model["landmarks"])),
+            f"{error['percent_of_span']:.2f}" if (error := (model["report"] or {}).get("error")) else None,
+            ",".join(map(str, model["versions"])),
+            ",".join(f"{alias}={version}" for alias, version in model["aliases"].items()),
+        )
+        for model in models
+    ]
+    session.show_table(
+        outcome, ("name", "version", "kind", "landmarks", "error %", "versions", "aliases"), rows
+    )

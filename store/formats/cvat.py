@@ -1,0 +1,91 @@
+"""CVAT for images 1.1: skeletons, or <points> that are each an object or each a landmark."""
+
+from collections import defaultdict
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from models.arrays import Floats
+from store.formats.markup import attribute, stated_size
+from store.formats.numbers import Cells, read_points
+from store.formats.records import (
+    Annotations,
+    Record,
+    Unreadable,
+    names_in_order_of_appearance,
+    numbered_names,
+)
+
+
+def recognises(root: Element) -> bool:
+    return root.tag == "annotations"
+
+
+def read(root: Element) -> Annotations:
+    if root.find("track") is not None:
+        raise Unreadable("it holds video tracks. Export the task as 'CVAT for images 1.1'.")
+    tag = "points" if root.find("image/skeleton") is None else "skeleton"
+    shapes = root.findall(f"image/{tag}")
+    kinds = {shape.get("label", "") for shape in shapes}
+    if tag == "skeleton" and len(kinds) > 1:
+        raise Unreadable(
+            f"it has several kinds of skeleton ({', '.join(sorted(kinds))}); a data set has one."
+        )
+    whole_objects = len(kinds) == 1 and any(";" in shape.get("points", "") for shape in shapes)
+
+    records = []
+    for number, image in enumerate(root.iterfind("image"), 1):
+        name = attribute(image, "name", f"image {number}")
+        records.append(Record(name, f"image {name}", size=stated_size(image)))
+        if tag == "skeleton":
+            objects = [skeleton.findall("points") for skeleton in image.iterfind(tag)]
+        else:
+            objects = [[shape] for shape in image.iterfind(tag)] if whole_objects else _by_group(image)
+        records += [_record(name, parts, numbered=whole_objects) for parts in objects if parts]
+
+    others = sorted({shape.tag for shape in root.iterfind("image/*")} - {tag})
+    notes = [f"shapes that were not read: {', '.join(others)}"] if others else []
+    if whole_objects:
+        return Annotations(_equal_names(records), records, "numbered", notes=notes)
+    declared = {label.findtext("name", ""): rank for rank, label in enumerate(root.iterfind("meta//label"))}
+    names = sorted(names_in_order_of_appearance(records), key=lambda name: declared.get(name, len(declared)))
+    return Annotations(tuple(names), records, "placed", notes=notes)
+
+
+def _by_group(image: Element) -> list[list[Element]]:
+    groups = defaultdict(list)
+    for shape in image.iterfind("points"):
+        groups[shape.get("group_id", "0")].append(shape)
+    return list(groups.values())
+
+
+def _record(image: str, parts: list[Element], *, numbered: bool) -> Record:
+    where = f"image {image}"
+    runs = [_points(part, where) for part in parts]
+    names: list[str] = []
+    for part, run in zip(parts, runs, strict=True):
+        if numbered:
+            names += numbered_names(len(run))
+        else:
+            label = attribute(part, "label", where)
+            names += [label] if len(run) == 1 else numbered_names(len(run), f"{label}_")
+    return Record(image, where, tuple(names), np.vstack(runs))
+
+
+def _points(shape: Element, where: str) -> Floats:
+    pairs = [pair.split(",") for pair in attribute(shape, "points", where).split(";")]
+    if any(len(pair) != 2 for pair in pairs):
+        raise Unreadable(f"{where}: points must be written x,y;x,y.")
+    points = read_points(Cells(where, [text for pair in pairs for text in pair]))
+    return points * np.nan if shape.get("outside") == "1" else points
+
+
+def _equal_names(records: list[Record]) -> tuple[str, ...]:
+    first, *others = [record for record in records if record.names] or [Record("", "")]
+    for record in others:
+        if record.names != first.names:
+            raise Unreadable(
+                f"{record.where}: an object has {len(record.names)} points, but one in {first.where} has "
+                f"{len(first.names)}. Unnamed points cannot show which one is missing; use a skeleton."
+            )
+    return first.names

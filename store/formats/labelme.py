@@ -1,0 +1,48 @@
+"""LabelMe's JSON: one file an image, with `point` shapes tied into objects by `group_id`."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from pydantic import Base64Bytes, BaseModel, Field
+
+from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
+
+
+class _Shape(BaseModel):
+    label: str | int
+    points: list[tuple[float, float]]
+    group_id: int | str | None = None
+    shape_type: str | None = None
+
+
+class _Document(BaseModel):
+    shapes: list[_Shape]
+    path: str = Field(alias="imagePath")
+    data: Base64Bytes | None = Field(None, alias="imageData")
+    width: int | None = Field(None, alias="imageWidth", ge=0, lt=2**31)
+    height: int | None = Field(None, alias="imageHeight", ge=0, lt=2**31)
+
+
+def recognises(document: dict[str, Any]) -> bool:
+    return "shapes" in document and "imagePath" in document
+
+
+def read(document: dict[str, Any]) -> Annotations:
+    labelme = _Document.model_validate(document)
+    groups = defaultdict(list)
+    for index, shape in enumerate(labelme.shapes):
+        if shape.shape_type == "point":
+            if len(shape.points) != 1:
+                raise Unreadable(f"shapes[{index}]: a point must have one position.")
+            groups[shape.group_id].append(shape)
+    size = (labelme.width, labelme.height) if labelme.width and labelme.height else None
+    records = [Record(labelme.path, "imagePath", size=size)]
+    for group, shapes in groups.items():
+        names = tuple(str(shape.label).strip() for shape in shapes)
+        where = "the points without a group_id" if group is None else f"group_id {group}"
+        records.append(Record(labelme.path, where, names, np.array([shape.points[0] for shape in shapes])))
+    others = sorted({shape.shape_type or "polygon" for shape in labelme.shapes} - {"point"})
+    notes = [f"shapes that were not read: {', '.join(others)}"] if others else []
+    names = names_in_order_of_appearance(records)
+    return Annotations(names, records, "placed", notes=notes, embedded_image=labelme.data or None)

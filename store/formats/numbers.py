@@ -1,0 +1,51 @@
+"""Coordinates as people type them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats
+from store.formats.records import Unreadable
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+_COULD_BE_THOUSANDS = re.compile(r"\s*-?[1-9]\d?[.,]\d{3}\s*")
+
+
+class Cells(NamedTuple):
+    where: str
+    texts: Sequence[str]  # x, y, x, y, ...
+
+
+def read_points(cells: Cells) -> Floats:
+    """(n, 2) points, NaN where missing. A comma is a decimal comma."""
+    try:
+        values = np.array(cells.texts, float)
+    except ValueError:
+        values = np.array([_number(text, cells.where) for text in cells.texts])
+    return values.reshape(-1, 2)
+
+
+def refuse_ambiguous_marks(rows: Sequence[Cells], *, commas_expected: bool = False) -> None:
+    """Refuse a file in which 1,234 or 1.234 may as well be over a thousand as just over one."""
+    has_commas = any("," in "".join(row.texts) for row in rows)
+    for mark, is_odd in ((",", has_commas and not commas_expected), (".", has_commas or commas_expected)):
+        marked = [(row.where, text) for row in rows for text in row.texts if mark in text] if is_odd else []
+        if marked and all(_COULD_BE_THOUSANDS.fullmatch(text) for _, text in marked):
+            where, text = marked[0]
+            raise Unreadable(
+                f"{where}: in {text!r}, '{mark}' may mark thousands or decimals. "
+                "Save the numbers without thousands separators."
+            )
+
+
+def _number(text: str, where: str) -> float:
+    if text.strip().lower() in _MISSING:
+        return np.nan
+    try:
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        raise Unreadable(
+            f"{where}: {text[:40]!r} is not a plain number. Leave a missing point empty, or write NA."
+        ) from None

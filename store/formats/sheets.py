@@ -1,0 +1,64 @@
+"""Tables as spreadsheets save and open them."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from store.formats.records import Unreadable
+
+_MOST_TITLE_ROWS = 50
+_FORMULA = re.compile(r"'*[=+\-@]")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    header: list[str]
+    where: str  # the header is
+    rows: Iterator[tuple[str, list[str]]]  # those below it, and where each is
+    commas_expected: bool  # semicolons are the mark of a language with decimal commas
+
+
+def find_sheet(text: str, is_header: Callable[[list[str]], bool]) -> Sheet | None:
+    """The table under the first header row, past any title, with whichever delimiter reveals it."""
+    for delimiter in ",;\t":
+        rows = _rows(text, delimiter)
+        try:
+            for where, row in islice(rows, _MOST_TITLE_ROWS):
+                if is_header(row):
+                    return Sheet(row, where, _as_wide_as(row, rows), delimiter == ";")
+        except Unreadable:
+            continue
+    return None
+
+
+def as_text_cell(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def from_text_cell(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            if any(cells := [cell.strip() for cell in row]):
+                yield f"line {reader.line_num}", cells
+    except csv.Error as error:
+        raise Unreadable(f"line {reader.line_num}: {error}. Look for an unclosed quote.") from None
+
+
+def _as_wide_as(header: list[str], rows: Iterator[tuple[str, list[str]]]) -> Iterator[tuple[str, list[str]]]:
+    width = max(column for column, title in enumerate(header) if title) + 1
+    for where, row in rows:
+        if len(row) < width or any(row[width:]):
+            raise Unreadable(
+                f"{where}: the row that starts {row[0][:40]!r} has {len(row)} cells, the header {width}."
+            )
+        if row[:width] != header[:width]:  # files that were joined repeat their header
+            yield where, row

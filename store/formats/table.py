@@ -1,0 +1,97 @@
+"""CSV with a row an object: native (`image,group,tip_x,tip_y`) or wide (`id,X1,Y1`)."""
+
+import csv
+import re
+from typing import TextIO
+
+from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
+from store.formats.records import Annotations, Record, Table, Unreadable, YAxis, numbered_names
+from store.formats.sheets import Sheet, as_text_cell, from_text_cell
+
+_NAMED = re.compile(r"(?P<name>.+)[_. -](?P<axis>[xy])", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?P<axis>[xy])[_. ]?(?P<name>\d{1,9})", re.IGNORECASE)
+_IMAGE_TITLES = (
+    "image",
+    "imagename",
+    "imagefile",
+    "filename",
+    "file",
+    "path",
+    "photo",
+    "id",
+    "name",
+    "specimen",
+)
+
+
+def is_header(row: list[str]) -> bool:
+    return sum(bool(_NAMED.fullmatch(title) or _NUMBERED.fullmatch(title)) for title in row) >= 2
+
+
+def read(sheet: Sheet, y_axis: YAxis | None) -> Annotations:
+    named = sum(bool(_NAMED.fullmatch(title)) for title in sheet.header) >= 2
+    pairs = _coordinate_columns(sheet, _NAMED if named else _NUMBERED)
+    if not named:
+        pairs = dict(sorted(pairs.items(), key=lambda pair: int(pair[0])))
+    names = tuple(pairs) if named else numbered_names(len(pairs))
+    columns = [column for pair in pairs.values() for column in pair]
+    titles = [re.sub(r"[_. -]", "", title.lower()) for title in sheet.header]
+    image = _image_column(titles, sheet.where)
+    group = titles.index("group") if "group" in titles else None
+    if not named and y_axis is None:
+        raise Unreadable(
+            f"{sheet.where}: columns such as X1,Y1 do not say whether y runs up from the bottom, as in "
+            "ml-morph, or down from the top. Add ?y_axis=up or ?y_axis=down to the upload "
+            "(--y-axis on the command line).",
+            code="y_axis_needed",
+        )
+
+    records, coordinates = [], []
+    for where, row in sheet.rows:
+        coordinates.append(cells := Cells(where, [row[column] for column in columns]))
+        individual = "" if group is None else from_text_cell(row[group])
+        records.append(Record(from_text_cell(row[image]), where, names, read_points(cells), individual))
+    refuse_ambiguous_marks(coordinates, commas_expected=sheet.commas_expected)
+
+    used = {image, group, *columns}
+    unused = [
+        title for i, title in enumerate(sheet.header) if i not in used and titles[i] not in ("", "confidence")
+    ]
+    notes = [f"columns that were not read: {', '.join(unused)}"] if unused else []
+    return Annotations(names, records, "listed" if named else "numbered", y_axis == "up", notes)
+
+
+def write(table: Table, file: TextIO) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    titles = [as_text_cell(f"{name}_{axis}") for name in table.landmarks for axis in "xy"]
+    writer.writerow(["image", "group", *titles, *["confidence"] * table.predicted])
+    for row in table.rows:
+        for index, points in enumerate(row.or_blank()):
+            cells = [value if value == value else "" for value in points.ravel().tolist()]
+            confidence = [row.confidences[index] if row.confidences else ""] * table.predicted
+            writer.writerow([as_text_cell(row.image), as_text_cell(row.group), *cells, *confidence])
+
+
+def _coordinate_columns(sheet: Sheet, pattern: re.Pattern[str]) -> dict[str, tuple[int, int]]:
+    spellings: dict[str, str] = {}
+    columns: dict[tuple[str, str], int] = {}
+    for column, title in enumerate(sheet.header):
+        if match := pattern.fullmatch(from_text_cell(title)):
+            key = match["name"].strip(), match["axis"].lower()
+            if columns.setdefault(key, column) != column:
+                raise Unreadable(f"{sheet.where}: the column {title!r} appears twice.")
+            spellings[key[0]] = title
+    for name, title in spellings.items():
+        for axis in "xy":
+            if (name, axis) not in columns:
+                raise Unreadable(f"{sheet.where}: the column {title!r} has no {axis} column to go with it.")
+    return {name: (columns[name, "x"], columns[name, "y"]) for name in spellings}
+
+
+def _image_column(titles: list[str], where: str) -> int:
+    for title in (*_IMAGE_TITLES, ""):  # R leaves the column of row names untitled
+        if titles.count(title) > 1 and title:
+            raise Unreadable(f"{where}: the column {title!r} appears twice.")
+        if title in titles[:-1] or (title and title == titles[-1]):
+            return titles.index(title)
+    raise Unreadable(f"{where}: no column is titled 'image'. Give that title to the column of file names.")

@@ -1,0 +1,116 @@
+"""The results of a detect job. For each chunk of images, in the snapshot's order:
+
+<chunk>.jsonl    a line an image
+<chunk>.json     the format, and the images' confidences and failures; written last, it marks the chunk done
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from store.files import make_folder, move_into_place
+from store.replies import FoundObject
+
+Order = Literal["confidence", "name"]
+
+
+class ImageResult(BaseModel):
+    image: str
+    width: int
+    height: int
+    confidence: float = Field(
+        default=0, description="That of the least confident object; 0 if there is none."
+    )
+    error: str | None = None
+    objects: list[FoundObject] = []
+
+
+class FailedImage(BaseModel):
+    image: str
+    error: str
+
+
+class ChunkOutline(BaseModel):
+    format: Literal[1] = 1
+    landmarks: tuple[str, ...]
+    confidences: list[float]
+    point_confidences: list[float]  # each image's mean, which orders images whose objects are all certain
+    found: int
+    failures: list[FailedImage]
+
+
+def finished_chunks(folder: Path) -> set[int]:
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (asked once a chunk, and glob is slow)
+    return {int(name.removesuffix(".json")) for name in names if name.endswith(".json")}
+
+
+def write_chunk(folder: Path, chunk: int, landmarks: tuple[str, ...], results: Sequence[ImageResult]) -> None:
+    outline = ChunkOutline(
+        landmarks=landmarks,
+        confidences=[result.confidence for result in results],
+        point_confidences=[_mean_point_confidence(result) for result in results],
+        found=sum(bool(result.objects) for result in results),
+        failures=[FailedImage(image=result.image, error=result.error) for result in results if result.error],
+    )
+    lines = "".join(f"{result.model_dump_json()}\n" for result in results)
+    make_folder(folder)
+    draft = folder / f"{chunk}.draft"  # its writer holds the chunk's lock, and a retry writes over it
+    for suffix, text in ((".jsonl", lines), (".json", outline.model_dump_json())):
+        draft.write_bytes(text.encode())
+        move_into_place(draft, draft.with_suffix(suffix))
+
+
+@dataclass(frozen=True)
+class Results:
+    folder: Path
+    outlines: list[ChunkOutline]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Results":
+        paths = (folder / f"{chunk}.json" for chunk in range(len(finished_chunks(folder))))
+        return cls(folder, [ChunkOutline.model_validate_json(path.read_bytes()) for path in paths])
+
+    @property
+    def landmarks(self) -> tuple[str, ...]:
+        return self.outlines[0].landmarks if self.outlines else ()
+
+    @property
+    def total(self) -> int:
+        return sum(len(outline.confidences) for outline in self.outlines)
+
+    @property
+    def failures(self) -> list[FailedImage]:
+        return [failure for outline in self.outlines for failure in outline.failures]
+
+    def __iter__(self) -> Iterator[ImageResult]:
+        for chunk in range(len(self.outlines)):
+            yield from map(ImageResult.model_validate_json, self._lines(chunk))
+
+    def page(self, order: Order, offset: int, limit: int) -> list[ImageResult]:
+        places = [
+            (certainty if order == "confidence" else (), chunk, line)
+            for chunk, outline in enumerate(self.outlines)
+            for line, certainty in enumerate(zip(outline.confidences, outline.point_confidences, strict=True))
+        ]
+        wanted = defaultdict(list)
+        for rank, (_, chunk, line) in enumerate(sorted(places)[offset : offset + limit]):
+            wanted[chunk].append((rank, line))
+        ranked = {}
+        for chunk, entries in wanted.items():
+            lines = self._lines(chunk)
+            ranked |= {rank: ImageResult.model_validate_json(lines[line]) for rank, line in entries}
+        return [ranked[rank] for rank in sorted(ranked)]
+
+    def _lines(self, chunk: int) -> list[bytes]:
+        return (self.folder / f"{chunk}.jsonl").read_bytes().splitlines()
+
+
+def _mean_point_confidence(result: ImageResult) -> float:
+    confidences = [point.confidence for found in result.objects for point in found.landmarks]
+    return float(np.mean(confidences)) if confidences else 0.0

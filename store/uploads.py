@@ -1,0 +1,120 @@
+"""Reads and checks one upload in a scratch folder, before anything in the data set changes."""
+
+import hashlib
+import posixpath
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from store.archives import Member, Unpacker
+from store.errors import Invalid, TooLarge
+from store.files import sync
+from store.formats.reading import FORMATS, read_annotations
+from store.formats.records import YAxis
+from store.image_names import has_image_extension, tidy, uploaded_name
+from store.images import decode_image, image_kind
+from store.landmark_names import Source
+from store.settings import Settings
+
+Files = Iterable[tuple[str, IO[bytes]]]
+_THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
+
+
+@dataclass
+class UploadOptions:
+    y_axis: YAxis | None = None
+    keep_damaged: bool = False
+
+
+class StagedImage(NamedTuple):
+    name: str
+    digest: str  # also its file's name in the scratch folder
+    width: int
+    height: int
+    embedded: bool  # a copy inside an annotation file, of use only if the image itself is absent
+
+
+@dataclass
+class Upload:
+    folder: Path
+    settings: Settings
+    options: UploadOptions
+    images: list[StagedImage] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    def read(self, files: Files) -> None:
+        with ThreadPoolExecutor(_THREADS) as pool:
+            pending: deque[Future[StagedImage]] = deque()
+            for count, (name, data, embedded) in enumerate(self._pictures(files), 1):
+                check_image_count(count - len(self.sources), self.settings)
+                pending.append(pool.submit(self._stage, name, data, embedded))
+                if len(pending) > _THREADS:
+                    self.images.append(pending.popleft().result())
+            self.images += [future.result() for future in pending]
+        if not self.images and not self.sources:
+            found = f" ({', '.join(self.skipped[:5])})" if self.skipped else ""
+            raise Invalid(
+                f"The upload{found} holds no image, and no labels as {FORMATS}.", code="empty_upload"
+            )
+
+    def _pictures(self, files: Files) -> Iterator[tuple[str, bytes, bool]]:
+        """Gives the images, and takes in the annotation files that lie between them."""
+        for member in Unpacker(self.settings, self.folder).members(files):
+            if not image_kind(member.head) and self._take_annotations(member):
+                annotations = self.sources[-1][1]
+                if annotations.embedded_image:
+                    yield (
+                        _embedded_name(member.name, annotations.records[0].image),
+                        annotations.embedded_image,
+                        True,
+                    )
+                    self.sources[-1] = member.name, replace(annotations, embedded_image=None)
+            elif image_kind(member.head) or has_image_extension(member.name):
+                yield (
+                    member.name,
+                    member.read(self.settings.max_image_bytes, "LANDMARKD_MAX_IMAGE_BYTES"),
+                    False,
+                )
+            elif member.in_bulk and not member.name.lower().endswith((".tps", ".pts")):
+                self.skipped.append(member.name)
+            else:
+                raise Invalid(
+                    f"{member.name} is not an image, a ZIP, or labels as {FORMATS}.", code="unknown_format"
+                )
+
+    def _take_annotations(self, member: Member) -> bool:
+        if b"\0\0" in member.head or has_image_extension(member.name):  # no text, so leave it packed
+            return False
+        data = member.read(self.settings.max_annotation_bytes, "LANDMARKD_MAX_ANNOTATION_BYTES")
+        if annotations := read_annotations(
+            data, member.name, self.options.y_axis, self.settings.max_landmarks
+        ):
+            self.sources.append((member.name, annotations))
+        return annotations is not None
+
+    def _stage(self, name: str, data: bytes, embedded: bool) -> StagedImage:
+        try:
+            height, width = decode_image(data, self.settings.max_pixels, colour=False, name=name).shape
+        except (Invalid, TooLarge):
+            if not self.options.keep_damaged:
+                raise
+            height = width = 0
+        digest = hashlib.sha256(data).hexdigest()
+        with suppress(FileExistsError), (self.folder / digest).open("xb") as file:
+            file.write(data)
+        sync(self.folder / digest)
+        return StagedImage(name, digest, width, height, embedded)
+
+
+def check_image_count(count: int, settings: Settings) -> None:
+    if count > settings.max_images:
+        raise TooLarge(f"A data set holds at most {settings.max_images:,} images (LANDMARKD_MAX_IMAGES).")
+
+
+def _embedded_name(source: str, written: str) -> str:
+    return uploaded_name(posixpath.join(posixpath.dirname(source), posixpath.basename(tidy(written))))
