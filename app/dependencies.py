@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from store.datasets import DatasetStore
-from store.datasets import DatasetStore
 from store.jobs import JobStore
 from store.models import ModelStore
 from store.settings import Settings
@@ -14,10 +13,6 @@ from worker.queue import Dispatcher
 
 async def _settings(request: Request) -> Settings:
     return request.app.state.settings
-
-
-async def _datasets(request: Request) -> DatasetStore:
-    return DatasetStore(request.app.state.settings)
 
 
 async def _datasets(request: Request) -> DatasetStore:
@@ -37,7 +32,6 @@ async def _dispatcher(request: Request) -> Dispatcher:
 
 
 SettingsDep = Annotated[Settings, Depends(_settings)]
-DatasetsDep = Annotated[DatasetStore, Depends(_datasets)]
 DatasetsDep = Annotated[DatasetStore, Depends(_datasets)]
 JobsDep = Annotated[JobStore, Depends(_jobs)]
 ModelsDep = Annotated[ModelStore, Depends(_models)]

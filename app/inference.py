@@ -2,11 +2,14 @@
 
 import asyncio
 import contextvars
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar, get_type_hints
 
-from fastapi import Request
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
@@ -30,6 +33,23 @@ IMAGE_BODY = {
         },
     }
 }
+
+
+class DirectRoute(APIRoute):
+    """For endpoints of `ref`, `query` and `request`. Their signature documents them as usual, but one
+    pydantic call stands in for FastAPI's dependency solver, which is a third of its time on a request."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        query_model = get_type_hints(self.endpoint)["query"]
+
+        async def handle(request: Request) -> Response:
+            try:
+                query = query_model.model_validate(dict(request.query_params))
+            except ValidationError as error:
+                raise RequestValidationError(error.errors()) from error
+            return await self.endpoint(request.path_params["ref"], query, request)
+
+        return handle
 
 
 class _InMemoryParser(MultiPartParser):

@@ -45,9 +45,10 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.settings = settings
     app.state.dispatcher = Dispatcher(settings)
     app.state.inference = InferencePool(settings)
+    app.state.upload_slots = CapacityLimiter(settings.max_uploads_at_once)
+    app.state.picture_slots = CapacityLimiter(settings.inference_threads)
     app.state.model_cache = ModelCache(settings.model_cache_bytes)
     app.state.metrics = Metrics(settings)
-    app.state.upload_slots = CapacityLimiter(settings.inference_threads)
     add_error_handlers(app)
     describe_keys(app)
     # Routes are tried in order, so the one that must be quick comes first.

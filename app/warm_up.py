@@ -1,6 +1,7 @@
 """Loads and runs models before they are asked for, so that no request waits for a file or a compiler."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -14,7 +15,7 @@ from store.images import decode_image, encode_image
 from store.model_cache import ModelCache
 from store.models import ModelFile, ModelStore
 from store.settings import Settings
-from worker.rehearsal import rehearse
+from worker.rehearsal import load_libraries, rehearse
 
 _MOST_MODELS = 16
 _POLL_SECONDS = 0.5
@@ -63,9 +64,11 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     if not settings.warm_up:
         yield
         return
+    load_libraries()
     decode_image(encode_image(np.zeros((1, 1), np.uint8), ".jpg"), 1)
     warmer = Warmer(settings, app.state.model_cache)
     warmer.warm()
+    gc.freeze()  # or each full collection would walk all that the libraries hold, and stall a request
     task = asyncio.create_task(warmer.keep_warm())
     yield
     task.cancel()

@@ -62,6 +62,7 @@ class Settings(BaseSettings):
     max_model_bytes: PositiveInt = 512 * MEGABYTE
     max_json_bytes: PositiveInt = MEGABYTE
     max_unpacked_bytes: PositiveInt = 50 * GIGABYTE
+    max_uploads_at_once: PositiveInt = 8  # in each API process; more wait their turn
     max_zip_depth: PositiveInt = 3
     max_annotation_bytes: PositiveInt = 256 * MEGABYTE  # one annotation file
     max_pixels: PositiveInt = 200_000_000

@@ -22,6 +22,7 @@ from store.logs import configure_logging
 from store.settings import Settings
 from worker.presence import forget_the_dead, present
 from worker.queue import Dispatcher, open_queue
+from worker.rehearsal import load_libraries
 from worker.runner import Runner
 from worker.steps import Step
 
@@ -132,6 +133,7 @@ def main() -> None:
     shift = Shift(settings)
     for duty in (shift.stop_on_signal, shift.watch_the_step, shift.keep_house):
         threading.Thread(target=duty, daemon=True).start()
+    load_libraries()
     with present(settings):
         while True:
             try:

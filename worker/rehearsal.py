@@ -7,6 +7,15 @@ from models.detection import DetectOptions, Detector
 _SIZE = (240, 320)
 
 
+def load_libraries() -> None:
+    """Take now the second that the first model would otherwise wait for SciPy and Numba."""
+    from numba.core.registry import cpu_target
+
+    import models.landmarks.model  # noqa: F401
+
+    cpu_target.target_context.refresh()
+
+
 def rehearse(model: Detector) -> None:
     from models.landmarks.model import LandmarkModel
 

@@ -136,6 +136,6 @@ def _as_failure(error: Exception) -> Failure:
     if refusal := as_refusal(error):
         return Failure(code=refusal.code, detail=refusal.detail)
     if isinstance(error, TrainingError):
-        return Failure(code="untrainable", detail=str(error))
+        return Failure(code="unusable_data", detail=str(error))
     logger.error("The job failed unexpectedly", exc_info=error)
     return Failure(code="internal_error", detail=f"{type(error).__name__}: {error}")

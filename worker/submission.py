@@ -1,5 +1,7 @@
 """Accepting a job: fix its data and its model, and refuse now whatever is sure to fail."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from models.context.checks import check_inside, check_learnable
@@ -22,7 +24,7 @@ def submit(settings: Settings, request: JobRequest) -> JobRecord:
     """Record a job durably. It is the caller's to dispatch or to run."""
     jobs = JobStore(settings)
     jobs.check_room()
-    with scratch_folder(settings.data_dir) as inputs:
+    with scratch_folder(settings.data_dir) as inputs, _refusing(request):
         dataset = DatasetStore(settings).snapshot(request.dataset, inputs / DATA)
         job = JobRecord(
             kind=request.kind,
@@ -50,12 +52,9 @@ def check_count(name: str, asked: int, limit: int, setting: str) -> None:
 def _checked_training(request: LandmarksRequest | ContextRequest, dataset: Dataset) -> JobRequest:
     check_name(request.model, "model")
     require_features(request.options.features)
-    try:
-        if isinstance(request, ContextRequest):
-            return _checked_context(request, dataset)
-        check_trainable(dataset.examples(), dataset.landmarks(), request.options)
-    except TrainingError as error:
-        raise Invalid(f"The data set {request.dataset!r}: {error}", code="untrainable") from error
+    if isinstance(request, ContextRequest):
+        return _checked_context(request, dataset)
+    check_trainable(dataset.examples(), dataset.landmarks(), request.options)
     return request
 
 
@@ -81,10 +80,16 @@ def _fix_model(settings: Settings, job: JobRecord, dataset: Dataset, inputs: Pat
         check_count("max_objects", job.request.options.max_objects, settings.max_objects, "MAX_OBJECTS")
         job.chunks = chunk_count(dataset)
     else:
-        _check_evaluable(job, dataset, description.landmarks)
+        from models.evaluation import check_evaluable
+
+        check_evaluable(description.landmarks, dataset.examples(), dataset.landmarks())
     with file.present():
         link_or_copy(file.path, inputs / MODEL)  # the job outlives a deletion of the version
 
 
-def _check_evaluable(job: JobRecord, dataset: Dataset, landmarks: list[str]) -> None:
-    pass
+@contextmanager
+def _refusing(request: JobRequest) -> Iterator[None]:
+    try:
+        yield
+    except TrainingError as error:
+        raise Invalid(f"Data set {request.dataset!r}: {error}", code="unusable_data") from error

@@ -7,7 +7,7 @@ import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.inference import IMAGE_BODY
+from app.inference import IMAGE_BODY, DirectRoute
 from app.overlays import detections_png, likelihood_png
 from models.arrays import Image
 from models.detection import DetectOptions, Detector
@@ -18,7 +18,7 @@ from store.models import ModelStore
 from store.replies import FoundObject, found_object
 from worker.submission import check_count
 
-router = APIRouter(prefix="/v1/models/{ref}", tags=["detection"])
+router = APIRouter(prefix="/v1/models/{ref}", tags=["detection"], route_class=DirectRoute)
 
 _OR_PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/png": {}}}}
 
