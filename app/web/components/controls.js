@@ -21,10 +21,10 @@ export const Select = ({ options, value, onChange, ...rest }) => html`
     ${options.map(([each, text]) => html`<option key=${each} value=${each}>${text}</option>`)}
   </select>`;
 
-export const Switch = ({ label, checked, onChange }) => html`
+export const Switch = ({ label, onChange, ...rest }) => html`
   <label class="switch">
     <span>${label}</span>
-    <input type="checkbox" role="switch" checked=${checked} onChange=${(event) => onChange(event.target.checked)} />
+    <input type="checkbox" role="switch" onChange=${(event) => onChange?.(event.target.checked)} ...${rest} />
   </label>`;
 
 export const Segments = ({ label, options, value, onChange }) => html`

@@ -1,4 +1,4 @@
-import { Button, Failure, Field, Form } from "../components/controls.js";
+import { Button, Failure, Field, Form, Switch } from "../components/controls.js";
 import { path } from "../lib/api.js";
 import { useAction } from "../lib/loading.js";
 import { html } from "../lib/preact.js";
@@ -20,11 +20,11 @@ function namesIn(text) {
 
 export function NamesForm({ submitText, onSaved }) {
   const { api, dataset, set, saver, datasets, images } = useWorkspace();
-  const save = useAction(async ({ names }) => {
+  const save = useAction(async ({ names, discard }) => {
     await saver.finish();
     const summary = await api.json(path`datasets/${set}/landmarks`, {
       method: "PUT",
-      json: { landmarks: namesIn(names) },
+      json: { landmarks: namesIn(names), discard: Boolean(discard) },
     });
     datasets.update((known) => known.map((each) => (each.name === set ? summary : each)));
     images.reload();
@@ -38,6 +38,7 @@ export function NamesForm({ submitText, onSaved }) {
       <//>
       <p class="muted small">One to a line, in the order that you will click them. Or type just how many.</p>
       <${Failure} error=${save.error} />
+      ${save.error?.code === "landmark_in_use" && html`<${Switch} name="discard" label="Discard the points of removed landmarks" />`}
       <${Button} kind="primary" type="submit" disabled=${save.busy}>${submitText}<//>
     <//>`;
 }
