@@ -9,14 +9,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+
+from bs4 import UnicodeDammit
 
 from store.errors import Invalid, TooLarge
 from store.image_names import uploaded_name
-from store.settings import Settings
+from store.settings import MEGABYTE, Settings
 
 _FILES_PER_IMAGE = 4  # room for a label file each, and the twins that macOS adds
 _HEAD = 32
+_ENCRYPTED, _UTF8 = 0x1, 0x800  # flags of an entry
+_ENTRY, _MOST_BYTES_PER_ENTRY = b"PK\x01\x02", 512
+_MOST_EXPANSION, _ALWAYS_UNPACKED = 200, 128 * MEGABYTE  # labels shrink some 20 times, photographs hardly
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OFFICE_MEMBERS = ("[Content_Types].xml", "mimetype")
 
@@ -33,13 +38,14 @@ class Member:
         if self.size > most:
             raise TooLarge(f"{self.name} has {self.size:,} bytes, over the limit of {most:,} ({setting}).")
         with _explained(self.name):
-            return self.head + self.file.read(self.size - len(self.head))
+            self.file.seek(0)
+            return self.file.read(self.size)
 
 
 class Unpacker:
     def __init__(self, settings: Settings, scratch: Path) -> None:
         self._settings, self._scratch = settings, scratch
-        self._bytes = self._files = 0
+        self._sent = self._bytes = self._files = 0
 
     def members(self, files: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Member]:
         """Each is readable until the next one is asked for."""
@@ -47,6 +53,7 @@ class Unpacker:
             name = uploaded_name(path)
             size = file.seek(0, 2)
             file.seek(0)
+            self._sent += size
             if "/" not in name or not is_system_file(name):
                 yield from self._expand(Member(name, file.read(_HEAD), size, file, "/" in name), 0)
 
@@ -66,7 +73,8 @@ class Unpacker:
 
     def _unzip(self, outer: Member, file: IO[bytes], depth: int) -> Iterator[Member]:
         with _explained(outer.name):
-            archive = _open_zip(file)
+            archive = zipfile.ZipFile(guard := _DirectoryGuard(file, outer.name, most_files(self._settings)))
+        guard.listing = False
         entries = archive.infolist()
         if any(entry.filename in _OFFICE_MEMBERS for entry in entries):
             yield outer
@@ -75,10 +83,13 @@ class Unpacker:
         for entry in entries:
             if entry.filename.endswith(("/", "\\")):
                 continue
-            name = uploaded_name(posixpath.join(posixpath.dirname(outer.name), uploaded_name(entry.filename)))
+            name = uploaded_name(posixpath.join(posixpath.dirname(outer.name), uploaded_name(_path(entry))))
             if is_system_file(name):
                 continue
-            if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            if entry.flag_bits & _ENCRYPTED or entry.compress_type not in (
+                zipfile.ZIP_STORED,
+                zipfile.ZIP_DEFLATED,
+            ):
                 raise Invalid(
                     f"{outer.name}: {name} is encrypted or not compressed with Deflate. Zip it again.",
                     code="bad_zip",
@@ -97,8 +108,33 @@ class Unpacker:
             raise TooLarge(
                 f"{name} unpacks to over {most:,} bytes, the limit (LANDMARKD_MAX_UNPACKED_BYTES)."
             )
+        if self._bytes > max(_ALWAYS_UNPACKED, _MOST_EXPANSION * self._sent):
+            raise TooLarge(
+                f"{name} unpacks to over {_MOST_EXPANSION} times its size. Send its files unzipped."
+            )
         if self._files > (most := most_files(self._settings)):
-            raise TooLarge(f"{name} holds over {most:,} files, the limit that LANDMARKD_MAX_IMAGES sets.")
+            raise _too_many_files(name, most)
+
+
+@dataclass
+class _DirectoryGuard:
+    """ZipFile reads the whole directory and builds an object for each entry before we could count them."""
+
+    file: IO[bytes]
+    name: str
+    most: int
+    listing: bool = True
+
+    def read(self, size: int = -1) -> bytes:
+        if self.listing and size > self.most * _MOST_BYTES_PER_ENTRY:
+            raise _too_many_files(self.name, self.most)
+        data = self.file.read(size)
+        if self.listing and size > 0 and data.count(_ENTRY) > self.most:
+            raise _too_many_files(self.name, self.most)
+        return data
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.file, name)
 
 
 def most_files(settings: Settings) -> int:
@@ -112,11 +148,14 @@ def is_system_file(name: str) -> bool:
     )
 
 
-def _open_zip(file: IO[bytes]) -> zipfile.ZipFile:
-    try:
-        return zipfile.ZipFile(file, metadata_encoding="utf-8")  # macOS writes it without saying so
-    except UnicodeDecodeError:
-        return zipfile.ZipFile(file)
+def _path(entry: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without saying so, and Windows its console's code page."""
+    written = entry.orig_filename.encode("utf-8" if entry.flag_bits & _UTF8 else "cp437")
+    return UnicodeDammit(written, ["utf-8"], user_encodings=["cp850"]).unicode_markup or ""
+
+
+def _too_many_files(name: str, most: int) -> TooLarge:
+    return TooLarge(f"{name} holds over {most:,} files, the limit that LANDMARKD_MAX_IMAGES sets.")
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from store.formats.records import Specimen, flip_y
 
 FORMAT = 1
 INDEX, IMAGES = "index.sqlite", "images"
+BY_HAND = "The request"  # the `source` of labels that were set for one image, and came in no file
 _SECONDS_TO_WAIT_FOR_LOCK = 120
 _STORED = np.dtype("<f8")
 _SCHEMA = f"""

@@ -10,6 +10,7 @@ from pydantic import Field
 from models.arrays import Floats
 from store.dataset import Dataset, ImageRecord, count_images, find_image
 from store.dataset_index import (
+    BY_HAND,
     IMAGES,
     Index,
     copy_index,
@@ -35,6 +36,9 @@ from store.uploads import Files, StagedImage, Upload, UploadOptions, check_image
 class UploadSummary(Summary):
     added: int = Field(description="How many of the images were new.")
     replaced: list[str] = Field(description="The images whose earlier labels were replaced.")
+    skipped: list[str] = Field(
+        description="The files, in ZIPs or folders, that are in no format that is read."
+    )
 
 
 class DatasetStore:
@@ -93,7 +97,7 @@ class DatasetStore:
                     )
                 records.append(Record(image, f"object {number}", names, np.reshape(points, (-1, 2))))
                 check_record(records[-1])
-            add_labels(index, [("The request", Annotations(names, records, "listed"))], (), self._settings)
+            add_labels(index, [(BY_HAND, Annotations(names, records, "listed"))], (), self._settings)
             return find_image(index, image)
 
     def set_landmarks(self, name: str, landmarks: Sequence[str], *, discard: bool = False) -> Summary:
@@ -150,11 +154,13 @@ class DatasetStore:
         left_out = [f"{file} ({note})" for file, each in upload.sources for note in each.notes]
         summary.warnings += [
             *warning("Labels replaced", matching.replaced),
-            *warning("Files that are neither images nor labels", upload.skipped),
+            *warning("Files in no format that is read", upload.skipped),
             *warning("Files read in part", left_out),
             *warning("Take note", matching.notes),
         ]
-        return UploadSummary(**dict(summary), added=len(added), replaced=matching.replaced)
+        return UploadSummary(
+            **dict(summary), added=len(added), replaced=matching.replaced, skipped=upload.skipped
+        )
 
     @contextmanager
     def _lock(self, name: str) -> Iterator[None]:

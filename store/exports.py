@@ -9,10 +9,11 @@ from typing import TextIO
 
 import numpy as np
 
+from models.arrays import Floats
 from store.dataset import Dataset, ImageRecord, folder_of_all_images, image_records
-from store.dataset_index import landmark_names, open_index
+from store.dataset_index import BY_HAND, landmark_names, open_index
 from store.errors import Conflict
-from store.formats.records import Row, Table
+from store.formats.records import Row, Specimen, Table
 from store.formats.writing import WRITERS, ExportFormat
 from store.results import ImageResult, Results
 
@@ -49,22 +50,40 @@ def _labelled_row(record: ImageRecord, folder: str) -> Row:
 
 def _predicted_row(labelled: Row, result: ImageResult, landmarks: int) -> Row:
     points = [[(point.x, point.y) for point in found.landmarks] for found in result.objects]
+    objects = np.reshape(points, (-1, landmarks, 2))
+    confidences = tuple(found.confidence for found in result.objects)
     return replace(
-        labelled,
-        objects=np.reshape(points, (-1, landmarks, 2)),
-        confidences=tuple(found.confidence for found in result.objects),
+        labelled, objects=objects, specimens=_specimens(labelled, objects), confidences=confidences
     )
+
+
+def _specimens(labelled: Row, objects: Floats) -> tuple[Specimen, ...]:
+    """Among several objects, an ID goes to the one that lies where it was marked."""
+    marked, specimens = labelled.objects, labelled.specimens
+    if len(marked) != len(specimens) or len(marked) * len(objects) < 2:
+        return specimens
+    from scipy.optimize import linear_sum_assignment
+
+    distances = np.linalg.norm(objects.mean(axis=1)[:, None] - np.nanmean(marked, axis=1), axis=2)
+    partner = dict(zip(*linear_sum_assignment(distances), strict=True))
+    unnamed = Specimen(scale=specimens[0].scale)
+    return tuple(specimens[partner[index]] if index in partner else unnamed for index in range(len(objects)))
 
 
 def _corrections(dataset: Dataset, landmarks: tuple[str, ...]) -> dict[tuple[str, str], ImageRecord]:
     with open_index(dataset.folder) as index:
-        names, records = landmark_names(index), list(image_records(index, annotated=True))
-    if not records:
-        return {}
-    if missing := set(landmarks) - set(names):
+        names, records = landmark_names(index), list(image_records(index))
+        by_hand = {
+            image for (image,) in index.execute("SELECT image FROM labels WHERE source = ?", (BY_HAND,))
+        }
+    marked = [each for each in records if len(each.objects)]
+    if marked and (missing := set(landmarks) - set(names)):
         raise Conflict(
             f"The data set's labels cannot correct these results: it has no landmark {min(missing)!r}.",
             code="landmark_mismatch",
         )
-    order = [names.index(name) for name in landmarks]
-    return {(each.name, each.digest): replace(each, objects=each.objects[:, order]) for each in records}
+    order = [names.index(name) for name in landmarks] if marked else []
+    nothing = np.empty((0, len(landmarks), 2))  # someone has removed a false find
+    corrected = [replace(each, objects=nothing) for each in records if each.name in by_hand]
+    corrected += [replace(each, objects=each.objects[:, order]) for each in marked]
+    return {(each.name, each.digest): each for each in corrected}

@@ -11,7 +11,9 @@ from functools import cached_property
 from store.errors import Invalid
 
 _PLAIN_TEXT = re.compile(r"[^\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]{0,1000}")
-_EXTENSION = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|webp|bmp|p[bgpn]m|gif|heic|dng|nef|cr[23]|arw)$", re.I)
+_READABLE = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|webp|bmp|p[bgpn]m)$", re.IGNORECASE)
+_CAMERA_RAW = re.compile(r"\.(dng|nef|cr[23]|arw|orf|rw2|raf|pef)$", re.IGNORECASE)
+_EXTENSION = re.compile(rf"{_READABLE.pattern}|{_CAMERA_RAW.pattern}|\.(gif|heic)$", re.IGNORECASE)
 _FOLDERS_COMPARED = 8
 
 
@@ -21,7 +23,12 @@ def is_plain_text(text: str) -> bool:
 
 
 def has_image_extension(name: str) -> bool:
-    return _EXTENSION.search(name) is not None
+    return _READABLE.search(name) is not None
+
+
+def is_camera_raw(name: str) -> bool:
+    """Most begin as a TIFF does, and would decode to their thumbnail."""
+    return _CAMERA_RAW.search(name) is not None
 
 
 def tidy(path: str) -> str:
@@ -42,7 +49,11 @@ def uploaded_name(path: str) -> str:
 
 def stem_of(name: str) -> str:
     """What stays the same when a file is moved, converted or spelled in another case."""
-    return _EXTENSION.sub("", posixpath.basename(name)).casefold()
+    return folded(_EXTENSION.sub("", posixpath.basename(name)))
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def shared_folder(first: str, last: str) -> str:

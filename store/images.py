@@ -16,7 +16,9 @@ from PIL import (
 
 from models.arrays import Image
 from store.errors import Invalid, TooLarge
+from store.image_names import has_image_extension, is_camera_raw
 
+IMAGE_KINDS = "JPEG, PNG, TIFF, WebP, BMP or PGM"
 SIGNATURES = re.compile(
     rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG)|(?P<tiff>II[*+]\0|MM\0[*+])|(?P<webp>RIFF....WEBP)"
     rb"|(?P<bmp>BM.{12}[\x0c-\x7c]\0\0\0)|(?P<pnm>P[1-6]\s+[#\d])",
@@ -36,6 +38,11 @@ def image_kind(data: bytes) -> str | None:
     """The format that a file's first bytes announce, if it is one that we read."""
     match = SIGNATURES.match(data)
     return match.lastgroup if match else None
+
+
+def is_picture(name: str, head: bytes) -> bool:
+    """Whether a file is an image that we read, or is named as one and so counts as damaged."""
+    return has_image_extension(name) or (image_kind(head) is not None and not is_camera_raw(name))
 
 
 def media_type(data: bytes) -> str:
@@ -88,7 +95,7 @@ def _check_header(data: bytes, max_pixels: int, name: str) -> None:
     """Refuse what is no image, or too large a one, before any memory goes to its pixels."""
     kind = image_kind(data)
     if kind is None:
-        raise Invalid(f"{name} is not a JPEG, PNG, TIFF, WebP, BMP or PGM image.", code="bad_image")
+        raise Invalid(f"{name} is not a {IMAGE_KINDS} image.", code="bad_image")
     try:
         width, height = _tiff_size(data) if kind == "tiff" else HEADER_READERS[kind](io.BytesIO(data)).size
     except Exception as error:  # Pillow has no one error for a damaged header

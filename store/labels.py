@@ -12,7 +12,7 @@ from store.formats.reading import check_landmark_names
 from store.formats.records import Record
 from store.image_names import stem_of, tidy
 from store.label_matching import Matching
-from store.landmark_names import Source, merged_names
+from store.landmark_names import Source, merged_names, respelled
 from store.settings import Settings
 
 
@@ -21,6 +21,7 @@ def add_labels(
 ) -> Matching:
     """Store the labels, and tie them and those still waiting to their images."""
     known, mismatch = landmark_names(index), None
+    sources = respelled(known, sources)
     try:
         names = merged_names(known, sources)
     except Invalid as error:  # no fault, if these files turn out to replace every label

@@ -1,15 +1,42 @@
 """Brings the landmarks of several annotation files, and of their data set, into one order."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from store.dataset_index import Index, landmark_names, pack_points, set_landmark_names, stored_points
 from store.errors import Conflict, Invalid
 from store.formats.records import Annotations
+from store.image_names import folded
 
 Source = tuple[str, Annotations]  # a file's name and contents
 _MOST_NAMED = 8
+
+
+def respelled(known: tuple[str, ...], sources: Sequence[Source]) -> list[Source]:
+    """`Tip` becomes the `tip` that came before it, unless the set or some file has both."""
+    spelling: dict[str, str] = {}
+    distinct = set()
+    for names in (known, *(annotations.landmarks for _, annotations in sources)):
+        distinct |= {key for key, count in Counter(map(folded, names)).items() if count > 1}
+        for name in names:
+            spelling.setdefault(folded(name), name)
+
+    def respell(annotations: Annotations) -> Annotations:
+        new = {
+            name: name if folded(name) in distinct else spelling[folded(name)]
+            for name in annotations.landmarks
+        }
+        if all(old == name for old, name in new.items()):
+            return annotations
+        records = [
+            replace(each, names=tuple(new[name] for name in each.names)) for each in annotations.records
+        ]
+        return replace(annotations, landmarks=tuple(new.values()), records=records)
+
+    return [(file, respell(annotations)) for file, annotations in sources]
 
 
 def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str, ...]:

@@ -14,9 +14,9 @@ from store.archives import Member, Unpacker
 from store.errors import Invalid, TooLarge
 from store.files import sync
 from store.formats.reading import FORMATS, read_annotations
-from store.formats.records import YAxis
-from store.image_names import has_image_extension, tidy, uploaded_name
-from store.images import decode_image, image_kind
+from store.formats.records import Annotations, YAxis
+from store.image_names import tidy, uploaded_name
+from store.images import IMAGE_KINDS, decode_image, is_picture
 from store.landmark_names import Source
 from store.settings import Settings
 
@@ -65,37 +65,25 @@ class Upload:
     def _pictures(self, files: Files) -> Iterator[tuple[str, bytes, bool]]:
         """Gives the images, and takes in the annotation files that lie between them."""
         for member in Unpacker(self.settings, self.folder).members(files):
-            if not image_kind(member.head) and self._take_annotations(member):
-                annotations = self.sources[-1][1]
-                if annotations.embedded_image:
-                    yield (
-                        _embedded_name(member.name, annotations.records[0].image),
-                        annotations.embedded_image,
-                        True,
-                    )
-                    self.sources[-1] = member.name, replace(annotations, embedded_image=None)
-            elif image_kind(member.head) or has_image_extension(member.name):
-                yield (
-                    member.name,
-                    member.read(self.settings.max_image_bytes, "LANDMARKD_MAX_IMAGE_BYTES"),
-                    False,
-                )
+            if is_picture(member.name, member.head):
+                data = member.read(self.settings.max_image_bytes, "LANDMARKD_MAX_IMAGE_BYTES")
+                yield member.name, data, False
+            elif annotations := self._annotations(member):
+                self.sources.append((member.name, replace(annotations, embedded_image=None)))
+                if data := annotations.embedded_image or b"":
+                    yield _embedded_name(member.name, annotations.records[0].image), data, True
             elif member.in_bulk and not member.name.lower().endswith((".tps", ".pts")):
                 self.skipped.append(member.name)
             else:
-                raise Invalid(
-                    f"{member.name} is not an image, a ZIP, or labels as {FORMATS}.", code="unknown_format"
-                )
+                kinds = f"{IMAGE_KINDS} image, a ZIP, or labels as {FORMATS}"
+                cause = f"is not a {kinds}" if member.size else "is empty"
+                raise Invalid(f"{member.name} {cause}.", code="unknown_format")
 
-    def _take_annotations(self, member: Member) -> bool:
-        if b"\0\0" in member.head or has_image_extension(member.name):  # no text, so leave it packed
-            return False
+    def _annotations(self, member: Member) -> Annotations | None:
+        if b"\0\0" in member.head:  # no text, so leave it packed
+            return None
         data = member.read(self.settings.max_annotation_bytes, "LANDMARKD_MAX_ANNOTATION_BYTES")
-        if annotations := read_annotations(
-            data, member.name, self.options.y_axis, self.settings.max_landmarks
-        ):
-            self.sources.append((member.name, annotations))
-        return annotations is not None
+        return read_annotations(data, member.name, self.options.y_axis, self.settings.max_landmarks)
 
     def _stage(self, name: str, data: bytes, embedded: bool) -> StagedImage:
         try:

@@ -1,6 +1,7 @@
 """Coordinates as people type them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from store.formats.records import Unreadable
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _COULD_BE_THOUSANDS = re.compile(r"\s*-?[1-9]\d?[.,]\d{3}\s*")
+# A space groups thousands, and so does a point or a comma that the other one follows.
+_THOUSANDS_MARK = re.compile(r"(?<=\d)(?:[\s']|,(?=\d{3}\.)|\.(?=\d{3},))(?=\d{3}(?!\d))")
 
 
 class Cells(NamedTuple):
@@ -31,7 +34,9 @@ def refuse_ambiguous_marks(rows: Sequence[Cells], *, commas_expected: bool = Fal
     """Refuse a file in which 1,234 or 1.234 may as well be over a thousand as just over one."""
     has_commas = any("," in "".join(row.texts) for row in rows)
     for mark, is_odd in ((",", has_commas and not commas_expected), (".", has_commas or commas_expected)):
-        marked = [(row.where, text) for row in rows for text in row.texts if mark in text] if is_odd else []
+        if not is_odd:
+            continue
+        marked = [(row.where, text) for row in rows for text in row.texts if mark in _ungrouped(text)]
         if marked and all(_COULD_BE_THOUSANDS.fullmatch(text) for _, text in marked):
             where, text = marked[0]
             raise Unreadable(
@@ -40,11 +45,15 @@ def refuse_ambiguous_marks(rows: Sequence[Cells], *, commas_expected: bool = Fal
             )
 
 
+def _ungrouped(text: str) -> str:
+    return _THOUSANDS_MARK.sub("", unicodedata.normalize("NFKC", text))
+
+
 def _number(text: str, where: str) -> float:
     if text.strip().lower() in _MISSING:
         return np.nan
     try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(_ungrouped(text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         raise Unreadable(
             f"{where}: {text[:40]!r} is not a plain number. Leave a missing point empty, or write NA."

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-import charset_normalizer
 import numpy as np
+from bs4 import UnicodeDammit
 from pydantic import ValidationError
 
 from store.errors import TooLarge
@@ -20,14 +20,16 @@ from store.image_names import is_plain_text
 FORMATS = "CSV (image, NAME_x, NAME_y), TPS, dlib XML, COCO, .pts, DeepLabCut, CVAT or LabelMe"
 FARTHEST = 1e7  # pixels from the origin
 
+# Other programs' XML and JSON lie among photographs too, and whether those parse is not our concern.
+_OUR_XML = re.compile(r"<(dataset|annotations)\b")
+_OUR_JSON = re.compile(r'"(images|annotations|categories|shapes)"\s*:')
+
 
 def read_annotations(data: bytes, name: str, y_axis: YAxis | None, max_landmarks: int) -> Annotations | None:
     """The labels in the file called `name`, or None if it is in none of our formats."""
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10
-    ).best()
+    text = UnicodeDammit(data, ["utf-8"], user_encodings=["cp1252"]).unicode_markup or ""
     try:
-        annotations = None if text is None else _read(re.sub(r"\r\n?", "\n", str(text)), name, y_axis)
+        annotations = _read(re.sub(r"\r\n?", "\n", text), name, y_axis)
         if annotations:
             check_landmark_names(annotations.landmarks, max_landmarks)
             for record in annotations.records:
@@ -67,10 +69,10 @@ def check_record(record: Record) -> None:
 
 def _read(text: str, name: str, y_axis: YAxis | None) -> Annotations | None:
     start = text.lstrip()
-    if start.startswith("<"):
+    if start.startswith("<") and _OUR_XML.search(text):
         root = parse_xml(start)
         return next((each.read(root) for each in (dlib, cvat) if each.recognises(root)), None)
-    if start.startswith("{"):
+    if start.startswith("{") and _OUR_JSON.search(text):
         return _read_json(text)
     if tps.recognises(text):
         return tps.read(text)

@@ -68,7 +68,7 @@ def write(table: Table, file: TextIO) -> None:
     for row in table.rows:
         for index, points in enumerate(row.or_blank()):
             flipped = np.nan_to_num(flip_y(points, row.height), nan=_MISSING).tolist()
-            lines = (f"{x:.5f} {y:.5f}\n" for x, y in flipped)
+            lines = (f"{_plain(x)} {_plain(y)}\n" for x, y in flipped)
             file.write(f"LM={fixed}\n")
             file.writelines(next(lines) for _ in range(fixed))
             if curves:
@@ -151,6 +151,11 @@ def _split_into_curves(names: tuple[str, ...]) -> tuple[int, list[int]]:
         (index + 1 for index, name in enumerate(names) if not _CURVE_POINT.fullmatch(name)), default=0
     )
     return fixed, list(Counter(name.partition("_")[0] for name in names[fixed:]).values())
+
+
+def _plain(number: float) -> str:
+    """Some readers take no exponent."""
+    return f"{number:.9f}".rstrip("0").rstrip(".")
 
 
 def _new_id(image: str, used: Counter[str]) -> str:
