@@ -74,6 +74,11 @@ def rotate(features: Complexes, steps: int | Indices) -> Complexes:
     return np.where(source % (2 * orientations) >= orientations, moved.conj(), moved)
 
 
+def reflect(features: Complexes) -> Complexes:
+    """(..., m, n) features of the image flipped left to right: orientation t becomes 180 - t."""
+    return np.concatenate([features[..., :1].conj(), features[..., :0:-1]], axis=-1)
+
+
 class Responses:
     """An image under a bank with extra frequencies. The image is taken to repeat, so give it a margin."""
 

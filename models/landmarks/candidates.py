@@ -15,7 +15,7 @@ from numba import njit
 from scipy import fft
 
 from models.arrays import Complexes, Floats, Indices, require_range, require_shape
-from models.features.gabor import IMAGE_SAMPLES, GaborBank, Responses, rotate
+from models.features.gabor import IMAGE_SAMPLES, GaborBank, Responses, reflect, rotate
 from models.geometry.pyramid import Pyramid, to_grey
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import similarity
@@ -39,14 +39,16 @@ class Candidate:
     rotation: float  # degrees counter-clockwise from the canonical pose
     scale: float  # 1 is the typical span in training, in pixels
     log_likelihood: float  # over that of the background
+    mirrored: bool  # before the rotation
 
 
 class Scene:
     """An image's Gabor features, at every size at which the object is looked for."""
 
-    def __init__(self, image: Pyramid, bank: GaborBank, sizes: SizeRange) -> None:
+    def __init__(self, image: Pyramid, bank: GaborBank, sizes: SizeRange, least_span: float = 0) -> None:
         self.bank, self.width, self.height = bank, image.width, image.height
         spans = sizes.spans(image.width, image.height, 1 / math.log2(bank.scale_step), MOST_ACROSS)
+        spans = [span for span in spans if span >= least_span] or [max(spans)]
         self.spans = {round(math.log(span / min(spans), bank.scale_step)): span for span in sorted(spans)}
         self._step = min(spans) / bank.finest / IMAGE_SAMPLES
         inside = np.array([image.width, image.height]) / self._step
@@ -109,27 +111,35 @@ class PartDetector:
         return [Mixture(*part) for part in zip(*parts, strict=True)]
 
     def candidates(
-        self, image: Pyramid, count: int, landmarks: Sequence[int] | None = None
+        self,
+        image: Pyramid,
+        count: int,
+        landmarks: Sequence[int] | None = None,
+        mirrors: bool = False,
+        least_span: float = 0,
     ) -> list[list[Candidate]]:
         """Up to `count` separate places for each landmark, or for those listed, likeliest first."""
-        scene = Scene(image, self.bank, self.sizes)
+        scene = Scene(image, self.bank, self.sizes, least_span)
         wanted = np.arange(len(self.counts)) if landmarks is None else np.array(landmarks)
         found = []
         for start in range(0, len(wanted), BATCH):
             batch = wanted[start : start + BATCH]
-            found += self._rank(scene, batch, self._scan(scene, batch, SHORTLIST + 3 * count), count)
+            templates = self._posed_templates(batch, mirrors)
+            found += self._rank(
+                scene, batch, templates, _scan(scene, templates, SHORTLIST + 3 * count), count
+            )
         return found
 
-    def likelihood_map(self, image: Pyramid, landmark: int) -> Floats:
+    def likelihood_map(self, image: Pyramid, landmark: int, mirrors: bool = False) -> Floats:
         """The best log-likelihood over rotations and scales, on a grid that covers the image."""
         scene = Scene(image, self.bank, self.sizes)
         size = tuple(math.ceil(side / scene.pitch(0)) for side in (image.width, image.height))
         cell = np.array([image.width, image.height]) / size
-        turns = range(2 * self.bank.orientations)
+        poses = np.arange(self._pose_count(mirrors))
         maps = []
         for shift in scene.spans:
             best = [
-                np.max([self.log_likelihood(landmark, rotate(band, -turn)) for turn in turns], axis=0)
+                np.max([self.log_likelihood(landmark, _unposed(band, pose)) for pose in poses], axis=0)
                 for band in scene.bands(shift)
             ]
             scanned = np.concatenate(best).astype(np.float32).reshape(-1, len(scene.lines(shift)[0]))
@@ -141,31 +151,28 @@ class PartDetector:
     def log_likelihood(self, landmark: int, features: Complexes) -> Floats:
         """Of (..., m, n) features in the canonical pose, over that of the background."""
         flat = features.reshape(-1, self.bank.size)
-        ratio = self.mixtures[landmark].log_density(flat) - self.background.log_density(flat)
+        own, background = self.mixtures[landmark], self.background
+        ratio = own.log_density(flat) - background.log_density(flat)
+        # A flat region gives a short feature, which lies near every mean. Count what it lacks as noise.
+        lack = 1 - np.vecdot(flat, flat).real
+        ratio -= lack * max(own.precision - background.precision, 0)
         return ratio.reshape(features.shape[:-2])
 
-    @cached_property
-    def _turned(self) -> Complexes:
-        """(landmarks, 2n, m * n) templates for the object at each rotation."""
-        turns = np.arange(2 * self.bank.orientations)
-        turned = rotate(self.templates.astype(np.complex64)[:, None], turns[None])
-        return np.ascontiguousarray(turned.reshape(len(self.counts), len(turns), -1))
+    def _pose_count(self, mirrors: bool) -> int:
+        return 2 * self.bank.orientations * (1 + mirrors)
 
-    def _scan(self, scene: Scene, landmarks: Indices, count: int) -> Floats:
-        """The templates' `count` highest peaks: (landmarks, count, 4) of score, x, y and scale shift."""
-        templates = self._turned[landmarks].view(np.float32).reshape(-1, 2 * self.bank.size)
-        peaks = np.zeros((len(landmarks), count, 4))
-        peaks[..., 0] = -np.inf
-        for shift in scene.spans:
-            best = []
-            for band in scene.bands(shift):
-                scores = templates @ band.reshape(len(band), -1).view(np.float32).T
-                best.append(scores.reshape(len(landmarks), -1, len(band)).max(axis=1))
-            xs, ys = scene.lines(shift)
-            _keep_peaks(np.hstack(best).reshape(-1, len(ys), len(xs)), xs, ys, shift, peaks)
-        return peaks
+    def _posed_templates(self, landmarks: Indices, mirrors: bool) -> Complexes:
+        """(landmarks, poses, m * n): the object at each rotation, and then its mirror image at each."""
+        plain = self.templates[landmarks].astype(np.complex64)[:, None]
+        turns = np.arange(2 * self.bank.orientations)[None]
+        posed = np.hstack([rotate(plain, turns), rotate(reflect(plain), turns)])[
+            :, : self._pose_count(mirrors)
+        ]
+        return np.ascontiguousarray(posed.reshape(*posed.shape[:2], -1))
 
-    def _rank(self, scene: Scene, landmarks: Indices, peaks: Floats, count: int) -> list[list[Candidate]]:
+    def _rank(
+        self, scene: Scene, landmarks: Indices, templates: Complexes, peaks: Floats, count: int
+    ) -> list[list[Candidate]]:
         """Move each peak to the likeliest place near it, and keep the likeliest peaks."""
         bank, nudges = self.bank, len(NUDGES)
         xs, ys = np.empty((2, *peaks.shape[:2], nudges))
@@ -177,21 +184,45 @@ class PartDetector:
             ys[here] = np.clip(peaks[here, 2:3] + offsets, 0, scene.height - 1)
             features[here], spans[here] = scene.at(xs[here], ys[here], shift), span
         centres = features[:, :, nudges // 2, nudges // 2].reshape(*spans.shape, -1)
-        turns = (centres @ self._turned[landmarks].conj().mT).real.argmax(axis=2)
-        features = rotate(features, -turns[..., None, None])
-        rotations = 180 - (180 - turns * bank.rotation_step) % 360
+        poses = (centres @ templates.conj().mT).real.argmax(axis=2)
+        features = _unposed(features, poses[..., None, None])
+        rotations, mirrored = 180 - (180 - poses * bank.rotation_step) % 360, poses >= 2 * bank.orientations
         ranked = []
         for index, landmark in enumerate(landmarks):
             logs = self.log_likelihood(landmark, features[index]).reshape(-1, nudges**2)
             down, across = np.divmod(logs.argmax(axis=1), nudges)
             each = np.arange(len(logs))
             places = xs[index, each, across], ys[index, each, down]
-            table = np.column_stack([*places, rotations[index], spans[index], logs.max(axis=1)])
+            table = np.column_stack(
+                [*places, rotations[index], spans[index], logs.max(axis=1), mirrored[index]]
+            )
             table = table[np.isfinite(peaks[index, :, 0])]
             table = _separate(table[np.argsort(-table[:, 4], kind="stable")], count)
             table[:, 3] /= self.sizes.pixels[1]
-            ranked.append([Candidate(*row) for row in table.tolist()])
+            ranked.append([Candidate(*row[:5], mirrored=bool(row[5])) for row in table.tolist()])
         return ranked
+
+
+def _unposed(features: Complexes, poses: Indices) -> Complexes:
+    """(..., m, n) features seen in (...) poses, as they would be in the canonical one."""
+    upright = rotate(features, -poses)
+    mirrored = poses >= 2 * features.shape[-1]
+    return np.where(mirrored[..., None, None], reflect(upright), upright) if mirrored.any() else upright
+
+
+def _scan(scene: Scene, templates: Complexes, count: int) -> Floats:
+    """The templates' `count` highest peaks: (landmarks, count, 4) of score, x, y and scale shift."""
+    rows = templates.view(np.float32).reshape(-1, 2 * scene.bank.size)
+    peaks = np.zeros((len(templates), count, 4))
+    peaks[..., 0] = -np.inf
+    for shift in scene.spans:
+        best = []
+        for band in scene.bands(shift):
+            scores = rows @ band.reshape(len(band), -1).view(np.float32).T
+            best.append(scores.reshape(len(templates), -1, len(band)).max(axis=1))
+        xs, ys = scene.lines(shift)
+        _keep_peaks(np.hstack(best).reshape(-1, len(ys), len(xs)), xs, ys, shift, peaks)
+    return peaks
 
 
 @njit(cache=True, nogil=True)

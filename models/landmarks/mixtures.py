@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -40,6 +41,11 @@ class Mixture:
         """The natural logarithm of the density at (n, d) samples."""
         logs = [_log_gaussian(samples, *part) for part in zip(self.means, self.whiteners, strict=True)]
         return np.logaddexp.reduce(np.log(self.weights)[:, None] + logs, axis=0)
+
+    @cached_property
+    def precision(self) -> float:
+        """The mean over all directions: what noise of unit energy takes from the log-density."""
+        return float(self.weights @ (np.abs(self.whiteners) ** 2).sum(axis=(1, 2))) / self.means.shape[1]
 
 
 def fit_mixture(

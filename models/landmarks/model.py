@@ -9,6 +9,7 @@ from models.geometry.sizes import SizeRange
 from models.landmarks.candidates import Candidate, PartDetector
 from models.landmarks.finder import Finder
 from models.landmarks.options import Features
+from models.landmarks.parts_fallback import Inquiry
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,10 @@ class LandmarkModel:
         return False
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
-        return self.finder.detect(Pyramid(to_grey(image)), options)
+        return Inquiry(self.finder, self.parts, self.handed, Pyramid(to_grey(image)), options).detections()
 
     def candidates(self, image: Image, count: int) -> list[list[Candidate]]:
-        return self.parts.candidates(Pyramid(to_grey(image)), count)
+        return self.parts.candidates(Pyramid(to_grey(image)), count, mirrors=self.handed)
 
     def likelihood_map(self, image: Image, landmark: int) -> Floats:
-        return self.parts.likelihood_map(Pyramid(to_grey(image)), landmark)
+        return self.parts.likelihood_map(Pyramid(to_grey(image)), landmark, self.handed)

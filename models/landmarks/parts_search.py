@@ -1,6 +1,7 @@
 """Poses from the parts alone: pairs of candidates vote for the object's centre, so much of it may be hidden."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,25 +10,30 @@ from models.arrays import Complexes, Floats, Indices, Mask
 from models.detection import Box, Explanation
 from models.geometry.mean_shift import clusters
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import estimate
+from models.geometry.transforms import similarity
 from models.geometry.voting import Layout, Matches, Votes, votes_of_pairs
-from models.landmarks.candidates import PartDetector
+from models.landmarks.candidates import Candidate, PartDetector
+from models.landmarks.frame import FLIP
 
 MOST_PARTS = 12
 CANDIDATES = 5  # for each part, beyond one for each pose wanted
 MOST_CANDIDATES = 40
 ELBOW_ROOM = 0.3  # of the span; a part nearer than this to a chosen one is worth less
 SCATTER = 0.05  # of the span, the standard deviation of a vote
-NEAR = 0.08  # of the span, between a candidate and the place that a pose gives its part
+NEAR = 0.06  # of the span, between a candidate and the place that a pose gives its part
 TWIST = math.radians(30)  # between a candidate's own rotation and the pose's
 STRETCH = 1.6  # likewise for scale
+OWN_TURN = 0.03**2  # a place's variance in spans, over that of a candidate's rotation in radians
 FRAGMENT = 0.15  # of the span, the side of the box that stands for a part in an explanation
 
 
 @dataclass(frozen=True)
 class PoseProposal:
     pose: Floats  # 3x3 similarity from the canonical shape to the image
-    support: float  # the share of the parts that agree with it
+    mirrored: bool
+    backers: Indices  # the landmarks whose candidates agree with it
+    places: Floats  # (backers, 2), where they were seen
+    strength: float  # their log-likelihoods, less for those that were not their landmark's best
     explanation: Explanation
 
 
@@ -42,24 +48,27 @@ class _Sightings:
     weights: Floats
 
 
-def propose_poses(parts: PartDetector, shape: Floats, image: Pyramid, count: int) -> list[PoseProposal]:
-    """Up to `count` poses at separate places, best supported first. None if no two candidates agree."""
-    chosen = choose_parts(shape, parts.distinctness)
-    sightings = _sight(parts, shape, chosen, image, min(CANDIDATES + count, MOST_CANDIDATES))
-    layout = Layout(-shape[chosen], np.tile(SCATTER**2 * np.eye(2), (len(chosen), 1, 1)))
-    matches = Matches(sightings.parts, _xy(sightings.seen))
-    votes = votes_of_pairs(layout, matches, _agreeing_pairs(sightings))
-    if not len(votes):
-        return []
-    weights = sightings.weights[votes.voters].prod(axis=1)
+def propose_poses(
+    parts: PartDetector,
+    shape: Floats,
+    image: Pyramid,
+    count: int,
+    mirrors: bool = False,
+    least_span: float = 0,
+) -> list[PoseProposal]:
+    """Up to `count` poses, best supported first. Where no two candidates agree, that of the likeliest one."""
+    chosen = np.array(choose_parts(shape, parts.distinctness))
+    wanted = min(CANDIDATES + count, MOST_CANDIDATES)
+    found = parts.candidates(image, wanted, chosen.tolist(), mirrors, least_span)
     proposals = []
-    for cluster in clusters(votes.points, votes.covariances, weights, most=2 * count):
-        members = votes[cluster.members]
-        backers, strength = _best_backed(members, sightings)
-        pose = estimate(_xy(sightings.learned[backers]), _xy(sightings.seen[backers]))
-        explanation = Explanation(tuple(_box(sightings, index) for index in backers), members.points)
-        proposals.append((strength, PoseProposal(pose, len(backers) / len(chosen), explanation)))
-    return [proposal for _, proposal in sorted(proposals, key=lambda pair: -pair[0])[:count]]
+    for mirrored in {place.mirrored for places in found for place in places}:
+        sightings = _sight(found, shape[chosen], parts.sizes.pixels[1], mirrored)
+        for backers, strength, votes in _consensus(sightings, 2 * count):
+            pose = _pose_of(sightings, backers) @ (FLIP if mirrored else np.eye(3))
+            explanation = Explanation(tuple(_box(sightings, index) for index in backers), votes)
+            landmarks, places = chosen[sightings.parts[backers]], _xy(sightings.seen[backers])
+            proposals.append(PoseProposal(pose, mirrored, landmarks, places, strength, explanation))
+    return sorted(proposals, key=lambda proposal: -proposal.strength)[:count]
 
 
 def choose_parts(shape: Floats, distinctness: Floats) -> list[int]:
@@ -74,16 +83,43 @@ def choose_parts(shape: Floats, distinctness: Floats) -> list[int]:
     return chosen
 
 
-def _sight(parts: PartDetector, shape: Floats, chosen: list[int], image: Pyramid, count: int) -> _Sightings:
+def _sight(found: list[list[Candidate]], learned: Floats, span: float, mirrored: bool) -> _Sightings:
+    """The candidates of one hand."""
     rows = [
-        (part, rank, place.x, place.y, place.rotation, place.scale)
-        for part, places in enumerate(parts.candidates(image, count, chosen))
+        (part, rank, place.x, place.y, place.rotation, place.scale, place.log_likelihood)
+        for part, places in enumerate(found)
         for rank, place in enumerate(places)
+        if place.mirrored == mirrored
     ]
-    owners, ranks, x, y, rotation, scale = np.array(rows).T
-    turns = scale * parts.sizes.pixels[1] * np.exp(-1j * np.radians(rotation))
-    learned = shape[chosen][owners.astype(int)] @ np.array([1, 1j])
-    return _Sightings(owners.astype(int), learned, x + 1j * y, turns, (1 + ranks) ** -0.25)
+    owners, ranks, x, y, rotation, scale, logs = np.array(rows).T
+    turns, parts = scale * span * np.exp(-1j * np.radians(rotation)), owners.astype(int)
+    places = learned[parts] @ np.array([-1 if mirrored else 1, 1j])
+    return _Sightings(parts, places, x + 1j * y, turns, np.maximum(logs, 1) / (1 + ranks) ** 0.25)
+
+
+def _consensus(sightings: _Sightings, count: int) -> Iterator[tuple[Indices, float, Floats]]:
+    """For the `count` largest clusters of votes: the sightings that back it, their weight, and the votes."""
+    each = np.arange(len(sightings.seen))
+    layout = Layout(-_xy(sightings.learned), np.tile(SCATTER**2 * np.eye(2), (len(each), 1, 1)))
+    votes = votes_of_pairs(layout, Matches(each, _xy(sightings.seen)), _agreeing_pairs(sightings))
+    if not len(votes):
+        yield sightings.weights.argmax(keepdims=True), 0.0, votes.points
+        return
+    weights = sightings.weights[votes.voters].prod(axis=1)
+    for cluster in clusters(votes.points, votes.covariances, weights, most=count):
+        members = votes[cluster.members]
+        yield *_best_backed(members, sightings), members.points
+
+
+def _pose_of(sightings: _Sightings, backers: Indices) -> Floats:
+    """Least squares, drawn to the backers' own rotations and scales: their places may lie close together."""
+    learned, seen = sightings.learned[backers], sightings.seen[backers]
+    centred = learned - learned.mean()
+    turn = (np.vdot(centred, seen) + OWN_TURN * sightings.turns[backers].sum()) / (
+        np.vdot(centred, centred).real + OWN_TURN * len(backers)
+    )
+    shift = seen.mean() - turn * learned.mean()
+    return similarity(abs(turn), -math.degrees(np.angle(turn)), (shift.real, shift.imag))
 
 
 def _agreeing_pairs(sightings: _Sightings) -> Indices:
