@@ -17,6 +17,7 @@ def configure_logging(level: str = "info") -> None:
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # it would repeat each call to our own API
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Puts the demo on a running service through its public API, as any client would."""
 
 import shlex
-import time
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ MARKED, UNMARKED = "demo-fish", "demo-fish-new"
 LANDMARK_MODEL, CONTEXT_MODEL = "demo-fish", "demo-tail"
 _TRAINING_SEEDS = range(20)
 _NEW_SEEDS = range(100, 112)
-_POLL_SECONDS = 0.25
 
 
 class DemoError(Exception):
@@ -80,7 +78,7 @@ def _submit(client: httpx.Client, model: str, **request: Any) -> dict[str, Any] 
 
 def _wait_for(client: httpx.Client, job: dict[str, Any]) -> None:
     while _is_active(job):
-        time.sleep(_POLL_SECONDS)
+        client.get(f"/v1/jobs/{job['id']}/events")  # ends when the job does
         job = _reply(client.get(f"/v1/jobs/{job['id']}"))
     if job["status"] != "succeeded":
         raise DemoError(job["error"]["detail"] if job["error"] else "its training was cancelled.")
