@@ -53,10 +53,11 @@ export const Confidence = ({ value }) => html`<span class="badge ${grade(value)}
 
 const NOTICE_ICONS = { error: "warning", warning: "warning", info: "info", success: "check" };
 
-export const Notice = ({ kind = "info", children }) => html`
+export const Notice = ({ kind = "info", onClose, children }) => html`
   <div class="notice ${kind}" role=${kind === "error" ? "alert" : "status"}>
     <${Icon} name=${NOTICE_ICONS[kind]} />
     <div>${children}</div>
+    ${onClose && html`<${Button} kind="quiet small" icon="close" label="Dismiss" onClick=${onClose} />`}
   </div>`;
 
 export const Failure = ({ error }) => error && html`<${Notice} kind="error">${error.message}<//>`;

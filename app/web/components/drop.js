@@ -1,5 +1,5 @@
 import { useWindowEvent } from "../lib/browser.js";
-import { droppedFiles, pickedFiles } from "../lib/files.js";
+import { droppedFiles, hasFiles, pickedFiles } from "../lib/files.js";
 import { html, useRef, useState } from "../lib/preact.js";
 import { Button } from "./controls.js";
 import { Icon } from "./icon.js";
@@ -7,16 +7,9 @@ import { Icon } from "./icon.js";
 /** While it is on screen, files may be dropped anywhere in the window. */
 export function DropAnywhere({ text, onFiles }) {
   const [over, setOver] = useState(false);
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  useWindowEvent("dragover", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    setOver(true);
-  });
+  useWindowEvent("dragover", (event) => setOver(hasFiles(event)));
   useWindowEvent("dragleave", (event) => event.relatedTarget || setOver(false));
   useWindowEvent("drop", async (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
     setOver(false);
     const uploads = await droppedFiles(event.dataTransfer);
     if (uploads.length) onFiles(uploads);

@@ -30,6 +30,7 @@ const PATHS = {
   key: "m11 13 9-9M16 8l3 3" + ring(8, 16, 4),
   theme: "M20 14.5A8 8 0 1 1 9.5 4 7 7 0 0 0 20 14.5z",
   keyboard: "M2 6h20v12H2zM6 10h.1M10 10h.1M14 10h.1M18 10h.1M8 14h8",
+  swap: "M7 4 3 8l4 4M3 8h14M17 12l4 4-4 4M21 16H7",
   tag: "M4 7V5h16v2M12 5v14M9 19h6",
 };
 

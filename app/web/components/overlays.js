@@ -1,5 +1,6 @@
 // What is drawn over a picture. Each takes the viewer's `toScreen`, so marks keep their size at any zoom.
 import { classes, grade } from "../lib/format.js";
+import { lettering } from "../lib/lettering.js";
 import { html } from "../lib/preact.js";
 
 /** With more landmarks than this, names and full-size marks would hide the picture. */
@@ -20,29 +21,43 @@ export function Outline({ toScreen, box, kind }) {
   return html`<g class="outline ${kind}"><polygon class="rim" points=${points} /><polygon points=${points} /></g>`;
 }
 
-/** A ring, so that the pixel under it stays visible. */
-export function Point({ toScreen, point, label, kind, selected, small }) {
-  const radius = selected ? 9 : small ? 3 : 5.5;
-  return html`
-    <g class=${classes("point", kind, selected && "selected")} transform="translate(${toScreen(point)})">
-      <circle class="rim" r=${radius} /><circle r=${radius} /><circle class="centre" r="1.2" />
-      ${label != null && html`<text x=${radius + 4} y=${-radius}>${label}</text>`}
-    </g>`;
+/** `marks` are { point, label, kind, selected, small }. Each is a ring, so that the pixel under it stays visible. */
+export function Marks({ toScreen, frame, marks }) {
+  const placed = marks.map((mark) => ({
+    ...mark,
+    at: toScreen(mark.point),
+    radius: mark.selected ? 9 : mark.small ? 3 : 5.5,
+  }));
+  const texts = lettering(placed, frame);
+  return placed.map(
+    ({ at, radius, label, kind, selected }, index) => html`
+      <g class=${classes("point", kind, selected && "selected")} transform="translate(${at})">
+        <circle class="rim" r=${radius} /><circle r=${radius} /><circle class="centre" r="1.2" />
+        ${texts[index] && html`<text ...${texts[index]}>${label}</text>`}
+      </g>`,
+  );
 }
 
 const Explanation = ({ toScreen, fragments, votes }) => html`
   ${fragments.map((box) => html`<${Outline} toScreen=${toScreen} box=${box} kind="fragment" />`)}
   <path class="votes" d=${votes.map((vote) => `M${toScreen(vote)}h0`).join("")} />`;
 
-/** One object of a `detect` reply. A context model's only landmark is its root, which is shown as a box. */
-export function Detection({ toScreen, object, named, selected }) {
-  const { landmarks, box, confidence, explanation } = object;
+/** The objects of a `detect` reply, with any `further` marks. A context's only landmark is its root, shown as a box. */
+export function Detections({ toScreen, frame, objects, named, selected, further = [] }) {
+  const marks = objects.flatMap(({ landmarks }) =>
+    landmarks.map(({ name, x, y, confidence }) => ({
+      point: [x, y],
+      kind: grade(confidence),
+      small: landmarks.length > CROWD,
+      selected: name === selected,
+      label: named || name === selected ? name : null,
+    })),
+  );
   return html`
-    ${explanation && html`<${Explanation} toScreen=${toScreen} ...${explanation} />`}
-    ${landmarks.length === 1 && html`<${Outline} toScreen=${toScreen} box=${box} kind=${grade(confidence)} />`}
-    ${landmarks.map(
-      ({ name, x, y, confidence }) => html`
-        <${Point} toScreen=${toScreen} point=${[x, y]} kind=${grade(confidence)} small=${landmarks.length > CROWD}
-          selected=${name === selected} label=${named || name === selected ? name : null} />`,
-    )}`;
+    ${objects.map(
+      ({ landmarks, box, confidence, explanation }) => html`
+        ${explanation && html`<${Explanation} toScreen=${toScreen} ...${explanation} />`}
+        ${landmarks.length === 1 && html`<${Outline} toScreen=${toScreen} box=${box} kind=${grade(confidence)} />`}`,
+    )}
+    <${Marks} toScreen=${toScreen} frame=${frame} marks=${[...further, ...marks]} />`;
 }

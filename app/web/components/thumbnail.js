@@ -1,12 +1,17 @@
 import { path } from "../lib/api.js";
+import { limited } from "../lib/limit.js";
 import { useLoaded, useObjectUrl } from "../lib/loading.js";
 import { html } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
+import { Icon } from "./icon.js";
 import { boxOutline } from "./overlays.js";
 
 const THUMBNAIL_SIDE = 320;
-const SETTLE_MS = 60; // cards that only fly past are never fetched
-const LARGEST_SIDE = 8192; // browsers cannot draw much more
+export const LARGEST_SIDE = 8192; // browsers cannot draw much more
+
+// Thumbnails leave connections free for saves. One that has begun is not aborted, as the service would decode it
+// all the same; one whose card has scrolled away before its turn is never asked for.
+const inTurn = limited(4);
 
 export function fetchPicture(api, set, { name, digest }, size, signal) {
   return api.blob(path`datasets/${set}/image`, { query: { image: name, size, v: digest }, signal });
@@ -15,19 +20,17 @@ export function fetchPicture(api, set, { name, digest }, size, signal) {
 /** A stored image, at full size, as any browser can show it. */
 export function usePicture(set, image) {
   const { api } = useWorkspace();
-  const size = Math.max(image.width, image.height) > LARGEST_SIDE ? LARGEST_SIDE : null;
-  return useLoaded((signal) => fetchPicture(api, set, image, size, signal), [set, image.name, image.digest]);
+  const load = (signal) => fetchPicture(api, set, image, LARGEST_SIDE, signal);
+  return useLoaded(image && load, [set, image?.name, image?.digest]);
 }
 
-/** A small picture with `points` ([x, y] or null) and `boxes` drawn on it. */
-export function Thumbnail({ set, image, points = [], boxes = [] }) {
+/** A small picture with `points` ([x, y] or null) and `boxes` drawn on it, and the point `focus` picked out. */
+export function Thumbnail({ set, image, points = [], boxes = [], focus }) {
   const { api } = useWorkspace();
-  async function load(signal) {
-    await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
-    return fetchPicture(api, set, image, THUMBNAIL_SIDE, signal);
-  }
-  const url = useObjectUrl(useLoaded(load, [set, image.name, image.digest]).value);
-  const { width, height } = image;
+  const { name, digest, width, height } = image;
+  const load = (signal) => inTurn(() => signal.aborted || fetchPicture(api, set, image, THUMBNAIL_SIDE));
+  const url = useObjectUrl(useLoaded(width > 0 && load, [set, name, digest]).value);
+  if (!width) return html`<span class="thumbnail damaged"><${Icon} name="warning" />damaged</span>`;
   const dots = points.map((point) => (point ? `M${point}h0` : "")).join("");
   return html`
     <svg class="thumbnail ${points.length > 40 ? "dense" : ""}" viewBox="-0.5 -0.5 ${width} ${height}" aria-hidden="true">
@@ -36,10 +39,14 @@ export function Thumbnail({ set, image, points = [], boxes = [] }) {
         html`
         <image href=${url} x="-0.5" y="-0.5" width=${width} height=${height} preserveAspectRatio="none" />
         <path class="dots rim" d=${dots} /><path class="dots" d=${dots} />
+        ${focus && html`<path class="focus rim" d="M${focus}h0" /><path class="focus" d="M${focus}h0" />`}
         ${boxes.map((box) => html`<polygon points=${boxOutline(box).join(" ")} />`)}`
       }
     </svg>`;
 }
+
+export const Tick = () =>
+  html`<span class="tick" role="img" aria-label="marked"><${Icon} name="check" /></span>`;
 
 /** A link, or with `onClick` a button, with a thumbnail over its name. */
 export function Card({ set, image, points, boxes, current, children, ...rest }) {

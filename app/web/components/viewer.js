@@ -3,7 +3,7 @@
 import { useKeys, useSize } from "../lib/browser.js";
 import { classes, percent } from "../lib/format.js";
 import { useObjectUrl } from "../lib/loading.js";
-import { html, useRef, useState } from "../lib/preact.js";
+import { html, useLayoutEffect, useRef, useState } from "../lib/preact.js";
 import { Button } from "./controls.js";
 import { positionIn, useGestures } from "./gestures.js";
 
@@ -24,9 +24,10 @@ function fitted(frame, width, height) {
 }
 
 /**
- * Shows the blob `picture`, and `layer` over it, as `width` x `height` pixels. `draw(toScreen)` gives SVG to lay on top.
+ * Shows the blob `picture`, and `layer` over it, as `width` x `height` pixels. `draw(toScreen, frame)` gives SVG
+ * to lay on top.
  * `onTap(point)` and `onGrab(point, scale, event)` are as in gestures.js, in image coordinates.
- * `centre.current` is set to the point in the middle of the view.
+ * `centre.current` is set to the point in the middle of the view. The point `reveal` is brought into sight.
  */
 export function Viewer({
   picture,
@@ -39,6 +40,7 @@ export function Viewer({
   onTap,
   onGrab,
   centre,
+  reveal,
   children,
 }) {
   const surface = useRef(null);
@@ -69,6 +71,11 @@ export function Viewer({
   const zoomOut = () => carry(middle, middle, 1 / ZOOM_STEP);
   const reset = () => setMoved(null);
   useKeys({ "+": zoomIn, "=": zoomIn, "-": zoomOut, 0: reset });
+  useLayoutEffect(() => {
+    if (!reveal || !moved) return;
+    const at = toScreen(reveal);
+    if (at.some((value, axis) => Math.abs(value - middle[axis]) > middle[axis])) carry(at, middle, 1);
+  }, [reveal]);
 
   function onWheel(event) {
     event.preventDefault();
@@ -99,7 +106,7 @@ export function Viewer({
           picture &&
           html`
           ${urls.map((url) => url && html`<img src=${url} alt="" draggable=${false} style=${style} />`)}
-          <svg aria-hidden="true">${draw?.(toScreen)}</svg>`
+          <svg aria-hidden="true">${draw?.(toScreen, frame)}</svg>`
         }
       </div>
       <div class="zoom" role="group" aria-label="Zoom">

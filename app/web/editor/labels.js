@@ -24,35 +24,37 @@ export function asSuggestion(detected, names, [xScale, yScale] = [1, 1]) {
   };
 }
 
-/** The labels as they stand: an edit that is still on its way, else the service's. */
+/** { objects, cleared } as they stand: an edit that is still on its way, else the service's. */
 export function useStoredLabels(image) {
   const { api, set, saver } = useWorkspace();
   const load = async (signal) =>
-    (
-      saver.unsaved(set, image) ??
-      (await api.json(path`datasets/${set}/labels`, { query: { image }, signal }))
-    ).objects;
+    saver.unsaved(set, image) ?? api.json(path`datasets/${set}/labels`, { query: { image }, signal });
   return useLoaded(load, [set, image]);
 }
 
 /**
  * Editing with undo. Every change is saved. An unmarked image shows the suggestion, which is not a label
  * until the first change; `null` in the history stands for the image as it was opened.
+ * With `judging`, removing every point says that the image holds no object; otherwise it is unmarked again.
  */
-export function useLabels(image, names, stored, suggestion) {
+export function useLabels({ image, names, stored, suggestion, judging }) {
   const { set, saver } = useWorkspace();
   const [{ past, present, future }, setHistory] = useState({ past: [], present: null, future: [] });
-  const opened = stored?.length ? stored : (suggestion?.objects ?? [blankObject(names)]);
+  const opened = stored?.objects.length ? stored.objects : (suggestion?.objects ?? [blankObject(names)]);
 
+  function labelsOf(edited) {
+    const objects = (edited ?? stored.objects).filter((points) => points.some(Boolean));
+    return { objects, cleared: !objects.length && (edited ? judging : stored.cleared) };
+  }
   function move(history) {
     setHistory(history);
-    const objects = (history.present ?? stored).filter((points) => points.some(Boolean));
-    saver.save({ set, image, landmarks: names, objects });
+    saver.save({ set, image, landmarks: names, ...labelsOf(history.present) });
     return history.present ?? opened;
   }
   return {
     objects: present ?? opened,
     suggested: !present && opened === suggestion?.objects,
+    cleared: stored && labelsOf(present).cleared,
     change: (objects) => move({ past: [...past, present], present: objects, future: [] }),
     undo: past.length
       ? () => move({ past: past.slice(0, -1), present: past.at(-1), future: [present, ...future] })

@@ -48,6 +48,7 @@ export function useMarking(labels, names, image, opening) {
     landmark,
     placing,
     centre,
+    reveal: dragged ? null : points[landmark],
     select,
     undo: travel(labels.undo),
     redo: travel(labels.redo),
@@ -99,6 +100,7 @@ export function useMarking(labels, names, image, opening) {
       select(nextGap());
     },
     removePoint: () => points[landmark] && put(landmark, null),
+    exchange: (a, b) => labels.change(objects.with(object, points.with(a, points[b]).with(b, points[a]))),
     addObject() {
       labels.change([...objects, blankObject(names)]);
       choose({ object: objects.length });

@@ -1,4 +1,4 @@
-import { Button, Failure, Field, Form, Switch } from "../components/controls.js";
+import { Button, Failure, Field, Form, Notice, Switch } from "../components/controls.js";
 import { path } from "../lib/api.js";
 import { useAction } from "../lib/loading.js";
 import { html } from "../lib/preact.js";
@@ -37,8 +37,13 @@ export function NamesForm({ submitText, onSaved }) {
           defaultValue=${dataset.landmarks.join("\n")}></textarea>
       <//>
       <p class="muted small">One to a line, in the order that you will click them. Or type just how many.</p>
-      <${Failure} error=${save.error} />
-      ${save.error?.code === "landmark_in_use" && html`<${Switch} name="discard" label="Discard the points of removed landmarks" />`}
+      ${
+        save.error?.code === "landmark_in_use"
+          ? html`
+          <${Notice} kind="error">A landmark that you removed has been placed in some images.<//>
+          <${Switch} name="discard" label="Discard the points of removed landmarks" />`
+          : html`<${Failure} error=${save.error} />`
+      }
       <${Button} kind="primary" type="submit" disabled=${save.busy}>${submitText}<//>
     <//>`;
 }

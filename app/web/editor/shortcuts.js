@@ -15,6 +15,27 @@ const SHORTCUTS = [
   [["N"], "Show or hide names"],
 ];
 
+export function markingKeys(marking) {
+  const nudge = (dx, dy) => (event) => {
+    const step = event.shiftKey ? 10 : event.altKey ? 0.1 : 1;
+    marking.nudge(dx * step, dy * step);
+  };
+  return {
+    arrowleft: nudge(-1, 0),
+    arrowright: nudge(1, 0),
+    arrowup: nudge(0, -1),
+    arrowdown: nudge(0, 1),
+    q: () => marking.step(-1),
+    e: () => marking.step(1),
+    p: marking.placeAtCentre,
+    s: marking.skip,
+    delete: marking.removePoint,
+    backspace: marking.removePoint,
+    "mod+z": (event) => (event.shiftKey ? marking.redo : marking.undo)?.(),
+    "mod+y": marking.redo,
+  };
+}
+
 export function Shortcuts() {
   const [open, setOpen] = useState(false);
   useKeys({ "?": () => setOpen(true) });

@@ -14,14 +14,25 @@ export function placeAmong(items, name) {
   );
   const opener = (item) =>
     item && (() => amendRoute({ image: nameOf(item), object: null, flag: null, why: null }));
-  return { items, index, opener, previous: opener(items[index - 1]), next: opener(items[index + 1]) };
+  const upcoming = items[index + 1] && nameOf(items[index + 1]);
+  return {
+    items,
+    index,
+    opener,
+    upcoming,
+    previous: opener(items[index - 1]),
+    next: opener(items[index + 1]),
+  };
 }
+
+/** A button that the mouse has pressed must not keep Enter for itself. */
+const freeKeys = ({ target, detail }) => detail && target.closest("button")?.blur();
 
 export function Workbench({ place, label, card, children }) {
   useKeys({ a: place.previous, pageup: place.previous, d: place.next, pagedown: place.next });
   const current = place.items[place.index];
   return html`
-    <div class="bench">
+    <div class="bench" onClick=${freeKeys}>
       <div class="strip">
         <${Grid} label=${label} items=${place.items} cardWidth=${140} reveal=${place.index}
           card=${(item) => card(item, { current: item === current, onClick: place.opener(item), tabindex: -1 })} />

@@ -5,12 +5,13 @@ const PAGE = 1000;
 
 /**
  * Runs `load(signal, publish)` whenever `inputs` change; `load` may be falsy, for "not yet".
- * A value never outlives the inputs that it came from, but stays during `reload()`.
+ * A value never outlives the inputs that it came from, but stays, whole, during `reload()`.
  */
 export function useLoaded(load, inputs) {
   const subject = useMemo(() => ({}), inputs);
   const [state, setState] = useState({});
   const [round, setRound] = useState(0);
+  const { value, error } = state.subject === subject ? state : {};
   useEffect(() => {
     if (!load) return;
     const controller = new AbortController();
@@ -18,11 +19,12 @@ export function useLoaded(load, inputs) {
       controller.signal.aborted ||
       setState((old) => ({ value: old.subject === subject ? old.value : undefined, subject, ...outcome }));
     const publish = (value) => settle({ value });
-    load(controller.signal, publish).then(publish, (error) => settle({ error }));
+    load(controller.signal, value === undefined ? publish : () => {}).then(publish, (error) =>
+      settle({ error }),
+    );
     return () => controller.abort();
   }, [subject, round]);
 
-  const { value, error } = state.subject === subject ? state : {};
   return {
     value,
     error,
@@ -34,7 +36,7 @@ export function useLoaded(load, inputs) {
 }
 
 /** Every item of a paged route. What has arrived is shown while the rest loads. */
-export function usePaged(api, route, query, inputs = []) {
+export function usePaged(api, route, query) {
   async function load(signal, publish) {
     for (let items = []; ;) {
       const page = await api.json(route, { query: { ...query, offset: items.length, limit: PAGE }, signal });
@@ -43,7 +45,7 @@ export function usePaged(api, route, query, inputs = []) {
       publish({ ...page, items });
     }
   }
-  return useLoaded(route && load, [api, route, ...inputs]);
+  return useLoaded(route && load, [api, route]);
 }
 
 /** What a button does: `run` never throws, and `busy` and `error` say how it went. */

@@ -10,15 +10,18 @@ function createSaver(api, onChange, onSaved) {
   const unsaved = new Map();
   const keyOf = (set, image) => `${set}/${image}`;
   const failures = () => [...unsaved.values()].filter((edit) => edit.error);
+  let discards = 0;
   let timer;
   let queue = Promise.resolve();
 
   async function sendAll() {
     for (const [key, edit] of [...unsaved]) {
-      const { set, image, objects, landmarks } = edit;
+      const { set, image, objects, landmarks, cleared } = edit;
       try {
-        const request = { method: "PUT", query: { image }, json: { objects, landmarks } };
-        const item = await api.json(path`datasets/${set}/labels`, request);
+        // No objects would tell the service that the image is empty, not that it is unmarked.
+        const request =
+          objects.length || cleared ? { method: "PUT", json: { objects, landmarks } } : { method: "DELETE" };
+        const item = await api.json(path`datasets/${set}/labels`, { ...request, query: { image } });
         if (unsaved.get(key) === edit) unsaved.delete(key);
         onSaved(set, item);
       } catch (error) {
@@ -42,6 +45,7 @@ function createSaver(api, onChange, onSaved) {
   return {
     send,
     failures,
+    discards: () => discards,
     isIdle: () => unsaved.size === 0,
     unsaved: (set, image) => unsaved.get(keyOf(set, image)),
     save(edit) {
@@ -57,6 +61,7 @@ function createSaver(api, onChange, onSaved) {
     },
     discardFailures() {
       for (const { set, image } of failures()) unsaved.delete(keyOf(set, image));
+      discards++;
       onChange();
     },
   };

@@ -3,13 +3,18 @@ import { path } from "./api.js";
 import { useJobs } from "./jobs.js";
 import { useLoaded, usePaged } from "./loading.js";
 import { createContext, useContext, useEffect } from "./preact.js";
+import { goTo } from "./route.js";
 import { useSaver } from "./saver.js";
+import { useUpload } from "./upload.js";
 
 export const Workspace = createContext(null);
 
 export const useWorkspace = () => useContext(Workspace);
 
 export const isMarked = (image) => image.objects.length > 0;
+
+/** Someone has given an answer for the image: points, or that there is nothing in it. */
+export const isChecked = (image) => isMarked(image) || image.cleared;
 
 export function useLoadedWorkspace(api, access, route) {
   const full = access.access === "full";
@@ -25,6 +30,18 @@ export function useLoadedWorkspace(api, access, route) {
     const replace = (item) => (item.name === saved.name ? saved : item);
     images.update((list) => ({ ...list, items: list.items.map(replace) }));
     if (!dataset.landmarks.length) datasets.reload(); // the set has adopted a model's names
+  });
+
+  function reloadData() {
+    datasets.reload();
+    images.reload();
+  }
+  const upload = useUpload(api, saver, (summary) => {
+    // The reply's warnings are partly about the upload, so a known set keeps its own until it is loaded again.
+    const isNew = (known) => !known.some(({ name }) => name === summary.name);
+    datasets.update((known) => (isNew(known) ? [...known, { ...summary, warnings: [] }] : known));
+    reloadData();
+    if (location.hash.startsWith("#/data")) goTo({ view: "data", set: summary.name });
   });
 
   // Other clients change things too, so each change of view looks again.
@@ -53,9 +70,7 @@ export function useLoadedWorkspace(api, access, route) {
     models,
     usableModels: models.value?.filter((model) => !model.error) ?? [],
     marked: images.value?.complete ? images.value.items.filter(isMarked).length : dataset?.annotated,
-    reloadData() {
-      datasets.reload();
-      images.reload();
-    },
+    reloadData,
+    upload,
   };
 }

@@ -1,5 +1,6 @@
 import { CROWD } from "../components/overlays.js";
 import { classes } from "../lib/format.js";
+import { lettering } from "../lib/lettering.js";
 import { html, useMemo } from "../lib/preact.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [480, 340, 34];
@@ -13,10 +14,7 @@ function fitting(points) {
   };
   const [x, y] = [extent(0), extent(1)];
   const scale = Math.min((WIDTH - 2 * MARGIN) / x.size, (HEIGHT - 2 * MARGIN) / y.size);
-  return ([u, v]) =>
-    [WIDTH / 2 + (u - x.middle) * scale, HEIGHT / 2 + (v - y.middle) * scale].map((value) =>
-      value.toFixed(1),
-    );
+  return ([u, v]) => [WIDTH / 2 + (u - x.middle) * scale, HEIGHT / 2 + (v - y.middle) * scale];
 }
 
 export function CanonicalSpace({ mean, examples, names, focus, onFocus }) {
@@ -28,16 +26,20 @@ export function CanonicalSpace({ mean, examples, names, focus, onFocus }) {
     }));
   }, [mean, examples]);
   const crowded = names.length > CROWD;
+  const labelled = (name) => (!crowded || name === focus ? name : null);
+  const marks = clouds.map(({ centre }, index) => ({ at: centre, radius: 5, label: labelled(names[index]) }));
+  const texts = lettering(marks, { width: WIDTH, height: HEIGHT });
   return html`
     <svg class=${classes("canonical", focus && "focused", crowded && "dense")} viewBox="0 0 ${WIDTH} ${HEIGHT}" role="img"
       aria-label="The training examples in the canonical space" onPointerLeave=${() => onFocus(null)}>
-      ${clouds.map(({ centre: [x, y], dots }, index) => {
+      ${clouds.map(({ centre, dots }, index) => {
         const name = names[index];
         return html`
           <g class=${name === focus ? "focus" : null} style=${{ "--hue": index * GOLDEN_ANGLE }} onPointerEnter=${() => onFocus(name)}>
             <path d=${dots} />
-            <circle cx=${x} cy=${y} r=${crowded ? 1.5 : 2.5} />
-            ${(!crowded || name === focus) && html`<text x=${x} y=${y - 11}>${name}</text>`}
+            <g transform="translate(${centre})">
+              <circle r=${crowded ? 1.5 : 2} />${texts[index] && html`<text ...${texts[index]}>${name}</text>`}
+            </g>
           </g>`;
       })}
     </svg>`;

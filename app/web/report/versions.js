@@ -22,6 +22,9 @@ const COLUMNS = {
   },
 };
 
+// A phone has room for one figure beside the buttons.
+const width = (title) => (title === "Error" || title === "Used" ? null : "roomy-only");
+
 export function Versions({ model, versions, open }) {
   const { api, models, set } = useWorkspace();
   const [doomed, setDoomed] = useState(null);
@@ -48,7 +51,7 @@ export function Versions({ model, versions, open }) {
         ${
           error
             ? html`<td class="text" colspan=${columns.length + 1}>${error}</td>`
-            : html`<td class="muted">${moment(created_at)}</td>${columns.map(([, cell]) => html`<td>${cell(report ?? {}) ?? "–"}</td>`)}`
+            : html`<td class="muted roomy-only">${moment(created_at)}</td>${columns.map(([title, cell]) => html`<td class=${width(title)}>${cell(report ?? {}) ?? "–"}</td>`)}`
         }
         <td>
           <div class="row end">
@@ -70,7 +73,7 @@ export function Versions({ model, versions, open }) {
       <div class="scrolls">
         <table aria-label="Versions">
           <thead>
-            <tr><th>Version</th><th>Trained</th>${columns.map(([title]) => html`<th>${title}</th>`)}<td></td></tr>
+            <tr><th>Version</th><th class="roomy-only">Trained</th>${columns.map(([title]) => html`<th class=${width(title)}>${title}</th>`)}<td></td></tr>
           </thead>
           <tbody>${versions.map(row)}</tbody>
         </table>

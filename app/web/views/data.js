@@ -4,18 +4,15 @@ import { Button, Empty, Pending, Segments } from "../components/controls.js";
 import { Downloads } from "../components/downloads.js";
 import { Grid } from "../components/grid.js";
 import { Icon } from "../components/icon.js";
-import { Card } from "../components/thumbnail.js";
+import { Card, Tick } from "../components/thumbnail.js";
 import { path } from "../lib/api.js";
 import { count } from "../lib/format.js";
 import { html, useMemo, useState } from "../lib/preact.js";
 import { link } from "../lib/route.js";
 import { isMarked, useWorkspace } from "../lib/workspace.js";
-import { AddFiles, NewSet, UploadStatus, useUpload, Warnings } from "./upload.js";
+import { AddFiles, NewSet, UploadStatus, Warnings } from "./upload.js";
 
 const FILTERS = { All: () => true, Marked: isMarked, Unmarked: (image) => !isMarked(image) };
-
-export const MarkedBadge = ({ image }) =>
-  isMarked(image) && html`<span class="tick" role="img" aria-label="marked"><${Icon} name="check" /></span>`;
 
 function Gallery({ onDelete }) {
   const { set, images } = useWorkspace();
@@ -32,13 +29,13 @@ function Gallery({ onDelete }) {
   if (!shown) return html`<${Pending} of=${images} />`;
   const card = (image) => html`
     <${Card} set=${set} image=${image} points=${image.objects.flat()} href=${link({ view: "mark", set, image: image.name })}>
-      <${MarkedBadge} image=${image} />
+      ${isMarked(image) && html`<${Tick} />`}
     <//>
     <${Button} kind="small remove" icon="trash" label="Delete ${image.name}" onClick=${() => onDelete(image.name)} />`;
   return html`
     <div class="row wrap">
       <${Segments} label="Show" value=${filter} onChange=${setFilter} options=${Object.keys(FILTERS).map((name) => [name, name])} />
-      <input class="search" type="search" aria-label="Find by name" placeholder="Find by name" value=${search}
+      <input class="search" type="search" aria-label="Find by name" placeholder="Find" value=${search}
         onInput=${({ target }) => setSearch(target.value)} />
     </div>
     ${
@@ -49,14 +46,14 @@ function Gallery({ onDelete }) {
 }
 
 export function DataView() {
-  const { api, dataset, set, marked, route, reloadData } = useWorkspace();
-  const upload = useUpload();
+  const { api, dataset, set, marked, route, reloadData, upload } = useWorkspace();
   const [doomed, setDoomed] = useState(null);
-  if (!dataset || route.new) return html`<${NewSet} upload=${upload} />`;
+  if (!dataset || route.new) return html`<${NewSet} />`;
 
   async function remove() {
     const route = doomed.image ? path`datasets/${set}/image` : path`datasets/${set}`;
     await api.request(route, { method: "DELETE", query: doomed });
+    upload.dismiss();
     reloadData();
   }
   const facts = [
@@ -71,19 +68,19 @@ export function DataView() {
           <h1 class="name">${set}</h1>
           <p class="muted">${facts.join(" · ")}</p>
         </div>
-        <div class="row wrap">
-          <${AddFiles} upload=${upload} set=${set} />
+        <div class="row wrap compact">
+          <${AddFiles} />
           ${marked > 0 && html`<${Downloads} label="Labels" route=${path`datasets/${set}/annotations`} stem=${set} />`}
           <${Button} icon="plus" href=${link({ view: "data", set, new: 1 })}>New set<//>
           <${Button} icon="trash" label="Delete this data set" onClick=${() => setDoomed({})} />
-          <${Button} kind="primary" href=${link({ view: marked ? "train" : "mark", set })}>
+          <${Button} kind="primary roomy-only" href=${link({ view: marked ? "train" : "mark", set })}>
             ${marked ? "Go to training" : "Start marking"}<${Icon} name="next" />
           <//>
         </div>
       </div>
-      <${UploadStatus} upload=${upload} set=${set} />
-      <${Warnings} key="warnings ${set}" dataset=${dataset} />
-      <${Gallery} key=${set} onDelete=${(image) => setDoomed({ image })} />
+      ${(upload.set === set || upload.busy || upload.error) && html`<${UploadStatus} />`}
+      <${Warnings} />
+      <${Gallery} onDelete=${(image) => setDoomed({ image })} />
       ${
         doomed &&
         html`

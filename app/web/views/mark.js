@@ -1,6 +1,6 @@
 // Mark: landmarks, or a root box, on a set's images.
-import { Button, Dialog, Field, Notice, Pending, Segments, Select } from "../components/controls.js";
-import { Card, usePicture } from "../components/thumbnail.js";
+import { Button, Dialog, Field, Pending, Segments, Select } from "../components/controls.js";
+import { Card, Tick, usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { Editor } from "../editor/editor.js";
 import { asSuggestion } from "../editor/labels.js";
@@ -11,7 +11,6 @@ import { path } from "../lib/api.js";
 import { html, useState } from "../lib/preact.js";
 import { amendRoute, link } from "../lib/route.js";
 import { isMarked, useWorkspace } from "../lib/workspace.js";
-import { MarkedBadge } from "./data.js";
 
 function Naming({ place, image, children }) {
   const picture = usePicture(useWorkspace().set, image);
@@ -56,24 +55,21 @@ function Landmarks({ place, image, children }) {
       </div>
       <progress value=${marked} max=${dataset.images} aria-label="Images marked"></progress>
     </section>`;
-  const flagged = route.flag?.split("\n").filter((name) => names.includes(name));
+  const suspect = route.flag
+    ? { object: Number(route.object), landmarks: route.flag.split("\n"), why: route.why }
+    : null;
   return html`
     <${Editor} key=${JSON.stringify([image.name, names])} place=${place} image=${image} names=${names} footer=${footer}
-      suggest=${helper && suggest} suggester=${helper?.name} object=${Number(route.object) || 0} flagged=${flagged}>
+      suggest=${helper && suggest} suggester=${helper?.name} suspect=${suspect}>
       ${children}
       ${
-        (helpers.length > 0 || flagged) &&
+        helpers.length > 0 &&
         html`
-        <section class="stack tight">
-          ${flagged && html`<${Notice} kind="warning">${route.why}<//>`}
-          ${
-            helpers.length > 0 &&
-            html`
-            <${Field} label="Suggest points with">
-              <${Select} value=${helper?.name ?? ""} onChange=${(name) => amendRoute({ helper: name })}
-                options=${[["", "No model"], ...helpers.map(({ name, version }) => [name, `${name}, version ${version}`])]} />
-            <//>`
-          }
+        <section>
+          <${Field} label="Suggest points with">
+            <${Select} value=${helper?.name ?? ""} onChange=${(name) => amendRoute({ helper: name })}
+              options=${[["", "No model"], ...helpers.map(({ name, version }) => [name, `${name}, version ${version}`])]} />
+          <//>
         </section>`
       }
     <//>
@@ -102,7 +98,7 @@ export function MarkView() {
   const card = (item, rest) =>
     drawing
       ? html`<${Card} set=${set} image=${item} boxes=${roots.filter((root) => root.image === item.name).map(centred)} ...${rest} />`
-      : html`<${Card} set=${set} image=${item} points=${item.objects.flat()} ...${rest}><${MarkedBadge} image=${item} /><//>`;
+      : html`<${Card} set=${set} image=${item} points=${item.objects.flat()} ...${rest}>${isMarked(item) && html`<${Tick} />`}<//>`;
   return html`
     <${Workbench} place=${place} label="Images" card=${card}>
       <${View} place=${place} image=${image} roots=${roots} setRoots=${setRoots}>

@@ -1,76 +1,28 @@
 // Review: run a model over the whole set, then go through its results, least confident first.
-import {
-  Button,
-  Confidence,
-  Empty,
-  Failure,
-  Field,
-  Form,
-  Notice,
-  Pending,
-  Select,
-  Switch,
-} from "../components/controls.js";
+import { Button, Confidence, Failure, Notice, Pending, Select, Switch } from "../components/controls.js";
 import { Downloads } from "../components/downloads.js";
 import { Findings } from "../components/findings.js";
-import { JobStatus } from "../components/job.js";
-import { Detection } from "../components/overlays.js";
-import { Card, usePicture } from "../components/thumbnail.js";
+import { Detections } from "../components/overlays.js";
+import { Card, Tick, usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { Editor } from "../editor/editor.js";
 import { asSuggestion } from "../editor/labels.js";
 import { placeAmong, Stage, Workbench } from "../editor/workbench.js";
 import { path } from "../lib/api.js";
-import { count, moment } from "../lib/format.js";
+import { moment } from "../lib/format.js";
 import { isActive } from "../lib/jobs.js";
 import { useAction, usePaged } from "../lib/loading.js";
 import { html, useMemo, useState } from "../lib/preact.js";
-import { goTo, link } from "../lib/route.js";
-import { isMarked, useWorkspace } from "../lib/workspace.js";
-import { MarkedBadge } from "./data.js";
-
-function NewBatch({ last }) {
-  const { dataset, set, usableModels: models, jobs, route } = useWorkspace();
-  const [chosen, choose] = useState(route.model);
-  const model = chosen ?? (models.find((each) => each.dataset === set) ?? models[0])?.name;
-  const run = useAction(async ({ max_objects }) => {
-    const job = await jobs.submit({ kind: "detect", model, options: { max_objects: Number(max_objects) } });
-    goTo({ view: "review", set, job: job.id });
-  });
-  if (!model)
-    return html`
-      <${Empty} icon="review" title="No model to run yet" text="Train one first. It then marks the other images for you to check.">
-        <${Button} kind="primary" href=${link({ view: "train", set })}>Go to training<//>
-      <//>`;
-  return html`
-    <${Empty} icon="review" title="Run a model on ${count(dataset.images, "image")}"
-      text="Then check the results, least confident first, and download them. Your labels are not changed.">
-      <${Form} class="stack narrow" onSubmit=${run.run}>
-        ${last && html`<${JobStatus} job=${last} title="The batch" />`}
-        ${
-          !(last && isActive(last)) &&
-          html`
-          <div class="pair">
-            <${Field} label="Model">
-              <${Select} value=${model} onChange=${choose} options=${models.map(({ name, version }) => [name, `${name}, version ${version}`])} />
-            <//>
-            <${Field} label="Most objects in an image"><input name="max_objects" type="number" min="1" defaultValue="1" required /><//>
-          </div>
-          <${Failure} error=${run.error} />
-          <${Button} kind="primary" type="submit" disabled=${run.busy}>Run the batch<//>`
-        }
-      <//>
-    <//>`;
-}
+import { amendRoute, goTo, link } from "../lib/route.js";
+import { isChecked, useWorkspace } from "../lib/workspace.js";
+import { NewBatch } from "./batch.js";
 
 /** A result that cannot become a label: a context's box, or landmarks that the set does not have. */
 function Inspector({ place, image, result, footer, children }) {
   const picture = usePicture(useWorkspace().set, image);
   const [selected, select] = useState(null);
-  const draw = (toScreen) =>
-    result.objects.map(
-      (object) => html`<${Detection} toScreen=${toScreen} object=${object} selected=${selected} />`,
-    );
+  const draw = (toScreen, frame) =>
+    html`<${Detections} toScreen=${toScreen} frame=${frame} objects=${result.objects} selected=${selected} />`;
   return html`
     <${Stage} place=${place} name=${image.name} needs=${[picture]}>
       <${Viewer} picture=${picture.value} width=${image.width} height=${image.height} label=${image.name} draw=${draw} />
@@ -82,69 +34,82 @@ function Inspector({ place, image, result, footer, children }) {
     </aside>`;
 }
 
-function Results({ job, batches }) {
-  const { api, dataset, set, images, jobs, route, saver, usableModels } = useWorkspace();
+/** Only a model of this set is trained again: a few corrections here must not replace one that learned elsewhere. */
+function Retrain({ model }) {
+  const { set, jobs, saver } = useWorkspace();
+  const retrain = useAction(async () => {
+    await saver.finish();
+    await jobs.submit({ kind: "landmarks", model: model.name, options: model.options });
+    goTo({ view: "train", set, model: model.name });
+  });
+  if (model?.dataset !== set)
+    return html`<${Button} icon="train" href=${link({ view: "train", set })}>Train on these<//>`;
+  return html`
+    <${Button} icon="train" disabled=${retrain.busy} onClick=${retrain.run}>Retrain<//>
+    <${Failure} error=${retrain.error} />`;
+}
+
+function ResultCard({ result: { objects, confidence, error }, image, checked, ...rest }) {
+  const { set } = useWorkspace();
+  const points = checked
+    ? image.objects.flat()
+    : objects.flatMap(({ landmarks }) => landmarks.map(({ x, y }) => [x, y]));
+  const boxes = objects.filter(({ landmarks }) => !checked && landmarks.length === 1).map(({ box }) => box);
+  const verdict = objects.length
+    ? html`<${Confidence} value=${confidence} />`
+    : html`<span class="badge doubtful">${error ? "failed" : "none"}</span>`;
+  return html`
+    <${Card} set=${set} image=${image} points=${points} boxes=${boxes} ...${rest}>${checked ? html`<${Tick} />` : verdict}<//>`;
+}
+
+function Results({ job, batches, results }) {
+  const { dataset, set, images, route, usableModels } = useWorkspace();
   const [corrected, setCorrected] = useState(true);
-  const resultsRoute = path`jobs/${job.id}/results`;
-  const results = usePaged(api, resultsRoute, { format: "json", order: "confidence" });
+  const model = usableModels.find(({ name }) => name === job.model);
+  const names = dataset.landmarks.length ? dataset.landmarks : results.landmarks;
+  const editable = model?.kind !== "context" && results.landmarks.some((name) => names.includes(name));
+
   const byName = useMemo(
     () => new Map(images.value.items.map((image) => [image.name, image])),
     [images.value],
   );
-  const present = useMemo(
-    () => results.value?.items.filter(({ image }) => byName.has(image)),
-    [results.value, byName],
-  );
-  const model = usableModels.find(({ name }) => name === job.model);
-  const retrain = useAction(async () => {
-    await saver.finish();
-    await jobs.submit({ kind: "landmarks", model: job.model, options: model?.options ?? {} });
-    goTo({ view: "train", set, model: job.model });
-  });
-  if (!present) return html`<${Pending} of=${results} />`;
-  if (!images.value.complete) return html`<${Pending} of=${images} />`;
-  if (!present.length) return html`<${NewBatch} />`;
+  const present = results.items.filter(({ image }) => byName.has(image));
+  const checked = ({ image }) => editable && isChecked(byName.get(image));
+  // Fixed on opening, so that an image does not leave the list while it is being corrected.
+  const [done] = useState(() => new Set(present.filter(checked).map(({ image }) => image)));
+  const waiting = present.filter(({ image }) => !done.has(image) || image === route.image);
+  const canSkip = done.size > 0 && done.size < present.length;
+  const listed = canSkip && !route.all ? waiting : present;
+  if (!listed.length) return html`<${NewBatch} />`;
 
-  const place = placeAmong(present, route.image);
-  const result = present[place.index];
-  const image = byName.get(result.image);
-  const found = results.value.landmarks;
-  const names = dataset.landmarks.length ? dataset.landmarks : found;
-  const editable = model?.kind !== "context" && found.some((name) => names.includes(name));
-
-  const card = ({ image: name, objects, confidence, error }, rest) => {
-    const image = byName.get(name);
-    const labelled = editable && isMarked(image);
-    const points = labelled
-      ? image.objects.flat()
-      : objects.flatMap(({ landmarks }) => landmarks.map(({ x, y }) => [x, y]));
-    return html`
-      <${Card} set=${set} image=${image} points=${points} boxes=${found.length === 1 ? objects.map(({ box }) => box) : []} ...${rest}>
-        ${labelled && html`<${MarkedBadge} image=${image} />`}
-        ${objects.length ? html`<${Confidence} value=${confidence} />` : html`<span class="badge doubtful">${error ? "failed" : "none"}</span>`}
-      <//>`;
-  };
+  const place = placeAmong(listed, route.image);
+  const result = listed[place.index];
+  const card = (each, rest) =>
+    html`<${ResultCard} result=${each} image=${byName.get(each.image)} checked=${checked(each)} ...${rest} />`;
   const footer = html`
-    <section class="stack tight">
-      <${Failure} error=${retrain.error} />
-      <div class="pair">
-        ${editable && html`<${Button} icon="train" disabled=${retrain.busy} onClick=${retrain.run}>Retrain<//>`}
-        <${Downloads} label="Download" route=${resultsRoute} query=${{ corrected: editable && corrected }} stem="${set}-results">
-          ${editable && html`<${Switch} label="With my labels and corrections" checked=${corrected} onChange=${setCorrected} />`}
-        <//>
-      </div>
+    <section class="row wrap even">
+      ${editable && html`<${Retrain} model=${model} />`}
+      <${Downloads} label="Download" route=${path`jobs/${job.id}/results`} query=${{ corrected: editable && corrected }}
+        stem="${set}-results">
+        ${editable && html`<${Switch} label="With my labels and corrections" checked=${corrected} onChange=${setCorrected} />`}
+      <//>
     </section>`;
   return html`
     <${Workbench} place=${place} label="Results, least confident first" card=${card}>
-      <${editable ? Editor : Inspector} key=${image.name} place=${place} image=${image} result=${result} names=${names}
-        suggest=${() => asSuggestion(result.objects, names)} footer=${footer}>
+      <${editable ? Editor : Inspector} key=${result.image} place=${place} image=${byName.get(result.image)} result=${result}
+        names=${names} suggest=${() => asSuggestion(result.objects, names)} judging footer=${footer}>
         <section class="stack tight">
           <div class="row">
             <h2 class="grow">Least confident first</h2>
             <${Button} kind="small" icon="plus" href=${link({ view: "review", set, new: 1 })}>New batch<//>
           </div>
           <${Select} aria-label="Batch" value=${job.id} onChange=${(id) => goTo({ view: "review", set, job: id })}
-            options=${batches.map((each) => [each.id, `${each.model}@${each.version} · ${moment(each.created_at)}`])} />
+            options=${batches.map((each) => [each.id, `${each.model}, version ${each.version} · ${moment(each.created_at)}`])} />
+          ${
+            canSkip &&
+            html`<${Switch} label="Skip the ${done.size.toLocaleString("en")} marked before" checked=${!route.all}
+            onChange=${(skip) => amendRoute({ all: skip ? null : 1, image: null })} />`
+          }
           ${result.error && html`<${Notice} kind="error">${result.error}<//>`}
           ${editable && !result.error && !result.objects.length && html`<${Notice} kind="warning">The model found nothing here.<//>`}
         </section>
@@ -153,13 +118,21 @@ function Results({ job, batches }) {
 }
 
 export function ReviewView() {
-  const { jobs, route } = useWorkspace();
-  if (!jobs.value) return html`<${Pending} of=${jobs} />`;
-  const batches = jobs.value.filter(({ kind }) => kind === "detect");
+  const { api, images, jobs, route } = useWorkspace();
+  const batches = jobs.value?.filter(({ kind }) => kind === "detect") ?? [];
   const finished = batches.filter(({ status }) => status === "succeeded");
   const job = route.new
     ? null
     : (batches.find(({ id }) => id === route.job) ?? batches.find(isActive) ?? finished[0]);
-  if (job?.status !== "succeeded") return html`<${NewBatch} last=${job} />`;
-  return html`<${Results} key=${job.id} job=${job} batches=${finished} />`;
+  const ready = finished.includes(job);
+  const results = usePaged(api, ready && path`jobs/${job.id}/results`, {
+    format: "json",
+    order: "confidence",
+  });
+
+  if (!jobs.value) return html`<${Pending} of=${jobs} />`;
+  if (!ready) return html`<${NewBatch} last=${job} />`;
+  const loading = [images, results].find(({ value }) => !value?.complete);
+  if (loading) return html`<${Pending} of=${loading} />`;
+  return html`<${Results} key=${job.id} job=${job} batches=${finished} results=${results.value} />`;
 }

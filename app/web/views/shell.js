@@ -1,7 +1,8 @@
 // The frame round every view: navigation, the data set picker, and word of edits that are not saved.
 import { Button, Empty, Notice, Pending, Select } from "../components/controls.js";
 import { Icon } from "../components/icon.js";
-import { useStored } from "../lib/browser.js";
+import { useStored, useWindowEvent } from "../lib/browser.js";
+import { hasFiles } from "../lib/files.js";
 import { count } from "../lib/format.js";
 import { isActive } from "../lib/jobs.js";
 import { html, useLayoutEffect } from "../lib/preact.js";
@@ -31,8 +32,11 @@ function ThemeButton() {
 }
 
 function Header({ view, onSignOut }) {
-  const { access, full, datasets, set, jobs, route, saver } = useWorkspace();
-  const busy = (kinds) => jobs.value?.some((job) => isActive(job) && kinds?.includes(job.kind));
+  const { access, full, datasets, set, jobs, route, saver, upload } = useWorkspace();
+  const busy = (name) =>
+    name === "data"
+      ? upload.busy
+      : jobs.value?.some((job) => isActive(job) && VIEWS[name].jobKinds?.includes(job.kind));
   return html`
     <header class="top">
       <a class="brand" href=${link({ view: "try", set })}><img src="web/icon.svg" alt="" /><span>landmarkd</span></a>
@@ -41,9 +45,9 @@ function Header({ view, onSignOut }) {
         html`
         <nav aria-label="Steps">
           ${Object.entries(VIEWS).map(
-            ([name, { title, jobKinds }]) => html`
+            ([name, { title }]) => html`
               <a href=${link({ view: name, set })} aria-current=${name === view ? "page" : null}>
-                <${Icon} name=${name} />${title}${busy(jobKinds) && html`<i class="pulse"></i>`}
+                <${Icon} name=${name} />${title}${busy(name) && html`<i class="pulse"></i>`}
               </a>`,
           )}
         </nav>`
@@ -88,7 +92,7 @@ function SaveFailures() {
 }
 
 function Content({ view }) {
-  const { datasets, models, images, set, full } = useWorkspace();
+  const { datasets, models, images, set, full, saver } = useWorkspace();
   const { View, needsImages } = VIEWS[view];
   const waiting = [models, full && datasets, needsImages && set && images].find(
     (each) => each && !each.value,
@@ -99,7 +103,8 @@ function Content({ view }) {
       <${Empty} icon="image" title="No images yet" text="Add some photos first. About twenty are enough to train on.">
         <${Button} kind="primary" href=${link({ view: "data", set })}>Add images<//>
       <//>`;
-  return html`<${View} key=${["try", "data"].includes(view) ? view : `${view}/${set}`} />`;
+  // An editor starts afresh once its edits are discarded.
+  return html`<${View} key=${view === "try" ? view : [view, set, saver.discards()].join("/")} />`;
 }
 
 export function Shell({ api, access, onSignOut }) {
@@ -115,6 +120,11 @@ export function Shell({ api, access, onSignOut }) {
     if (ready && !known) amendRoute({ view: models.value.length ? "try" : "data" });
   }, [ready, known]);
   useLayoutEffect(() => void (document.title = `${VIEWS[view].title} · landmarkd`), [view]);
+
+  // Where no view takes a dropped file, the browser would leave the page to show it.
+  const keepFiles = (event) => hasFiles(event) && event.preventDefault();
+  useWindowEvent("dragover", keepFiles);
+  useWindowEvent("drop", keepFiles);
 
   return html`
     <${Workspace.Provider} value=${workspace}>

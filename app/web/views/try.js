@@ -2,7 +2,8 @@
 import { Button, Empty, Failure, Field, Pending, Select, Switch } from "../components/controls.js";
 import { DropAnywhere, FileButton } from "../components/drop.js";
 import { Findings } from "../components/findings.js";
-import { CROWD, Detection, Point } from "../components/overlays.js";
+import { CROWD, Detections } from "../components/overlays.js";
+import { LARGEST_SIDE } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { path } from "../lib/api.js";
 import { useWindowEvent } from "../lib/browser.js";
@@ -27,7 +28,8 @@ function Trial({ model, reference, upload, onFiles, children }) {
   const [shown, setShown] = useState({ names: model.landmarks.length <= CROWD });
   const [chosen, choose] = useState(null);
   const isContext = model.kind === "context";
-  const landmark = chosen ?? (shown.map || shown.candidates ? model.landmarks[0] : null);
+  const probing = shown.map || shown.candidates;
+  const landmark = chosen ?? (probing ? model.landmarks[0] : null);
 
   const query = {
     max_objects: shown.several ? MOST_OBJECTS : null,
@@ -36,7 +38,10 @@ function Trial({ model, reference, upload, onFiles, children }) {
   };
   const route = (action) => path`models/${reference}/${action}`;
   const post = (signal, query) => ({ method: "POST", body: upload.file, query, signal });
-  const picture = useLoaded(upload && ((signal) => api.blob("preview", post(signal))), [upload]);
+  const picture = useLoaded(
+    upload && ((signal) => api.blob("preview", post(signal, { size: LARGEST_SIDE }))),
+    [upload],
+  );
   const readable = picture.value && upload;
   const reply = useLoaded(readable && ((signal) => detect(api, route("detect"), post(signal, query))), [
     readable,
@@ -49,7 +54,7 @@ function Trial({ model, reference, upload, onFiles, children }) {
   const map = useLoaded(
     readable &&
       shown.map &&
-      ((signal) => api.blob(route("candidates"), post(signal, { format: "png", landmark }))),
+      ((signal) => api.blob(route("candidates"), post(signal, { format: "png", landmark, count: 1 }))),
     [readable, shown.map && landmark],
   );
 
@@ -58,15 +63,14 @@ function Trial({ model, reference, upload, onFiles, children }) {
   if (reply.value && size?.upload !== upload) setSize({ ...reply.value.image, upload });
 
   const places = candidates.value?.landmarks.find(({ name }) => name === landmark).candidates ?? [];
-  const draw = (toScreen) => html`
-    ${places.map(({ x, y }, rank) => html`<${Point} toScreen=${toScreen} point=${[x, y]} kind="candidate" label=${rank + 1} />`)}
-    ${reply.value?.objects.map(
-      (object) => html`<${Detection} toScreen=${toScreen} object=${object} selected=${landmark}
-        named=${shown.names && !isContext && !shown.candidates && !shown.map} />`,
-    )}`;
+  const further = places.map(({ x, y }, rank) => ({ point: [x, y], kind: "candidate", label: rank + 1 }));
+  const draw = (toScreen, frame) => html`
+    <${Detections} toScreen=${toScreen} frame=${frame} objects=${reply.value?.objects ?? []} selected=${landmark}
+      named=${shown.names && !isContext && !probing} further=${further} />`;
   const toggle = (name, label) =>
     html`<${Switch} label=${label} checked=${Boolean(shown[name])} onChange=${(on) => setShown({ ...shown, [name]: on })} />`;
 
+  const searching = [reply, map, candidates].some(({ loading }) => loading);
   function stage() {
     if (!upload)
       return html`
@@ -81,8 +85,7 @@ function Trial({ model, reference, upload, onFiles, children }) {
     return html`
       <${Viewer} picture=${picture.value} layer=${map.value} width=${size.width} height=${size.height}
         label=${upload.name} draw=${draw}>
-        ${reply.value?.objects.length === 0 && html`<div class="banner">Not found</div>`}
-        ${[reply, map, candidates].some(({ loading }) => loading) && html`<div class="banner">Searching…</div>`}
+        ${(searching || reply.value?.objects.length === 0) && html`<div class="banner">${searching ? "Searching…" : "Not found"}</div>`}
       <//>`;
   }
 
@@ -112,6 +115,11 @@ function Trial({ model, reference, upload, onFiles, children }) {
                   toggle("candidates", "Candidates"),
                 ]
           }
+          ${
+            probing &&
+            html`<${Select} class="small" aria-label="Landmark to look for" value=${landmark} onChange=${choose}
+            options=${model.landmarks.map((name) => [name, name])} />`
+          }
           ${toggle("several", "Several objects")}
           ${toggle("guess", "Always give a best guess")}
           <${Failure} error=${(size?.upload === upload && reply.error) || map.error || candidates.error} />
@@ -129,7 +137,7 @@ function Trial({ model, reference, upload, onFiles, children }) {
 }
 
 export function TryView() {
-  const { usableModels: models, route, full } = useWorkspace();
+  const { usableModels: models, route, full, set } = useWorkspace();
   const [upload, setUpload] = useState(null);
   const onFiles = ([first]) => setUpload(first ?? null);
   useWindowEvent("paste", ({ clipboardData: { files } }) => files.length && onFiles(pickedFiles(files)));
@@ -141,7 +149,10 @@ export function TryView() {
         ${full && html`<${Button} kind="primary" href=${link({ view: "data" })}>Add images<//>`}
       <//>`;
 
-  const model = models.find(({ name }) => name === route.model) ?? models[0];
+  const model =
+    models.find(({ name }) => name === route.model) ??
+    models.find(({ dataset }) => dataset === set) ??
+    models[0];
   const version = model.versions.find((each) => `${each}` === route.version);
   const reference = version ? `${model.name}@${version}` : model.name;
   const versions = [

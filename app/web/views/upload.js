@@ -1,83 +1,76 @@
-// Sending files to a data set, and saying what came of it.
+// Choosing files for a data set, and saying what came of them.
 import { Button, Empty, Field, NameInput, Notice } from "../components/controls.js";
 import { DropAnywhere, FileButton } from "../components/drop.js";
-import { inBatches, sendBatches } from "../lib/files.js";
 import { count, percent } from "../lib/format.js";
-import { html, useRef, useState } from "../lib/preact.js";
-import { goTo, link } from "../lib/route.js";
+import { html, useRef } from "../lib/preact.js";
+import { link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 
-export function useUpload() {
-  const { api, saver, datasets, reloadData } = useWorkspace();
-  const [state, setState] = useState({});
-  const queue = useRef(Promise.resolve());
+const titleOf = (warning) => warning.split(" (")[0];
 
-  async function run(set, batches, query) {
-    const files = batches.flat().length;
-    setState({ set, files, progress: 0 });
-    await saver.send();
-    const { replies, error, rest } = await sendBatches(api, set, batches, query, (progress) =>
-      setState({ set, files, progress }),
-    );
-    const replaced = replies.flatMap((reply) => reply.replaced);
-    setState({ set, stored: files - rest.flat().length, replaced, error, rest });
-    if (!replies.length) return;
-    datasets.update((known) => [...known.filter(({ name }) => name !== set), replies.at(-1)]);
-    reloadData();
-    if (location.hash.startsWith("#/data")) goTo({ view: "data", set });
-  }
+/** Each takes one line until it is opened. */
+const WarningList = ({ label, warnings }) => html`
+  <ul class="warnings" aria-label=${label}>
+    ${warnings.map((warning) => html`<li key=${titleOf(warning)}><details><summary>${warning}</summary></details></li>`)}
+  </ul>`;
 
-  // Files dropped during an upload wait their turn.
-  const send = (...values) => (queue.current = queue.current.then(() => run(...values)));
-  return {
-    ...state,
-    start: (set, uploads) => send(set, inBatches(uploads)),
-    resume: (query) => send(state.set, state.rest, query),
-  };
+export function Warnings() {
+  const { dataset, marked } = useWorkspace();
+  // Before any marking, it is no news that the images have no labels.
+  const warnings = dataset.warnings.filter((each) => marked || titleOf(each) !== "Images without labels");
+  if (!warnings.length) return null;
+  return html`<${Notice} kind="warning"><${WarningList} label="Warnings" warnings=${warnings} /><//>`;
 }
 
-export function UploadStatus({ upload, set = upload.set }) {
-  const { progress, files, stored, replaced, error, rest } = upload;
-  if (!upload.set || upload.set !== set) return null;
-  if (progress !== undefined)
+/** The ways on from a refusal, as [text, query, the file to leave out]. */
+function remedies({ error, rest }) {
+  if (error.code === "y_axis_needed")
+    return [
+      ["y counts down from the top", { y_axis: "down" }],
+      ["y counts up from the bottom", { y_axis: "up" }],
+    ];
+  if (error.status === 0 || error.status === 429 || error.status >= 500) return [["Try again"]];
+  const [culprit] = rest
+    .filter(({ name }) => error.message.includes(name))
+    .toSorted((a, b) => b.name.length - a.name.length);
+  return [
+    culprit && rest.length > 1 && [`Go on without ${culprit.name.split("/").at(-1)}`, {}, culprit],
+    error.code === "bad_image" && ["Go on, and list any damaged images", { keep_damaged: true }],
+  ].filter(Boolean);
+}
+
+export function UploadStatus() {
+  const { upload, datasets } = useWorkspace();
+  const { set, busy, progress, files, replies, error, rest } = upload;
+  if (busy)
     return html`
       <div class="job stack tight">
-        <div class="row"><b class="grow">Adding ${count(files, "file")}</b>${percent(progress)}</div>
+        <div class="row">
+          <b class="grow name">Adding ${count(files, "file")} to ${set}</b>${progress < 1 ? percent(progress) : "Checking…"}
+        </div>
         <progress value=${progress} aria-label="Upload"></progress>
       </div>`;
-  const outcome = `${count(stored, "file")} added.`;
-  if (!error)
+  if (!replies) return null;
+
+  const added = replies.reduce((sum, reply) => sum + reply.added, 0);
+  const outcome = added ? `${count(added, "image")} added to ${set}.` : `${set} is up to date.`;
+  if (error)
     return html`
-      <${Notice} kind="success">
-        <p>${outcome}</p>
-        <${Names} title="Labels replaced" names=${replaced} />
+      <${Notice} kind="error" onClose=${upload.dismiss}>
+        <p><b>${count(rest.length, "file")} not added.</b> ${error.message} ${added > 0 && outcome}</p>
+        <div class="row wrap">
+          ${remedies(upload).map(
+            ([text, ...way]) =>
+              html`<${Button} kind="small" onClick=${() => upload.resume(...way)}><span class="name">${text}</span><//>`,
+          )}
+        </div>
       <//>`;
-  const choices =
-    error.code === "y_axis_needed"
-      ? [
-          ["y counts down from the top", { y_axis: "down" }],
-          ["y counts up from the bottom", { y_axis: "up" }],
-        ]
-      : [["Try again"]];
+  const standing = datasets.value.find(({ name }) => name === set)?.warnings.map(titleOf) ?? [];
+  const notes = replies.at(-1)?.warnings.filter((each) => !standing.includes(titleOf(each))) ?? [];
   return html`
-    <${Notice} kind="error">
-      <p><b>${count(rest.flat().length, "file")} not added.</b> ${error.message} ${stored > 0 && outcome}</p>
-      <div class="row wrap">
-        ${choices.map(([text, query]) => html`<${Button} kind="small" onClick=${() => upload.resume(query)}>${text}<//>`)}
-      </div>
-    <//>`;
-}
-
-const Names = ({ title, names }) =>
-  names.length > 0 &&
-  html`<details><summary>${title}</summary><p class="names">${names.join(", ")}</p></details>`;
-
-export function Warnings({ dataset }) {
-  if (!dataset.warnings.length) return null;
-  return html`
-    <${Notice} kind="warning">
-      <ul class="warnings" aria-label="Warnings">${dataset.warnings.map((warning) => html`<li>${warning}</li>`)}</ul>
-      <${Names} title="Labels without an image" names=${dataset.labels_without_image} />
+    <${Notice} kind="success" onClose=${upload.dismiss}>
+      <p>${outcome}</p>
+      ${notes.length > 0 && html`<${WarningList} label="Notes on the upload" warnings=${notes} />`}
     <//>`;
 }
 
@@ -85,14 +78,16 @@ function Sources({ onFiles, text, kind }) {
   return html`
     <${DropAnywhere} text=${text} onFiles=${onFiles} />
     <${FileButton} kind=${kind} icon="upload" multiple onFiles=${onFiles}>Add files<//>
-    <${FileButton} icon="folder" folder onFiles=${onFiles}>Add a folder<//>`;
+    <${FileButton} kind="roomy-only" icon="folder" folder onFiles=${onFiles}>Add a folder<//>`;
 }
 
-export const AddFiles = ({ upload, set }) =>
-  html`<${Sources} text="Drop to add to ${set}" onFiles=${(uploads) => upload.start(set, uploads)} />`;
+export function AddFiles() {
+  const { upload, set } = useWorkspace();
+  return html`<${Sources} text="Drop to add to ${set}" onFiles=${(uploads) => upload.start(set, uploads)} />`;
+}
 
-export function NewSet({ upload }) {
-  const { datasets, set } = useWorkspace();
+export function NewSet() {
+  const { datasets, set, upload } = useWorkspace();
   const field = useRef(null);
   const taken = (name) => datasets.value.some((dataset) => dataset.name === name);
   let number = 1;
@@ -109,8 +104,8 @@ export function NewSet({ upload }) {
         text="Drop images, a folder or a ZIP here. If you have labels, drop them too: TPS, CSV, COCO, dlib XML, .pts, DeepLabCut, CVAT or LabelMe.">
         <div class="stack narrow">
           <${Field} label="Name of the data set"><${NameInput} ref=${field} defaultValue="photos-${number}" /><//>
-          <div class="pair"><${Sources} kind="primary" text="Drop to make the data set" onFiles=${onFiles} /></div>
-          ${(upload.progress !== undefined || upload.error) && html`<${UploadStatus} upload=${upload} />`}
+          <div class="row even"><${Sources} kind="primary" text="Drop to make the data set" onFiles=${onFiles} /></div>
+          ${(upload.busy || upload.error) && html`<${UploadStatus} />`}
           ${set && html`<${Button} kind="quiet" href=${link({ view: "data", set })}>Back to ${set}<//>`}
         </div>
         ${

@@ -1,0 +1,40 @@
+import { Button, Confidence, Segments } from "../components/controls.js";
+import { LandmarkRow } from "../components/findings.js";
+import { html, useEffect, useRef } from "../lib/preact.js";
+import { Guide } from "./guide.js";
+
+/** The landmarks of the object that is being edited. `children` are further buttons for its heading. */
+export function LandmarkList({ image, names, marking, kindOf, confidenceOf, children }) {
+  const { objects, object, landmark } = marking;
+  const list = useRef(null);
+  useEffect(() => {
+    // Not scrollIntoView, which on a phone would also scroll the picture away.
+    const [row, box] = [list.current.children[landmark], list.current];
+    if (!row) return;
+    const least = row.offsetTop + 2 * row.offsetHeight - box.clientHeight;
+    box.scrollTop = Math.min(row.offsetTop, Math.max(box.scrollTop, least));
+  }, [landmark]);
+
+  const row = (name, index) => {
+    const confidence = confidenceOf(object, index);
+    return html`
+      <${LandmarkRow} name=${name} point=${objects[object][index]} kind=${kindOf(object, index)}
+        absent=${index === landmark ? "click to place" : "–"} selected=${index === landmark} onSelect=${() => marking.select(index)}>
+        ${confidence !== null && html`<${Confidence} value=${confidence} />`}
+      <//>`;
+  };
+  return html`
+    <div class="row compact">
+      <h2 class="grow">Landmarks <span class="muted">${objects[object].filter(Boolean).length} / ${names.length}</span></h2>
+      ${children}
+      <${Button} kind="quiet small" icon="plus" label="Add another object" onClick=${marking.addObject} />
+      <${Button} kind="quiet small" icon="trash" label="Clear this object" onClick=${marking.removeObject} />
+    </div>
+    ${
+      objects.length > 1 &&
+      html`<${Segments} label="Object" value=${object} onChange=${marking.selectObject}
+      options=${objects.map((_, index) => [index, index + 1])} />`
+    }
+    <ul class="landmarks" aria-label="Landmarks" ref=${list}>${names.map(row)}</ul>
+    ${marking.placing && html`<${Guide} landmark=${landmark} name=${names[landmark]} except=${image.name} />`}`;
+}
