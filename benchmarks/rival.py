@@ -34,6 +34,7 @@ SETTINGS: dict[str, dict[str, float]] = {
 }
 SMALLEST_BOX = 45  # pixels a side; dlib refuses to train on less
 LOWERED_THRESHOLD = -1.0
+CACHE = Path.home() / ".cache/landmarkd-benchmarks"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Dlib:
         return None if shape is None else np.array([(part.x, part.y) for part in shape.parts()], float)
 
 
-def trained_dlib(examples: Sequence[Example], setting: str, cache: Path) -> Dlib:
+def trained_dlib(examples: Sequence[Example], setting: str, cache: Path = CACHE) -> Dlib:
     images = [to_grey(example.load()) for example in examples]
     shapes = np.array([example.objects[0] for example in examples])
     digest = hashlib.sha256(f"{dlib.__version__} {SETTINGS[setting]}".encode() + shapes.tobytes())

@@ -117,7 +117,31 @@ def _filter(spectrum: Complexes, frequency: float, bank: GaborBank) -> tuple[Com
     return envelopes, counts / size, centres / size
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(inline="always", fastmath=True)
+def _between(position: float, count: int) -> tuple[int, int, np.float32]:
+    first = math.floor(position)
+    return first % count, (first + 1) % count, np.float32(position - first)
+
+
+@njit(inline="always", fastmath=True)
+def _waves(frequencies: Floats, position: float, out: Complexes) -> None:
+    for index, frequency in enumerate(frequencies):
+        cycles = frequency * position
+        phase = np.float32(2 * math.pi * (cycles - math.floor(cycles)))
+        out[index] = complex(math.cos(phase), math.sin(phase))
+
+
+@njit(inline="always", fastmath=True)
+def _blend(a: np.complex64, b: np.complex64, share: np.float32) -> np.complex64:
+    return np.complex64(complex(a.real + share * (b.real - a.real), a.imag + share * (b.imag - a.imag)))
+
+
+@njit(
+    "void(c8[:, :, ::1], f8[::1], f8[:, :], f8[:, ::1], f8[:, ::1], c8[:, :, :, :, ::1], i8)",
+    cache=True,
+    nogil=True,
+    fastmath=True,
+)
 def _interpolate(
     envelopes: Complexes, density: Floats, carriers: Floats, xs: Floats, ys: Floats, out: Complexes, row: int
 ) -> None:
@@ -143,26 +167,7 @@ def _interpolate(
                     line[i, row, o] = _blend(upper, lower, drop) * waves_x[i, o] * waves_y[o]
 
 
-@njit(inline="always", fastmath=True)
-def _between(position: float, count: int) -> tuple[int, int, np.float32]:
-    first = math.floor(position)
-    return first % count, (first + 1) % count, np.float32(position - first)
-
-
-@njit(inline="always", fastmath=True)
-def _waves(frequencies: Floats, position: float, out: Complexes) -> None:
-    for index, frequency in enumerate(frequencies):
-        cycles = frequency * position
-        phase = np.float32(2 * math.pi * (cycles - math.floor(cycles)))
-        out[index] = complex(math.cos(phase), math.sin(phase))
-
-
-@njit(inline="always", fastmath=True)
-def _blend(a: np.complex64, b: np.complex64, share: np.float32) -> np.complex64:
-    return np.complex64(complex(a.real + share * (b.real - a.real), a.imag + share * (b.imag - a.imag)))
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@njit("void(f4[:, ::1])", cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _normalise(rows: Floats) -> None:
     """Take the root of each magnitude in rows of (real, imaginary) pairs, then make each row of length 1."""
     values, size = rows.ravel(), rows.shape[1] // 2

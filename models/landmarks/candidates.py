@@ -225,7 +225,7 @@ def _scan(scene: Scene, templates: Complexes, count: int) -> Floats:
     return peaks
 
 
-@njit(cache=True, nogil=True)
+@njit("void(f4[:, :, ::1], f8[::1], f8[::1], i8, f8[:, :, ::1])", cache=True, nogil=True)
 def _keep_peaks(scores: Floats, xs: Floats, ys: Floats, shift: int, peaks: Floats) -> None:
     """Let each local maximum of (landmarks, down, across) scores replace a lower one of `peaks`."""
     for landmark in range(len(scores)):
@@ -241,7 +241,7 @@ def _keep_peaks(scores: Floats, xs: Floats, ys: Floats, shift: int, peaks: Float
                     bar = kept[lowest, 0]
 
 
-@njit(cache=True, nogil=True)
+@njit("f8[:, ::1](f8[:, ::1], i8)", cache=True, nogil=True)
 def _separate(table: Floats, count: int) -> Floats:
     """The first `count` rows of (x, y, rotation, span, ...) that are not beside an earlier one."""
     kept, taken = np.empty_like(table[:count]), 0

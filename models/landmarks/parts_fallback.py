@@ -1,4 +1,4 @@
-"""Which search answers: that for the whole object, that for its parts, or the second when the first is unsure."""
+"""Which search answers: for the whole object, for its parts, or the second when the first is unsure."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

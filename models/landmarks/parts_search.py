@@ -1,4 +1,4 @@
-"""Poses from the parts alone: pairs of candidates vote for the object's centre, so much of it may be hidden."""
+"""Poses from the parts: pairs of candidates vote for the object's centre, so much of it may be hidden."""
 
 import math
 from collections.abc import Iterator

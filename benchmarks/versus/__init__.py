@@ -1,0 +1,1 @@
+"""The sections of `python -m benchmarks`: landmark models beside dlib."""
