@@ -2,9 +2,10 @@
 
 import asyncio
 import contextvars
+import time
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,7 +17,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from store.errors import Invalid, Overloaded
 from store.settings import Settings
 
-Result = TypeVar("Result")
+_SECONDS_BETWEEN_SHEDS = 0.1
 
 IMAGE_BODY = {
     "requestBody": {
@@ -64,11 +65,11 @@ class InferencePool:
         self._threads = ThreadPoolExecutor(settings.inference_threads, "inference")
         self._requests = 0
         self._bytes = 0
+        self._shed_at = 0.0
 
-    async def run(self, request: Request, work: Callable[[bytes], Result]) -> Result:
+    async def run(self, request: Request, work: Callable[[bytes], Response]) -> Response:
         """Give `work` the request's image, which is the raw body or the multipart field `image`."""
-        if self._requests >= self._settings.max_waiting_requests:
-            raise _overloaded()
+        self._check_room()
         held = 0
 
         async def body() -> AsyncGenerator[bytes]:
@@ -80,15 +81,37 @@ class InferencePool:
                     raise _overloaded()
                 yield chunk
 
+        try:
+            response = await self._in_turn(work, await _read_image(request, body()))
+        finally:
+            self._bytes -= held
+        self._share_the_load(response)
+        return response
+
+    async def _in_turn(self, work: Callable[[bytes], Response], image: bytes) -> Response:
+        """A request takes a place only once it has arrived, so slow senders keep nobody out."""
+        self._check_room()
         self._requests += 1
         try:
-            image = await _read_image(request, body())
             logged_as_this_request = contextvars.copy_context().run
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._threads, logged_as_this_request, work, image)
         finally:
             self._requests -= 1
-            self._bytes -= held
+
+    def _check_room(self) -> None:
+        if self._requests >= self._settings.max_waiting_requests:
+            raise _overloaded()
+
+    def _share_the_load(self, response: Response) -> None:
+        """Connections stay with the process that accepted them, which may have taken them all.
+
+        So a process with other work now and then asks a client to connect again, perhaps to an idle one.
+        """
+        due = time.monotonic() - self._shed_at > _SECONDS_BETWEEN_SHEDS
+        if self._requests and due and self._settings.api_processes > 1:
+            self._shed_at = time.monotonic()
+            response.headers["Connection"] = "close"
 
 
 async def _read_image(request: Request, body: AsyncGenerator[bytes]) -> bytes:

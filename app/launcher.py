@@ -25,8 +25,6 @@ from store.runtime import configure_process
 from store.settings import Settings
 from worker.presence import record_end
 
-_LONGEST_SOCKET_FOLDER = 60  # the whole path of a unix socket must stay near 100 bytes
-
 
 def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """Run the API, the workers and, if none is given, a private Redis. `on_ready` is given the API's URL."""
@@ -36,7 +34,7 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
         settings = settings.model_copy(update={"port": port})
         children = []
         if settings.redis_url is None:
-            children.append(Child("redis", _redis_command(runtime)))
+            children.append(Child("redis", redis_command(runtime)))
             settings = settings.model_copy(update={"redis_url": SecretStr(f"unix://{runtime}/redis")})
         # The socket stays open here, so connections wait while an API process restarts.
         api = [*_python("app.server"), str(listener.fileno())]
@@ -95,7 +93,7 @@ def _python(module: str) -> list[str]:
     return [sys.executable, "-P", "-X", "faulthandler", "-m", module]
 
 
-def _redis_command(runtime: Path) -> list[str]:
+def redis_command(runtime: Path) -> list[str]:
     program = shutil.which("redis-server") or shutil.which("valkey-server") or _bundled_redis()
     options = {
         "port": "0",
@@ -128,8 +126,12 @@ def _listen(settings: Settings) -> socket.socket:
 
 @contextmanager
 def _runtime_folder() -> Iterator[Path]:
-    """Private to this user, for Redis's socket and the metrics of the API processes."""
-    parent = None if len(tempfile.gettempdir()) <= _LONGEST_SOCKET_FOLDER else "/tmp"
+    """Private to this user, for Redis's socket and the metrics of the API processes.
+
+    In memory if possible, since the metrics are mapped files and a full disk would kill their process.
+    The path must be short, or no socket can be bound to it.
+    """
+    parent = next((path for path in ("/dev/shm", "/tmp") if os.access(path, os.W_OK)), None)
     with tempfile.TemporaryDirectory(prefix="landmarkd-", dir=parent) as folder:
         yield Path(folder)
 

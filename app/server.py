@@ -7,11 +7,13 @@ import uvicorn
 
 from app.main import create_app
 from store.logs import configure_logging
+from store.runtime import configure_process
 from store.settings import Settings
 
 
 def main() -> None:
     settings = Settings()
+    configure_process(settings)
     configure_logging(settings.log_level)
     config = uvicorn.Config(
         create_app(settings),

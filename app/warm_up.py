@@ -2,7 +2,9 @@
 
 import asyncio
 import gc
+import itertools
 import logging
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -19,6 +21,7 @@ from worker.rehearsal import load_libraries, rehearse
 
 _MOST_MODELS = 16
 _POLL_SECONDS = 0.5
+_SECONDS_AT_A_TIME = 3.0  # the first call holds up the start
 
 logger = logging.getLogger(__name__)
 
@@ -30,19 +33,19 @@ class Warmer:
         self._seen: set[ModelFile] = set()
 
     def warm(self) -> None:
-        """The newest models that have not been seen yet, as many as the cache holds."""
+        """The newest models not seen yet, as many as the cache holds. Some may be left for the next call."""
         models, served = ModelStore(self._settings), {}
         for name in models.names():
             with suppress(Refusal):
                 file = models.resolve(name)
                 served[file] = file.stat()
         new = sorted(served.keys() - self._seen, key=lambda file: -served[file].st_mtime)
-        self._seen = set(served)
-        room = self._settings.model_cache_bytes
-        for file in new[:_MOST_MODELS]:
-            room -= served[file].st_size
-            if room >= 0:
-                self._rehearse(file)
+        sizes = itertools.accumulate(served[file].st_size for file in new[:_MOST_MODELS])
+        wanted = new[: sum(size <= self._settings.model_cache_bytes for size in sizes)]
+        deadline = time.monotonic() + _SECONDS_AT_A_TIME
+        while wanted and time.monotonic() < deadline:
+            self._rehearse(wanted.pop(0))
+        self._seen = served.keys() - wanted
 
     async def keep_warm(self) -> None:
         while True:

@@ -87,8 +87,7 @@ class Ledger:
             self.jobs.append(self.service.submit(kind, dataset, model, options=options))
 
     def do_import(self, number: int) -> None:
-        reply = self.service.client.post("/v1/models/imported/versions", files={"file": self.model_file})
-        self.imports.append(reply.raise_for_status().json()["version"])
+        self.imports.append(self.service.import_model("imported", self.model_file))
 
     def do_detect(self, number: int) -> None:
         require(self.detect() == self.answer, "a detection changed")

@@ -23,23 +23,17 @@ from benchmarks.harness import (
 from benchmarks.load import MODEL, RESULTS, Client
 from benchmarks.rival import trained_dlib
 from benchmarks.scaling import on_cores
-from benchmarks.service import Service
+from benchmarks.service import Service, training_files
 from models.detection import DetectOptions
 from store.images import decode_image
 from store.model_file import decode_model
-
-
-def training_files(data: DataSet) -> dict[str, bytes]:
-    rows = (data.folder / "train.csv").read_bytes().splitlines(keepends=True)[: 1 + TRAINING_ROWS]
-    images = {example.name: data.path_of(example).read_bytes() for example in data.train[:TRAINING_ROWS]}
-    return images | {"train.csv": b"".join(rows)}
 
 
 def measure(data: DataSet, folder: Path) -> dict[str, float]:
     rival = trained_dlib(data.train[:TRAINING_ROWS], "shallow", Path.home() / ".cache/landmarkd-benchmarks")
     images = [data.path_of(example).read_bytes() for example in data.test]
     with Service(folder) as service:
-        service.upload("training", training_files(data))
+        service.upload("training", training_files(data.folder, TRAINING_ROWS))
         service.train("training", MODEL)
         model = decode_model(service.client.get(f"/v1/models/{MODEL}/file").content, MODEL)
     with on_cores(1), Service(folder, workers=0) as service:

@@ -1,5 +1,6 @@
 """The real service as child processes on loopback, for the benchmarks and the tests."""
 
+import csv
 import os
 import re
 import socket
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import httpx
+import numpy as np
 import psutil
 
 Value = TypeVar("Value")
@@ -21,7 +23,7 @@ _LANDMARKD = [sys.executable, "-P", "-c", "from app.cli.main import main; main()
 _ROLES = {"app.server": "api", "worker.process": "worker", "landmarkd-guard": "guard", "-server": "redis"}
 
 
-def wait_until(condition: Callable[[], Value], seconds: float = 300, pause: float = 0.05) -> Value:
+def wait_until(condition: Callable[[], Value], seconds: float = 120, pause: float = 0.05) -> Value:
     """The first true value of `condition`. The time is generous: it only keeps a fault from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -35,6 +37,18 @@ def is_running(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def points_of(found: Mapping[str, Any]) -> np.ndarray:
+    """The (landmarks, 2) points of an object in a reply."""
+    return np.array([(point["x"], point["y"]) for point in found["landmarks"]])
+
+
+def training_files(folder: Path, rows: int) -> dict[str, bytes]:
+    """The first rows of a data set's train.csv, with their images, as an upload."""
+    lines = (folder / "train.csv").read_text().splitlines(keepends=True)[: 1 + rows]
+    images = {row["image"]: (folder / "images" / row["image"]).read_bytes() for row in csv.DictReader(lines)}
+    return images | {"train.csv": "".join(lines).encode()}
 
 
 class Command:
@@ -107,12 +121,18 @@ class Service(Command):
         parts = [("files", file) for file in files.items()]
         return _json(self.client.post(f"/v1/datasets/{dataset}/files", files=parts))
 
+    def import_model(self, name: str, content: bytes) -> int:
+        return _json(self.client.post(f"/v1/models/{name}/versions", files={"file": content}))["version"]
+
     def submit(self, kind: str, dataset: str, model: str, **fields: Any) -> str:
         request = {"kind": kind, "dataset": dataset, "model": model, **fields}
         return _json(self.client.post("/v1/jobs", json=request))["id"]
 
     def job(self, job_id: str) -> dict[str, Any]:
         return _json(self.client.get(f"/v1/jobs/{job_id}"))
+
+    def wait_for_progress(self, job_id: str) -> None:
+        wait_until(lambda: self.job(job_id)["progress"] > 0, pause=0.01)
 
     def wait_for_job(self, job_id: str) -> dict[str, Any]:
         """The job once it has ended, in whatever way."""

@@ -100,6 +100,15 @@ def scratch_folder(data_dir: Path) -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def discard(data_dir: Path, folder: Path) -> None:
+    """Remove a folder in one durable step. It writes nothing, so it works on a full disk."""
+    litter = data_dir / "tmp" / uuid.uuid4().hex
+    litter.parent.mkdir(exist_ok=True)
+    folder.rename(litter)
+    sync(folder.parent)
+    shutil.rmtree(litter, ignore_errors=True)
+
+
 def sweep(data_dir: Path) -> None:
     """Remove the temporary files of processes that have died."""
     for path in (data_dir / "tmp").glob("*"):

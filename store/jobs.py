@@ -23,11 +23,11 @@ from pydantic_core import from_json
 from store.dataset import Dataset
 from store.errors import Conflict, Invalid, NotFound, Overloaded, Refusal
 from store.files import (
+    discard,
     is_locked,
     locked,
     make_folder,
     move_into_place,
-    scratch_folder,
     sync,
     write_atomically,
 )
@@ -188,8 +188,8 @@ class JobStore:
     def delete(self, job_id: str) -> None:
         if not self.get(job_id).ended or not self.retire(job_id):
             raise Conflict(f"Job {job_id} has not stopped. Cancel it first.", code="job_active")
-        with scratch_folder(self._settings.data_dir) as scratch, suppress(FileNotFoundError):
-            self.folder(job_id).rename(scratch / job_id)
+        with suppress(FileNotFoundError):
+            discard(self._settings.data_dir, self.folder(job_id))
 
     def retire(self, job_id: str) -> bool:
         """Free the inputs of a job that has ended and that no worker is on. Returns whether it is so."""

@@ -1,14 +1,16 @@
-"""What must be in the environment before NumPy, OpenCV and Numba are imported."""
+"""How a process is set up, before NumPy, OpenCV and Numba are imported."""
 
 import os
 from pathlib import Path
 
 import models
-from store.settings import Settings
+from store.settings import MEGABYTE, Settings
 
 
 def configure_process(settings: Settings) -> None:
-    """Applies to this process and its children."""
+    # glibc gives freed blocks back to the system, at a page fault for every 4 kB that is needed again,
+    # unless it has seen a larger one freed. This is about the largest that it takes note of.
+    bytes(31 * MEGABYTE)
     # Requests and jobs run side by side, so threads inside one only contend. One thread also makes
     # a model independent of the number of cores that trained it.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"):

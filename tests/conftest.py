@@ -51,3 +51,11 @@ def fish_model(server):
 def fish_model_file(server, fish_model):
     """To import elsewhere, which is quicker than training."""
     return server.client.get(f"/v1/models/{fish_model}@1/file").content
+
+
+@pytest.fixture(scope="session")
+def new_fish():
+    """A JPEG of a fish that trained no model, and its true points."""
+    from app.demo.samples import fish_examples, fish_files
+
+    return fish_files([100])["fish-100.jpg"], fish_examples([100])[0].objects[0]

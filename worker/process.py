@@ -19,6 +19,7 @@ from store.errors import NotFound, Refusal
 from store.files import sweep
 from store.jobs import Failure, JobStore
 from store.logs import configure_logging
+from store.runtime import configure_process
 from store.settings import Settings
 from worker.presence import forget_the_dead, present
 from worker.queue import Dispatcher, open_queue
@@ -128,6 +129,7 @@ class TicketWorker(SimpleWorker):
 def main() -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     settings = Settings()
+    configure_process(settings)
     configure_logging(settings.log_level)
     assert settings.redis_url is not None
     shift = Shift(settings)

@@ -15,7 +15,7 @@ from store.errors import Invalid
 from store.images import decode_image
 from store.job_requests import SearchOptions
 from store.models import ModelStore
-from store.replies import FoundObject, found_object
+from store.replies import PIXEL_DIGITS, FoundObject, found_object
 from worker.submission import check_count
 
 router = APIRouter(prefix="/v1/models/{ref}", tags=["detection"], route_class=DirectRoute)
@@ -110,14 +110,18 @@ async def candidates(ref: str, query: Annotated[CandidatesQuery, Query()], reque
             likelihoods = model.likelihood_map(asked.image, index)
             return asked.picture(likelihood_png(asked.in_colour(), likelihoods, places))
         landmarks = [
-            LandmarkPlaces(
-                name=name, candidates=[Place.model_validate(p, from_attributes=True) for p in places]
-            )
+            LandmarkPlaces(name=name, candidates=[_rounded(place) for place in places])
             for name, places in zip(model.names, found, strict=True)
         ]
         return asked.reply(CandidatesReply, landmarks=landmarks)
 
     return await request.app.state.inference.run(request, work)
+
+
+def _rounded(candidate: object) -> Place:
+    return Place(
+        **{name: round(float(getattr(candidate, name)), PIXEL_DIGITS) for name in Place.model_fields}
+    )
 
 
 class _Asked:

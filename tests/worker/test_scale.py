@@ -1,0 +1,71 @@
+"""Several API processes and workers on one Redis and one data folder."""
+
+import io
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from app.demo.samples import fish_files
+from benchmarks.service import Service, wait_until
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Service(tmp_path_factory.mktemp("scale") / "data", api_processes=2, workers=2) as service:
+        service.upload("few", fish_files(range(3)))
+        wait_until(lambda: service.client.get("/readyz").json()["workers"] == 2)
+        yield service
+
+
+def upload_copies(service, dataset, image, count):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        for number in range(count):
+            files.writestr(f"{number:04}.jpg", image)
+    service.upload(dataset, {"copies.zip": archive.getvalue()})
+
+
+def test_jobs_that_finish_together_get_distinct_versions(cluster):
+    with ThreadPoolExecutor(4) as threads:
+        jobs = list(threads.map(lambda seed: cluster.train("few", "twins", seed=seed), range(4)))
+    assert sorted(job["result"]["version"] for job in jobs) == [1, 2, 3, 4]
+    for seed, job in enumerate(jobs):
+        model = cluster.client.get(f"/v1/models/twins@{job['result']['version']}").json()
+        assert (model["job"], model["options"]["seed"]) == (job["id"], seed)
+
+
+def test_simultaneous_uploads_to_one_set_all_land(cluster):
+    with ThreadPoolExecutor(12) as threads:
+        list(threads.map(lambda seed: cluster.upload("joint", fish_files([seed])), range(12)))
+    summary = cluster.client.get("/v1/datasets/joint").json()
+    assert summary["images"] == summary["annotated"] == 12
+
+
+def test_a_batch_is_shared_out_and_survives_a_worker(cluster, fish_model_file, new_fish):
+    cluster.import_model("fish", fish_model_file)
+    upload_copies(cluster, "batch", new_fish[0], 600)
+    job_id = cluster.submit("detect", "batch", "fish")
+    steps = cluster.data_dir / f"jobs/records/{job_id}/steps"
+    wait_until(lambda: len({path.read_text() for path in steps.glob("*")} - {""}) == 2, 60, 0.01)
+    cluster.children("worker")[0].kill()
+    result = cluster.wait_for_job(job_id)["result"]
+    assert result["images"] == result["found"] == 600
+    rows = cluster.client.get(f"/v1/jobs/{job_id}/results?format=csv").text.splitlines()[1:]
+    assert [row.split(",")[0] for row in rows] == [f"{number:04}.jpg" for number in range(600)]
+
+
+def test_a_long_batch_lets_training_go_first(server, fish_model, new_fish):
+    upload_copies(server, "long", new_fish[0], 2000)
+    batch = server.submit("detect", "long", fish_model, options={"max_objects": 5})
+    server.wait_for_progress(batch)
+    server.train("fish", "overtaking")
+    assert server.client.post(f"/v1/jobs/{batch}/cancel").json()["status"] == "cancelled"
+
+
+def test_a_job_past_its_time_fails_and_frees_the_worker(start_server):
+    service = start_server(max_job_seconds=0.01, warm_up=False)
+    service.upload("fish", fish_files(range(10)))
+    job = service.wait_for_job(service.submit("landmarks", "fish", "slow", options={"gabor": "search"}))
+    assert (job["status"], job["error"]["code"]) == ("failed", "timed_out")
+    wait_until(lambda: not any(service.data_dir.glob("jobs/active/*")), 60)
