@@ -91,6 +91,7 @@ class PartDetector:
     counts: Indices  # (landmarks,) components of each
     templates: Complexes  # (landmarks, m, n); the real part of conj(template) . feature is a quick score
     distinctness: Floats  # (landmarks,) the higher, the less a landmark resembles other places
+    faintest: Floats  # (landmarks,) a low squared length among its features; 1 is full contrast
 
     def __post_init__(self) -> None:
         require_shape("component counts", self.counts, None)
@@ -103,6 +104,7 @@ class PartDetector:
         require_shape("templates", self.templates, landmarks, bank.frequencies, bank.orientations)
         require_range("templates", np.abs(self.templates), 0, 1e9)
         require_shape("distinctness", self.distinctness, landmarks)
+        require_shape("faintest", self.faintest, landmarks)
 
     @cached_property
     def mixtures(self) -> list[Mixture]:
@@ -154,7 +156,7 @@ class PartDetector:
         own, background = self.mixtures[landmark], self.background
         ratio = own.log_density(flat) - background.log_density(flat)
         # A flat region gives a short feature, which lies near every mean. Count what it lacks as noise.
-        lack = 1 - np.vecdot(flat, flat).real
+        lack = np.maximum(self.faintest[landmark] - np.vecdot(flat, flat).real, 0)
         ratio -= lack * max(own.precision - background.precision, 0)
         return ratio.reshape(features.shape[:-2])
 

@@ -71,7 +71,7 @@ def fit_with_bank(
     centre = others.mean(axis=0)
     spread = covariance_of(others - centre) + ridge
     marked = np.array([is_marked(specimen.points) for specimen in chosen])
-    mixtures, templates, distinctness = [], [], []
+    mixtures, templates, distinctness, faintest = [], [], [], []
     for landmark in range(len(shape)):
         progress(0.7 + 0.3 * landmark / len(shape), "learning the parts")
         seen = marked[:, landmark]
@@ -80,6 +80,7 @@ def fit_with_bank(
         offset = own.mean(axis=0) - centre
         templates.append(np.linalg.solve(spread.T, offset))  # Fisher's discriminant
         distinctness.append(np.vdot(templates[-1], offset).real * seen.mean())
+        faintest.append(np.percentile(np.vecdot(own, own).real, 5))
     return PartDetector(
         bank,
         sizes,
@@ -88,6 +89,7 @@ def fit_with_bank(
         np.array([len(mixture.weights) for mixture in mixtures]),
         np.array(templates, np.complex64).reshape(-1, bank.frequencies, bank.orientations),
         np.array(distinctness),
+        np.array(faintest),
     )
 
 
