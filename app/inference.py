@@ -5,7 +5,7 @@ import contextvars
 import time
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,6 +16,8 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from store.errors import Invalid, Overloaded
 from store.settings import Settings
+
+Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_SHEDS = 0.1
 
@@ -48,7 +50,9 @@ class DirectRoute(APIRoute):
                 query = query_model.model_validate(dict(request.query_params))
             except ValidationError as error:
                 raise RequestValidationError(error.errors()) from error
-            return await self.endpoint(request.path_params["ref"], query, request)
+            response = await self.endpoint(request.path_params["ref"], query, request)
+            request.app.state.inference.share_the_load(response)
+            return response
 
         return handle
 
@@ -67,7 +71,7 @@ class InferencePool:
         self._bytes = 0
         self._shed_at = 0.0
 
-    async def run(self, request: Request, work: Callable[[bytes], Response]) -> Response:
+    async def run(self, request: Request, work: Callable[[bytes], Result]) -> Result:
         """Give `work` the request's image, which is the raw body or the multipart field `image`."""
         self._check_room()
         held = 0
@@ -82,13 +86,11 @@ class InferencePool:
                 yield chunk
 
         try:
-            response = await self._in_turn(work, await _read_image(request, body()))
+            return await self._in_turn(work, await _read_image(request, body()))
         finally:
             self._bytes -= held
-        self._share_the_load(response)
-        return response
 
-    async def _in_turn(self, work: Callable[[bytes], Response], image: bytes) -> Response:
+    async def _in_turn(self, work: Callable[[bytes], Result], image: bytes) -> Result:
         """A request takes a place only once it has arrived, so slow senders keep nobody out."""
         self._check_room()
         self._requests += 1
@@ -103,7 +105,7 @@ class InferencePool:
         if self._requests >= self._settings.max_waiting_requests:
             raise _overloaded()
 
-    def _share_the_load(self, response: Response) -> None:
+    def share_the_load(self, response: Response) -> None:
         """Connections stay with the process that accepted them, which may have taken them all.
 
         So a process with other work now and then asks a client to connect again, perhaps to an idle one.

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from app.inference import IMAGE_BODY, DirectRoute
 from app.overlays import detections_png, likelihood_png
@@ -21,6 +21,8 @@ from worker.submission import check_count
 router = APIRouter(prefix="/v1/models/{ref}", tags=["detection"], route_class=DirectRoute)
 
 _OR_PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/png": {}}}}
+
+Rounded = Annotated[float, AfterValidator(lambda value: round(value, PIXEL_DIGITS))]
 
 
 class DetectQuery(SearchOptions):
@@ -52,11 +54,12 @@ class DetectReply(Reply):
 
 
 class Place(BaseModel):
-    x: float
-    y: float
-    rotation: float
-    scale: float
-    log_likelihood: float
+    x: Rounded
+    y: Rounded
+    rotation: Rounded
+    scale: Rounded
+    log_likelihood: Rounded
+    mirrored: bool
 
 
 class LandmarkPlaces(BaseModel):
@@ -110,18 +113,12 @@ async def candidates(ref: str, query: Annotated[CandidatesQuery, Query()], reque
             likelihoods = model.likelihood_map(asked.image, index)
             return asked.picture(likelihood_png(asked.in_colour(), likelihoods, places))
         landmarks = [
-            LandmarkPlaces(name=name, candidates=[_rounded(place) for place in places])
+            LandmarkPlaces(name=name, candidates=[Place(**vars(place)) for place in places])
             for name, places in zip(model.names, found, strict=True)
         ]
         return asked.reply(CandidatesReply, landmarks=landmarks)
 
     return await request.app.state.inference.run(request, work)
-
-
-def _rounded(candidate: object) -> Place:
-    return Place(
-        **{name: round(float(getattr(candidate, name)), PIXEL_DIGITS) for name in Place.model_fields}
-    )
 
 
 class _Asked:
