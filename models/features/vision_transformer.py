@@ -21,7 +21,12 @@ class VisionTransformer:
 
     def __init__(self, weights: Path) -> None:
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._weights = load_file(weights, device=self.device)
+        # Products in bfloat16 are over twice as quick where the processor has them, and far slower elsewhere.
+        halved = self.device == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        self._weights = {
+            name: weight.bfloat16() if halved and _is_multiplied(name) else weight.float()
+            for name, weight in load_file(weights, device=self.device).items()
+        }
 
     @torch.inference_mode()
     def describe(self, images: Sequence[Image], layers: Sequence[int]) -> Floats:
@@ -74,10 +79,15 @@ class VisionTransformer:
         return tokens.addcmul(change, self._weights[f"{name}.layer_scale2.lambda1"])
 
     def _linear(self, tokens: Tensor, name: str) -> Tensor:
-        return functional.linear(tokens, *self._layer(name))
+        weight, bias = self._layer(name)
+        return functional.linear(tokens.to(weight.dtype), weight, bias)
 
     def _norm(self, tokens: Tensor, name: str) -> Tensor:
         return functional.layer_norm(tokens, tokens.shape[-1:], *self._layer(name), eps=1e-6)
 
     def _layer(self, name: str) -> tuple[Tensor, Tensor]:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+
+
+def _is_multiplied(name: str) -> bool:
+    return ".attention." in name or ".mlp." in name

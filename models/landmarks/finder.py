@@ -3,17 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from models.arrays import Floats, require_shape
+from models.arrays import Floats, Image, require_shape
 from models.detection import Box, Detection, DetectOptions
 from models.geometry.pyramid import Pyramid, to_grey
 from models.geometry.transforms import apply, rotation_of, scale_of
 from models.landmarks.confidence import Calibration, cues_of
+from models.landmarks.deep_locator import DeepLocator
 from models.landmarks.frame import Frame
 from models.landmarks.locator import GradientLocator
+from models.landmarks.options import Features
 from models.landmarks.polisher import Polisher
 from models.landmarks.proposal import Proposal, best_apart
 
-Locator = GradientLocator
+Locator = GradientLocator | DeepLocator
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,17 @@ class Finder:
     @property
     def frame(self) -> Frame:
         return self.polisher.frame
+
+    @property
+    def features(self) -> Features:
+        return "dinov2" if isinstance(self.locator, DeepLocator) else "gradient"
+
+    @property
+    def uses_colour(self) -> bool:
+        return self.features == "dinov2"
+
+    def pyramid(self, image: Image) -> Pyramid:
+        return pyramid_for(self.locator, image)
 
     def detect(self, image: Pyramid, options: DetectOptions) -> list[Detection]:
         return self.finish(image, self.search(image, options.max_objects), options)
@@ -59,6 +72,11 @@ class Finder:
         low, high = aligned.min(axis=0), aligned.max(axis=0)
         (cx, cy), (width, height) = apply(pose, (low + high) / 2), (high - low) * scale_of(pose)
         return Box(float(cx), float(cy), float(width), float(height), rotation_of(pose))
+
+
+def pyramid_for(locator: Locator, image: Image) -> Pyramid:
+    """The image, in colour only if the locator looks at colour."""
+    return Pyramid(image if isinstance(locator, DeepLocator) else to_grey(image))
 
 
 def polished(polisher: Polisher, image: Pyramid, proposal: Proposal) -> tuple[Floats, Floats]:

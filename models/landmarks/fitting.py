@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from models.arrays import Floats
 from models.examples import Progress, no_progress, part_of
 from models.landmarks.cohort import Cohort
-from models.landmarks.finder import Finder
+from models.landmarks.deep_locator import fit_deep_locators
+from models.landmarks.finder import Finder, Locator
 from models.landmarks.locator import fit_gradient_locators
 from models.landmarks.mirroring import is_handed, same_handed, twin_copies
 from models.landmarks.polisher import fit_polishers
@@ -21,26 +23,54 @@ class Fit:
     cohort: Cohort  # of one hand, and with reflected copies if the object is symmetric
     handed: bool
     held_out: list[HeldOut]  # not truly held out where `cohort.fold_count` is 0
+    notes: tuple[str, ...] = ()
+
+    @property
+    def error(self) -> float:
+        """The held-out error, in percent of the span."""
+        return 100 * float(np.nanmean([held.errors for held in self.held_out]))
+
+
+def gather_cohort(specimens: Sequence[Specimen], rng: np.random.Generator) -> tuple[Cohort, bool]:
+    """The cohort, and whether the object is symmetric, in which case reflected copies have joined it."""
+    cohort = Cohort.of(same_handed(specimens), rng)
+    if copies := twin_copies(cohort, rng):
+        cohort = Cohort.of([*cohort.specimens, *copies], rng)
+    return cohort, bool(copies)
 
 
 def fit_finder(
     specimens: Sequence[Specimen], rng: np.random.Generator, progress: Progress = no_progress
 ) -> Fit:
     progress(0.0, "aligning")
-    cohort = Cohort.of(same_handed(specimens), rng)
-    if copies := twin_copies(cohort, rng):
-        cohort = Cohort.of([*cohort.specimens, *copies], rng)
+    cohort, symmetric = gather_cohort(specimens, rng)
 
     progress(0.05, "learning the pose search")
     locators, errors = fit_gradient_locators(cohort, rng)
-    handed = not copies and is_handed(cohort, locators, rng)
+    handed = not symmetric and is_handed(cohort, locators, rng)
     if not handed:
         locators = [locator.one_handed() for locator in locators]
+    return _complete(cohort, locators, errors, handed, rng, part_of(progress, 0.4, 1.0))
 
-    progress(0.4, "learning the refiner")
+
+def fit_deep_finder(cohort: Cohort, symmetric: bool, rng: np.random.Generator, progress: Progress) -> Fit:
+    locators, errors = fit_deep_locators(cohort, symmetric, rng, part_of(progress, 0.0, 0.7))
+    return _complete(cohort, locators, errors, locators[0].handed, rng, part_of(progress, 0.7, 1.0))
+
+
+def _complete(
+    cohort: Cohort,
+    locators: Sequence[Locator],
+    errors: Floats,
+    handed: bool,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Fit:
+    """What follows the locators, whichever features they use."""
+    progress(0.0, "learning the refiner")
     polishers = fit_polishers(cohort, errors, rng)
-    held_out = hold_out(cohort, locators, polishers, part_of(progress, 0.7, 0.9))
+    held_out = hold_out(cohort, locators, polishers, part_of(progress, 0.5, 0.85))
 
-    progress(0.9, "calibrating")
+    progress(0.85, "calibrating")
     calibration = fit_calibration(cohort, locators, polishers, held_out, rng)
     return Fit(Finder(locators[0], polishers[0], calibration), cohort, handed, held_out)

@@ -32,14 +32,14 @@ class LandmarkModel:
 
     @property
     def features(self) -> Features:
-        return "gradient"
+        return self.finder.features
 
     @property
     def uses_colour(self) -> bool:
-        return False
+        return self.finder.uses_colour
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
-        return Inquiry(self.finder, self.parts, self.handed, Pyramid(to_grey(image)), options).detections()
+        return Inquiry(self.finder, self.parts, self.handed, self.finder.pyramid(image), options).detections()
 
     def candidates(self, image: Image, count: int) -> list[list[Candidate]]:
         return self.parts.candidates(Pyramid(to_grey(image)), count, mirrors=self.handed)

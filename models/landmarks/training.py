@@ -6,7 +6,7 @@ import numpy as np
 
 from models.examples import Example, Progress, no_progress, part_of
 from models.landmarks.checks import check_trainable
-from models.landmarks.fitting import fit_finder
+from models.landmarks.choice import fit_chosen
 from models.landmarks.model import LandmarkModel
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.parts_training import fit_part_detector
@@ -24,8 +24,8 @@ def train_landmarks(
     check_trainable(examples, names, options)
     rng = np.random.default_rng(options.seed)
     specimens = cut_specimens(examples, part_of(progress, 0.0, 0.1))
-    fit = fit_finder(specimens, rng, part_of(progress, 0.1, 0.85))
+    fit = fit_chosen(specimens, options.features, rng, part_of(progress, 0.1, 0.85))
     shape, sizes = fit.finder.frame.shape, fit.finder.locator.sizes
     parts = fit_part_detector(fit.cohort.specimens, shape, sizes, options, rng, part_of(progress, 0.85, 1.0))
     model = LandmarkModel(tuple(names), fit.handed, fit.finder, parts)
-    return model, write_report(fit, names, model.features, [])
+    return model, write_report(fit, names, model.features, fit.notes)

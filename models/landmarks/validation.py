@@ -8,11 +8,11 @@ from scipy.optimize import linear_sum_assignment
 
 from models.arrays import Floats
 from models.examples import Example, Progress
-from models.geometry.pyramid import Pyramid, to_grey
+from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, is_marked, scale_of, span_of
 from models.landmarks.cohort import Cohort
 from models.landmarks.confidence import NEAR, Calibration, calibrate
-from models.landmarks.finder import Locator, polished
+from models.landmarks.finder import Locator, polished, pyramid_for
 from models.landmarks.jitter import clutter, partly_covered, random_pose
 from models.landmarks.polisher import Polisher
 from models.landmarks.proposal import Proposal, best_apart
@@ -58,7 +58,7 @@ def hold_out(
     results: list[HeldOut] = []
     for done, (example, fold) in enumerate(images.values()):
         progress(done / len(images), "validating")
-        image = Pyramid(to_grey(example.load()))
+        image = pyramid_for(locators[0], example.load())
         marked = [index for index, truth in enumerate(example.objects) if span_of(truth) > 0]
         # Once it is known what a found object looks like, the search may stop at one, as it will in use.
         recent = [held.proposal.evidence for held in results[-50:]]

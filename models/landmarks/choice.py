@@ -1,0 +1,49 @@
+"""Which features a model uses: those asked for, or those that cross-validation prefers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from models.examples import Progress, no_progress, part_of
+from models.features.dinov2 import BackboneMissingError, require_backbone
+from models.landmarks.fitting import Fit, fit_deep_finder, fit_finder, gather_cohort
+from models.landmarks.options import Features
+from models.landmarks.specimens import Specimen
+
+POOR = 5.0  # held-out error, in percent of the span, above which deep features are tried
+CLEARLY_BETTER = 0.8  # their error over that of gradients, below which they are worth their time
+
+
+def fit_chosen(
+    specimens: Sequence[Specimen],
+    features: Features | None,
+    rng: np.random.Generator,
+    progress: Progress = no_progress,
+) -> Fit:
+    if features == "dinov2":
+        require_backbone()
+        return fit_deep_finder(*gather_cohort(specimens, rng), rng, progress)
+    fit = fit_finder(specimens, rng, progress if features else part_of(progress, 0.0, 0.3))
+    if not fit.cohort.fold_count:
+        return fit
+    result = f"Gradient features have a held-out error of {fit.error:.1f}% of the span"
+    if fit.error <= POOR:
+        return fit if features else _noted(fit, f"{result}, so they were kept and DINOv2 features not tried.")
+    hint = f"{result}. Where objects differ widely in looks, DINOv2 features usually do much better."
+    try:
+        require_backbone()
+    except BackboneMissingError as missing:
+        return _noted(fit, f"{hint} {missing}")
+    if features:
+        return _noted(fit, f"{hint} To try them, train without the option `features`.")
+    symmetric = len(fit.cohort) > len(specimens)
+    deep = fit_deep_finder(fit.cohort, symmetric, rng, part_of(progress, 0.3, 1.0))
+    result += f", and DINOv2 features {deep.error:.1f}%"
+    if deep.error < CLEARLY_BETTER * fit.error:
+        return _noted(deep, f"{result}, so DINOv2 features were chosen.")
+    return _noted(fit, f"{result}. That is not clearly better, so the quicker gradient features were kept.")
+
+
+def _noted(fit: Fit, note: str) -> Fit:
+    return replace(fit, notes=(*fit.notes, note))

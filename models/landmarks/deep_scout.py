@@ -1,0 +1,127 @@
+"""A rough pose from one small pass of the backbone, at any rotation, size and hand.
+
+Each token says how near it is to an object's centre, which part of the object it shows, and how large the
+object is. Where the parts lie in the picture then gives the rotation and the hand.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from models.arrays import Floats
+from models.examples import Progress
+from models.geometry.pyramid import Pyramid
+from models.geometry.transforms import apply, scale_of, similarity
+from models.landmarks.cohort import Cohort
+from models.landmarks.deep_readout import Readout, Regression
+from models.landmarks.deep_tokens import Grid, Views, bump, draw_views, places_of, tokens_of, view_of
+from models.landmarks.frame import FLIP
+
+REGRESSION = Regression(layers=(12,), sharpness=1.5, penalty=3e-5, centres=1536)
+OUTPUTS = 4  # nearness; and times nearness, the place in the frame and the log of the span
+NEARNESS = 0.3  # spans, the standard deviation of the bump about the centre
+ATTENTION = 0.4  # spans, likewise for the tokens that a sighting listens to
+SPANS = (2.5, 6.0, 12.0)  # tokens: the least, middle and greatest span that is learned
+SIDE = 12  # tokens along a training view
+VIEWS = 280
+UPRIGHT_SHARE = 0.25
+GAIN = 1.2  # undoes the regression's shrinkage of the log span
+
+
+@dataclass(frozen=True)
+class Sighting:
+    strength: float
+    tokens_across: float  # the span as it was seen; a small one gives a poor rotation
+    poses: tuple[Floats, Floats]  # from the frame to the image: plain, and mirrored
+    fits: tuple[float, float]  # how well the parts' layout agrees with each
+
+
+@dataclass(frozen=True)
+class Scout:
+    readout: Readout
+
+    def __post_init__(self) -> None:
+        self.readout.check(OUTPUTS)
+
+    def look(self, image: Pyramid, to_image: Floats, grid: Grid) -> Iterator[Sighting]:
+        """Ever weaker sightings, without end, in a grid of tokens laid over the image."""
+        (tokens,) = tokens_of([view_of(image, to_image, grid)], self.readout.layers)
+        outputs, places = self.readout.read(tokens), places_of(grid)
+        unclaimed = gaussian_filter(outputs[:, 0].reshape(grid[::-1]), 0.7).ravel().clip(1e-3)
+        while True:
+            seed = int(unclaimed.argmax())
+            centre, span, layout = _settle(outputs, places, seed)
+            turns = [complex(m[0, 0] + m[1, 1], m[0, 1] - m[1, 0]) for m in (layout, layout * [-1, 1])]
+            plain, mirrored = (to_image @ similarity(span, np.angle(z, deg=True), centre) for z in turns)
+            yield Sighting(
+                float(unclaimed[seed]), span, (plain, mirrored @ FLIP), (abs(turns[0]), abs(turns[1]))
+            )
+            for claimed in (centre, places[seed]):
+                unclaimed *= 1 - bump(places - claimed, 0.45 * span)
+
+
+def _settle(outputs: Floats, places: Floats, seed: int) -> tuple[Floats, float, Floats]:
+    """Climb from a token to its object's centre and span, and the 2x2 moment of its parts' layout."""
+    nearness = outputs[:, 0].clip(1e-3)
+    centre, log_span = places[seed], outputs[seed, 3] / nearness[seed]
+    for _ in range(3):
+        weights = nearness * bump(places - centre, ATTENTION * _span(log_span))
+        centre = np.average(places, axis=0, weights=weights * nearness)
+        log_span = weights @ outputs[:, 3] / (weights @ nearness)
+    return centre, _span(log_span), ((places - centre).T * weights) @ outputs[:, 1:3]
+
+
+def _span(log_span: float) -> float:
+    return SPANS[1] * math.exp(np.clip(GAIN * log_span, -1.5, 1.2))
+
+
+def fit_scouts(cohort: Cohort, mirrors: bool, rng: np.random.Generator, progress: Progress) -> list[Scout]:
+    drawn = draw_views(cohort, VIEWS, rng)
+    shares = cohort.image_spans() / np.sqrt([np.prod(specimen.image_size) for specimen in cohort.specimens])
+    # Steps of the golden angle spread any number of views evenly.
+    placements = [_placement(shares[index], 137.5 * row, mirrors, rng) for row, index in enumerate(drawn)]
+    views = Views(cohort, drawn, np.linalg.inv(placements), (SIDE, SIDE))
+    neighbours = _neighbours(cohort)
+    targets = np.array(
+        [
+            sum(_targets(to_other @ to_frame) for to_other in neighbours[index])
+            for index, to_frame in zip(drawn, views.to_frame, strict=True)
+        ]
+    )
+    tokens, folds = views.describe(REGRESSION.layers, rng, progress), cohort.folds[drawn]
+    readouts = REGRESSION.fit(
+        tokens, targets.__getitem__, targets[..., 0] + 0.1, folds, cohort.fold_count, rng
+    )
+    return [Scout(readout) for readout in readouts]
+
+
+def _neighbours(cohort: Cohort) -> list[Floats]:
+    """For each specimen, the transforms from its frame to that of every object in its image, itself too."""
+    poses = [specimen.to_image @ pose for specimen, pose in zip(cohort.specimens, cohort.poses, strict=True)]
+    by_image: dict[str, dict[int, Floats]] = {}
+    for specimen, pose in zip(cohort.specimens, poses, strict=True):
+        by_image.setdefault(specimen.example.name, {}).setdefault(specimen.index, pose)
+    return [
+        np.linalg.inv(list((by_image[specimen.example.name] | {specimen.index: pose}).values())) @ pose
+        for specimen, pose in zip(cohort.specimens, poses, strict=True)
+    ]
+
+
+def _placement(share: float, turn: float, mirrors: bool, rng: np.random.Generator) -> Floats:
+    """From the frame to a view, for an object whose span is `share` of its image."""
+    span = math.exp(rng.uniform(math.log(SPANS[0]), math.log(SPANS[2])))
+    # Any smaller, and the view would be mostly beyond the image.
+    span = max(span, min(SPANS[2], 0.6 * SIDE * share) * rng.uniform(0.7, 1))
+    centre = (SIDE - 1) / 2 + rng.uniform(-1, 1, 2) * max(1, (SIDE - span) / 2.5)
+    if rng.random() < UPRIGHT_SHARE:
+        return similarity(span, 12 * rng.normal(), centre)
+    return similarity(span, turn, centre) @ (FLIP if mirrors and rng.random() < 0.5 else np.eye(3))
+
+
+def _targets(to_frame: Floats) -> Floats:
+    parts = apply(to_frame, places_of((SIDE, SIDE)))
+    log_spans = np.full(len(parts), -math.log(scale_of(to_frame) * SPANS[1]))
+    return bump(parts, NEARNESS)[:, None] * np.column_stack([np.ones(len(parts)), parts, log_spans])
