@@ -20,11 +20,12 @@ def fit_chosen(
     features: Features | None,
     rng: np.random.Generator,
     progress: Progress = no_progress,
+    handed: bool | None = None,
 ) -> Fit:
     if features == "dinov2":
         require_backbone()
-        return fit_deep_finder(*gather_cohort(specimens, rng), rng, progress)
-    fit = fit_finder(specimens, rng, progress if features else part_of(progress, 0.0, 0.3))
+        return fit_deep_finder(*gather_cohort(specimens, rng, handed), rng, progress)
+    fit = fit_finder(specimens, rng, progress if features else part_of(progress, 0.0, 0.3), handed)
     if not fit.cohort.fold_count:
         return fit
     result = f"Gradient features have a held-out error of {fit.error:.1f}% of the span"
@@ -38,7 +39,7 @@ def fit_chosen(
     if features:
         return _noted(fit, f"{hint} To try them, train without the option `features`.")
     symmetric = len(fit.cohort) > len(specimens)
-    deep = fit_deep_finder(fit.cohort, symmetric, rng, part_of(progress, 0.3, 1.0))
+    deep = fit_deep_finder(fit.cohort, False if symmetric else handed, rng, part_of(progress, 0.3, 1.0))
     result += f", and DINOv2 features {deep.error:.1f}%"
     if deep.error < CLEARLY_BETTER * fit.error:
         return _noted(deep, f"{result}, so DINOv2 features were chosen.")

@@ -125,7 +125,7 @@ class DeepLocator:
 
 
 def fit_deep_locators(
-    cohort: Cohort, symmetric: bool, rng: np.random.Generator, progress: Progress
+    cohort: Cohort, handed: bool | None, rng: np.random.Generator, progress: Progress
 ) -> tuple[list[DeepLocator], Floats]:
     """The locators, and a sample of the (n, landmarks, 2) errors that they leave, in the frame."""
     sizes = SizeRange.of(cohort.image_spans(), np.array([np.prod(s.image_size) for s in cohort.specimens]))
@@ -138,7 +138,7 @@ def fit_deep_locators(
             DeepLocator(cohort.frame, sizes, handed, *fit) for fit in zip(scouts, coarse, fine, strict=True)
         ]
 
-    return assemble(not symmetric and _is_handed(cohort, assemble(False), rng)), errors
+    return assemble(_is_handed(cohort, assemble(False), rng) if handed is None else handed), errors
 
 
 def _fit_stages(

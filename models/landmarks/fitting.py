@@ -31,30 +31,41 @@ class Fit:
         return 100 * float(np.nanmean([held.errors for held in self.held_out]))
 
 
-def gather_cohort(specimens: Sequence[Specimen], rng: np.random.Generator) -> tuple[Cohort, bool]:
-    """The cohort, and whether the object is symmetric, in which case reflected copies have joined it."""
+def gather_cohort(
+    specimens: Sequence[Specimen], rng: np.random.Generator, handed: bool | None = None
+) -> tuple[Cohort, bool | None]:
+    """The cohort, and whether the object is handed, if that is known yet.
+
+    A caller who knows gives specimens of one hand. Otherwise a symmetric object gains reflected copies.
+    """
+    if handed is not None:
+        return Cohort.of(specimens, rng), handed
     cohort = Cohort.of(same_handed(specimens), rng)
     if copies := twin_copies(cohort, rng):
         cohort = Cohort.of([*cohort.specimens, *copies], rng)
-    return cohort, bool(copies)
+    return cohort, False if copies else None
 
 
 def fit_finder(
-    specimens: Sequence[Specimen], rng: np.random.Generator, progress: Progress = no_progress
+    specimens: Sequence[Specimen],
+    rng: np.random.Generator,
+    progress: Progress = no_progress,
+    handed: bool | None = None,
 ) -> Fit:
     progress(0.0, "aligning")
-    cohort, symmetric = gather_cohort(specimens, rng)
+    cohort, handed = gather_cohort(specimens, rng, handed)
 
     progress(0.05, "learning the pose search")
     locators, errors = fit_gradient_locators(cohort, rng)
-    handed = not symmetric and is_handed(cohort, locators, rng)
+    if handed is None:
+        handed = is_handed(cohort, locators, rng)
     if not handed:
         locators = [locator.one_handed() for locator in locators]
     return _complete(cohort, locators, errors, handed, rng, part_of(progress, 0.4, 1.0))
 
 
-def fit_deep_finder(cohort: Cohort, symmetric: bool, rng: np.random.Generator, progress: Progress) -> Fit:
-    locators, errors = fit_deep_locators(cohort, symmetric, rng, part_of(progress, 0.0, 0.7))
+def fit_deep_finder(cohort: Cohort, handed: bool | None, rng: np.random.Generator, progress: Progress) -> Fit:
+    locators, errors = fit_deep_locators(cohort, handed, rng, part_of(progress, 0.0, 0.7))
     return _complete(cohort, locators, errors, locators[0].handed, rng, part_of(progress, 0.7, 1.0))
 
 
