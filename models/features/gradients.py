@@ -1,5 +1,6 @@
 """Gradient channels: how much edge each cell of an image holds in each of eight signed directions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -47,23 +48,43 @@ class Patch:
 
     def describe(self, image: Pyramid, pose: Floats, points: Floats) -> Floats:
         """(..., length) descriptions of canonical (..., 2) points, where `pose` leads to the image."""
-        view, to_view = self.view(image, pose, points)
-        return self.describe_view(view, points * self.span + to_view)
+        return self.around(image, pose, points).describe(points)
 
-    def view(self, image: Pyramid, pose: Floats, points: Floats) -> tuple[Image, Floats]:
-        """The object upright, as far as patches at `points` reach, and the pixel of the canonical origin."""
-        pixels = np.clip(points.reshape(-1, 2), -1.5, 1.5) * self.span
+    def around(
+        self, image: Pyramid, pose: Floats, points: Floats, retouch: Callable[[Image], Image] | None = None
+    ) -> "Surroundings":
+        """The object's cells, upright, as far as patches at `points` reach."""
+        low, high = _bounds(np.ascontiguousarray(points, float).reshape(-1, 2)) * self.span
         margin = (self.across / 2 + 1) * self.cell
-        low = pixels.min(axis=0) - margin
-        width, height = pixels.max(axis=0) + margin - low + self.stride
-        to_canonical = similarity(1 / self.span, 0, low / self.span)
-        return image.view(pose @ to_canonical, (int(width), int(height))), -low
+        corner = low - margin
+        width, height = high + margin - corner + self.stride
+        view = image.view(pose @ similarity(1 / self.span, 0, corner / self.span), (int(width), int(height)))
+        cells = gradient_cells(retouch(view) if retouch else view, self.stride, self.cell)
+        return Surroundings(self, cells, (corner + (self.stride - 1) / 2) / self.stride)
 
-    def describe_view(self, view: Image, pixels: Floats) -> Floats:
-        cells = gradient_cells(view, self.stride, self.cell)
-        centres = (pixels.reshape(-1, 2) - (self.stride - 1) / 2) / self.stride
-        patches = _sample(cells, centres.astype(np.float32), self.cell / self.stride, self.across)
-        return patches.reshape(*pixels.shape[:-1], -1)
+
+@dataclass(frozen=True)
+class Surroundings:
+    patch: Patch
+    cells: Floats
+    corner: Floats  # of the first cell from the canonical origin, in cells
+
+    def describe(self, points: Floats) -> Floats:
+        patch = self.patch
+        centres = (points.reshape(-1, 2) * (patch.span / patch.stride) - self.corner).astype(np.float32)
+        patches = _sample(self.cells, centres, patch.cell / patch.stride, patch.across)
+        return patches.reshape(*points.shape[:-1], patch.length)
+
+
+@numba.njit("f8[:, ::1](f8[:, ::1])", cache=True, nogil=True)
+def _bounds(points: Floats) -> Floats:
+    """The least and greatest x and y, held near the object so that a stray point cannot claim a huge view."""
+    bounds = np.array([[1.5, 1.5], [-1.5, -1.5]])
+    for point in points:
+        for axis in range(2):
+            bounds[0, axis] = max(-1.5, min(bounds[0, axis], point[axis]))
+            bounds[1, axis] = min(1.5, max(bounds[1, axis], point[axis]))
+    return bounds
 
 
 def _blur(values: Floats, sigma: float) -> Floats:

@@ -1,6 +1,7 @@
 """From a rough pose to all landmarks: regressions that each look at the whole object."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,12 +12,13 @@ from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply
 from models.landmarks.cohort import Cohort
 from models.landmarks.frame import Frame
-from models.landmarks.jitter import random_bends, random_pose, random_stretch, relit
+from models.landmarks.jitter import random_bends, random_pose, random_stretch, relit, spoilt
 from models.landmarks.ridge import fit_ridge, predict, predict_held_out
 
 PATCHES = (Patch(48, 2, 4, 4), Patch(64, 2, 4, 4), Patch(128, 3, 6, 4))
 ANCHORS = 24
-STARTS = 800
+STARTS = (800, 4000)  # the fewest and the most
+COVERED = 0.15  # share of the views in which something hides a part of the object
 PENALTY = 0.003
 
 
@@ -52,16 +54,14 @@ def fit_cascades(cohort: Cohort, rng: np.random.Generator) -> tuple[list[tuple[S
     """The cascades, and a sample of the (n, landmarks, 2) errors that they leave on held-out objects."""
     shape = cohort.frame.shape
     anchors = spread_landmarks(shape, ANCHORS)
-    drawn = cohort.draw(STARTS, rng)
+    drawn = cohort.draw(np.clip(6 * len(cohort), *STARTS), rng)
     starts = np.array([apply(random_pose(rng, 0.09, 7, 0.04), shape) for _ in drawn])
     steps = []
     for patch in PATCHES:
         views = [_look(cohort, patch, anchors, *pair, rng) for pair in zip(drawn, starts, strict=True)]
         features, moves = (np.array(column) for column in zip(*views, strict=True))
         folds = cohort.folds[drawn]
-        weights = fit_ridge(
-            features, moves, folds, cohort.fold_count, PENALTY * features.var(axis=0).sum() + 1e-6
-        )
+        weights = fit_ridge(features, moves, folds, cohort.fold_count, PENALTY)
         steps.append([ShapeStep(patch, anchors, fit) for fit in weights])
         errors = (predict_held_out(weights, features, folds) - moves).reshape(len(drawn), -1, 2)
         starts = cohort.truths[drawn] + _varied(errors, shape, rng)
@@ -74,9 +74,10 @@ def _look(
     """What a step sees from `start`, and the move that it should make."""
     to_start, current = cohort.frame.align(start)
     to_start = random_stretch(rng, 0.04) @ to_start
-    view, origin = patch.view(cohort.specimens[index].crop, cohort.poses[index] @ to_start, current[anchors])
-    features = patch.describe_view(relit(rng, view), current[anchors] * patch.span + origin)
-    return features.ravel(), (apply(np.linalg.inv(to_start), cohort.truths[index]) - current).ravel()
+    pose, retouch = cohort.poses[index] @ to_start, partial(spoilt if rng.random() < COVERED else relit, rng)
+    seen = patch.around(cohort.specimens[index].crop, pose, current[anchors], retouch)
+    move = apply(np.linalg.inv(to_start), cohort.truths[index]) - current
+    return seen.describe(current[anchors]).ravel(), move.ravel()
 
 
 def _varied(errors: Floats, shape: Floats, rng: np.random.Generator) -> Floats:

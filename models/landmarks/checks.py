@@ -17,7 +17,8 @@ def check_trainable(examples: Sequence[Example], names: Sequence[str], options: 
         raise TrainingError("No image is marked. Upload labels, or mark at least one image.")
     if len(names) < 2:
         raise TrainingError(
-            "One landmark fixes neither rotation nor size. Mark at least two, or train a context model from a box."
+            "One landmark fixes neither rotation nor size. Mark at least two, or train a context model "
+            "from a box."
         )
     usable = np.array([points for points in objects if span_of(points) >= SMALLEST_SPAN])
     if not len(usable):

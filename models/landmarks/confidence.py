@@ -43,9 +43,9 @@ def cues_of(proposal: Proposal, likeness: Floats, texture: Floats) -> Floats:
 
 
 def calibrate(true: Floats, false: Floats, cues: Floats, right: Mask, marked: Mask) -> Calibration:
-    """Fit to the evidence of true and false objects, and to (n, landmarks, CUES) cues of held-out landmarks."""
-    # A few images show less than the world will: real objects can be fainter, and false ones stronger.
-    faint = np.outer(true - np.median(false), [0.7, 0.85, 1, 1, 1]).ravel() + np.median(false)
+    """Fit to the evidence of true and false objects, and to the (n, landmarks, CUES) held-out cues."""
+    # A few images show less than the world will: real objects can be half hidden, and false ones stronger.
+    faint = np.outer(true - np.median(false), [0.4, 0.55, 0.7, 0.85, 1, 1, 1, 1]).ravel() + np.median(false)
     strong = (false[:, None] + abs(np.median(false)) * np.array([0, 0, 0.15, 0.3, 0.45])).ravel()
     evidence = np.concatenate([faint, strong])
     is_true = np.arange(len(evidence)) < len(faint)

@@ -14,7 +14,7 @@ from models.landmarks.locator import fit_gradient_locators
 from models.landmarks.mirroring import is_handed, same_handed, twin_copies
 from models.landmarks.polisher import fit_polishers
 from models.landmarks.specimens import Specimen
-from models.landmarks.validation import HeldOut, fit_calibration, hold_out
+from models.landmarks.validation import HeldOut, fit_calibration, hold_out, weigh_polishing
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,8 @@ def _complete(
     progress(0.0, "learning the refiner")
     polishers = fit_polishers(cohort, errors, rng)
     held_out = hold_out(cohort, locators, polishers, part_of(progress, 0.5, 0.85))
+    if cohort.fold_count:
+        polishers, held_out = weigh_polishing(polishers, held_out)
 
     progress(0.85, "calibrating")
     calibration = fit_calibration(cohort, locators, polishers, held_out, rng)

@@ -20,14 +20,14 @@ def random_stretch(rng: np.random.Generator, amount: float) -> Floats:
     return np.array([[1 + a, b, 0], [b, 1 - a, 0], [0, 0, 1]])
 
 
+def nearness(shape: Floats, reach: float) -> Floats:
+    """(landmarks, landmarks): 1 for the same place, and little beyond `reach` spans."""
+    return np.exp(-cdist(shape, shape, "sqeuclidean") / (2 * reach**2))
+
+
 def smooth_covariance(shape: Floats) -> Floats:
     """(landmarks, landmarks) covariance of unit displacements in which neighbours move alike."""
-    squared = cdist(shape, shape, "sqeuclidean")
-    return (
-        0.76 * np.exp(-squared / (2 * 0.3**2))
-        + 0.19 * np.exp(-squared / (2 * 0.1**2))
-        + 0.05 * np.eye(len(shape))
-    )
+    return 0.7 * nearness(shape, 0.3) + 0.23 * nearness(shape, 0.09) + 0.07 * np.eye(len(shape))
 
 
 def random_bends(rng: np.random.Generator, shape: Floats, count: int) -> Floats:
@@ -42,11 +42,17 @@ def relit(rng: np.random.Generator, view: Image) -> Image:
 
 
 def partly_covered(rng: np.random.Generator, image: Image, centre: Floats, size: float) -> tuple[Image, Mask]:
-    """A copy with a turned rectangle, plain or blotched, about `size` across, over `centre`; and where it lies."""
+    """A copy with a plain or blotched rectangle, about `size` across, over `centre`; and where it lies."""
     corners = cv2.boxPoints((centre.tolist(), (size * rng.uniform(0.6, 1.4, 2)).tolist(), rng.uniform(0, 90)))
     inside = cv2.fillConvexPoly(np.zeros(image.shape[:2], np.uint8), corners.astype(np.int32), (1,))
     blotches = rng.integers(256, size=(rng.choice([1, 1, 24]),) * 2 + image.shape[2:], dtype=np.uint8)
     return cv2.copyTo(cv2.resize(blotches, inside.shape[::-1]), inside, image.copy()), inside > 0
+
+
+def spoilt(rng: np.random.Generator, view: Image) -> Image:
+    """Relit, and with up to about half of it covered."""
+    size = np.array(view.shape[::-1])
+    return partly_covered(rng, relit(rng, view), size * rng.random(2), size.max() * rng.uniform(0.2, 0.6))[0]
 
 
 def clutter(rng: np.random.Generator, size: int) -> Image:

@@ -9,13 +9,14 @@ from models.arrays import Floats, Indices
 def fit_ridge(features: Floats, targets: Floats, folds: Indices, fold_count: int, penalty: float) -> Floats:
     """(1 + fold_count, features + 1, targets) weights: of all rows, then without each fold.
 
-    The last row of weights is the intercept. `penalty` is per row, so it means the same for any number.
+    The last row of weights is the intercept. `penalty` is per row and per unit of the features' variance.
     """
     rows, length = features.shape
     centre = features.mean(axis=0)
     # The constant column takes up what a fold's mean differs from the whole's.
     design = np.ones((rows, length + 1), np.float32)
     np.subtract(features, centre, out=design[:, :-1])
+    penalty = penalty * float(np.vdot(design, design) - rows) / rows + 1e-4
     targets = targets.astype(np.float32)
     kept = [folds != fold for fold in range(-2, fold_count) if fold != -1]
     if rows < length:

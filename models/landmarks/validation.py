@@ -1,7 +1,7 @@
 """Running each fold's model on the images that it has not seen, for the report and the confidences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -14,7 +14,7 @@ from models.landmarks.cohort import Cohort
 from models.landmarks.confidence import NEAR, Calibration, calibrate
 from models.landmarks.finder import Locator, polished, pyramid_for
 from models.landmarks.jitter import clutter, partly_covered, random_pose
-from models.landmarks.polisher import Polisher
+from models.landmarks.polisher import TRUSTS, Polisher, choose_trust
 from models.landmarks.proposal import Proposal, best_apart
 
 ERROR_CAP = 0.25  # spans; a lost object should not outweigh all the others
@@ -77,6 +77,21 @@ def hold_out(
                 HeldOut(example, index, (image.width, image.height), proposals[choice], points, cues)
             )
     return results
+
+
+def weigh_polishing(
+    polishers: Sequence[Polisher], held_out: Sequence[HeldOut]
+) -> tuple[list[Polisher], list[HeldOut]]:
+    """Keep as much of each landmark's polishing as helped the held-out objects."""
+    moves = [(held.proposal.points, held.points - held.proposal.points, held.truth) for held in held_out]
+    errors = [
+        [capped_errors(start + share * move, truth) for start, move, truth in moves] for share in TRUSTS
+    ]
+    trust = choose_trust(np.array(errors))
+    polishers = [replace(polisher, trust=trust) for polisher in polishers]
+    return polishers, [
+        replace(held, points=polishers[0].trusted(held.proposal.points, held.points)) for held in held_out
+    ]
 
 
 def fit_calibration(
