@@ -21,6 +21,7 @@ _DETECTING = re.compile(
     r"GET /(metrics|v1/models(/[^/]+)?)|POST /v1/(preview|models/[^/]+/(detect|candidates))"
 )
 _LOCAL_HOST = re.compile(r"(([a-z0-9-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?")
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _SET_A_KEY = "Set LANDMARKD_API_KEY to a long random text"
 
 
@@ -79,7 +80,7 @@ class AccessMiddleware:
         if not _LOCAL_HOST.fullmatch(host):  # a site can point its own name at this machine
             detail = f"With no key, the service answers to localhost only, not to '{host}'. {_SET_A_KEY}."
             return problem(403, "host_not_allowed", detail)
-        if "x-forwarded-for" in headers or "forwarded" in headers:
+        if any(name in headers for name in _PROXY_HEADERS):
             return problem(403, "proxy_not_allowed", f"Behind a proxy, a key is needed. {_SET_A_KEY}.")
         if origin is not None and origin != f"http://{host}" and origin not in self._origins:
             detail = f"Pages of '{origin}' may not call the service. Add it to LANDMARKD_CORS_ORIGINS."

@@ -4,7 +4,7 @@ import logging
 import re
 import secrets
 import time
-from http import HTTPMethod
+from http import HTTPMethod, HTTPStatus
 
 from prometheus_client import Histogram
 from starlette.datastructures import Headers
@@ -16,6 +16,7 @@ from store.logs import log_context
 
 _CLIENT_LEFT = 499  # as nginx logs it
 _USABLE_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_JOB_ADDRESS = re.compile(r"/v1/jobs/(?P<job_id>\w+)")
 
 logger = logging.getLogger(__name__)
 
@@ -31,12 +32,14 @@ class TracingMiddleware:
         started = time.perf_counter()
         offered = Headers(scope=scope).get("x-request-id", "")
         request_id = offered if _USABLE_ID.fullmatch(offered) else secrets.token_hex(8)
-        status = None
+        status, subject = None, scope["path"]
 
         async def send_with_id(message: Message) -> None:
-            nonlocal status
+            nonlocal status, subject
             if message["type"] == "http.response.start":
                 status = message["status"]
+                if status == HTTPStatus.ACCEPTED:  # the job that this request has made
+                    subject = Headers(raw=message["headers"]).get("location", subject)
                 message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
             await send(message)
 
@@ -50,7 +53,9 @@ class TracingMiddleware:
                 if status is None:
                     detail = f"The service failed on this request. Its log has the cause, under {request_id}."
                     await problem(500, "internal_error", detail)(scope, receive, send_with_id)
-            self._record(scope, status or _CLIENT_LEFT, time.perf_counter() - started)
+            job = _JOB_ADDRESS.match(subject)
+            with log_context(**job.groupdict() if job else {}):
+                self._record(scope, status or _CLIENT_LEFT, time.perf_counter() - started)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # Labels come from short fixed lists, or callers could grow the metrics without end.
