@@ -15,10 +15,10 @@ from bs4 import UnicodeDammit
 
 from store.errors import Invalid, TooLarge
 from store.image_names import uploaded_name
+from store.images import HEAD_BYTES
 from store.settings import MEGABYTE, Settings
 
 _FILES_PER_IMAGE = 4  # room for a label file each, and the twins that macOS adds
-_HEAD = 32
 _ENCRYPTED, _UTF8 = 0x1, 0x800  # flags of an entry
 _ENTRY, _MOST_BYTES_PER_ENTRY = b"PK\x01\x02", 512
 _MOST_EXPANSION, _ALWAYS_UNPACKED = 200, 128 * MEGABYTE  # labels shrink some 20 times, photographs hardly
@@ -55,7 +55,7 @@ class Unpacker:
             file.seek(0)
             self._sent += size
             if "/" not in name or not is_system_file(name):
-                yield from self._expand(Member(name, file.read(_HEAD), size, file, "/" in name), 0)
+                yield from self._expand(Member(name, file.read(HEAD_BYTES), size, file, "/" in name), 0)
 
     def _expand(self, member: Member, depth: int) -> Iterator[Member]:
         if not member.head.startswith(_ZIP):
@@ -96,7 +96,7 @@ class Unpacker:
                 )
             with _explained(f"{outer.name}: {name}"):
                 content = archive.open(entry)
-                head = content.read(_HEAD)
+                head = content.read(HEAD_BYTES)
             with content:
                 yield from self._expand(Member(name, head, entry.file_size, content, True), depth + 1)
 
@@ -151,7 +151,7 @@ def is_system_file(name: str) -> bool:
 def _path(entry: zipfile.ZipInfo) -> str:
     """macOS writes UTF-8 without saying so, and Windows its console's code page."""
     written = entry.orig_filename.encode("utf-8" if entry.flag_bits & _UTF8 else "cp437")
-    return UnicodeDammit(written, ["utf-8"], user_encodings=["cp850"]).unicode_markup or ""
+    return UnicodeDammit(written, user_encodings=["utf-8", "cp850"]).unicode_markup or ""
 
 
 def _too_many_files(name: str, most: int) -> TooLarge:

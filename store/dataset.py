@@ -12,6 +12,7 @@ from pathlib import Path
 from models.arrays import Floats, Image
 from models.examples import Example
 from store.dataset_index import (
+    BY_HAND,
     IMAGES,
     Index,
     displayed_points,
@@ -39,6 +40,7 @@ class ImageRecord:
     group: str
     objects: Floats  # (objects, landmarks, 2), NaN where missing
     specimens: tuple[Specimen, ...]
+    cleared: bool  # someone has said that it shows no object
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,14 @@ def folder_of_all_images(index: Index) -> str:
 def _record(row: sqlite3.Row, landmarks: int) -> ImageRecord:
     objects = displayed_points(row, landmarks, row["height"])
     group = row["individual"] or ""
+    cleared = row["source"] == BY_HAND and not len(objects)
     return ImageRecord(
-        row["name"], row["digest"], row["width"], row["height"], group, objects, stored_specimens(row)
+        row["name"],
+        row["digest"],
+        row["width"],
+        row["height"],
+        group,
+        objects,
+        stored_specimens(row),
+        cleared,
     )

@@ -22,7 +22,7 @@ from store.dataset_index import (
 )
 from store.dataset_summary import Summary, summarise, warning
 from store.errors import Conflict, Invalid, NotFound, Refusal
-from store.files import link_or_copy, locked, move_into_place, scratch_folder, sync
+from store.files import discard, link_or_copy, locked, move_into_place, scratch_folder, sync
 from store.formats.reading import check_landmark_names, check_record
 from store.formats.records import Annotations, Record
 from store.image_names import Reference, stem_of
@@ -100,6 +100,16 @@ class DatasetStore:
             add_labels(index, [(BY_HAND, Annotations(names, records, "listed"))], (), self._settings)
             return find_image(index, image)
 
+    def remove_labels(self, name: str, image: str) -> ImageRecord:
+        """Make an image unlabelled again. Its group, ID and SCALE stay."""
+        with self._editing(name) as index:
+            image = find_image(index, image).name
+            index.execute(
+                "UPDATE labels SET objects = 0, points = x'', source = '', written = image WHERE image = ?",
+                (image,),
+            )
+            return find_image(index, image)
+
     def set_landmarks(self, name: str, landmarks: Sequence[str], *, discard: bool = False) -> Summary:
         check_landmark_names(landmarks, self._settings.max_landmarks)
         with self._editing(name) as index:
@@ -122,10 +132,9 @@ class DatasetStore:
                 (folder / IMAGES / record.digest).unlink(missing_ok=True)
 
     def delete(self, name: str) -> None:
-        self.open(name)
-        with scratch_folder(self._settings.data_dir) as scratch, self._lock(name):
-            self.open(name).folder.rename(scratch / name)
-            sync(self._root)
+        self.open(name)  # before the name is used for a lock
+        with self._lock(name):
+            discard(self._settings.data_dir, self.open(name).folder)
 
     def snapshot(self, name: str, folder: Path) -> Dataset:
         """A copy that later changes do not touch. Hard links make it quick, and cost no space."""

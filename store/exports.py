@@ -11,7 +11,7 @@ import numpy as np
 
 from models.arrays import Floats
 from store.dataset import Dataset, ImageRecord, folder_of_all_images, image_records
-from store.dataset_index import BY_HAND, landmark_names, open_index
+from store.dataset_index import landmark_names, open_index
 from store.errors import Conflict
 from store.formats.records import Row, Specimen, Table
 from store.formats.writing import WRITERS, ExportFormat
@@ -73,9 +73,6 @@ def _specimens(labelled: Row, objects: Floats) -> tuple[Specimen, ...]:
 def _corrections(dataset: Dataset, landmarks: tuple[str, ...]) -> dict[tuple[str, str], ImageRecord]:
     with open_index(dataset.folder) as index:
         names, records = landmark_names(index), list(image_records(index))
-        by_hand = {
-            image for (image,) in index.execute("SELECT image FROM labels WHERE source = ?", (BY_HAND,))
-        }
     marked = [each for each in records if len(each.objects)]
     if marked and (missing := set(landmarks) - set(names)):
         raise Conflict(
@@ -83,7 +80,7 @@ def _corrections(dataset: Dataset, landmarks: tuple[str, ...]) -> dict[tuple[str
             code="landmark_mismatch",
         )
     order = [names.index(name) for name in landmarks] if marked else []
-    nothing = np.empty((0, len(landmarks), 2))  # someone has removed a false find
-    corrected = [replace(each, objects=nothing) for each in records if each.name in by_hand]
+    nothing = np.empty((0, len(landmarks), 2))
+    corrected = [replace(each, objects=nothing) for each in records if each.cleared]
     corrected += [replace(each, objects=each.objects[:, order]) for each in marked]
     return {(each.name, each.digest): each for each in corrected}

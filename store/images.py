@@ -24,6 +24,7 @@ SIGNATURES = re.compile(
     rb"|(?P<bmp>BM.{12}[\x0c-\x7c]\0\0\0)|(?P<pnm>P[1-6]\s+[#\d])",
     re.DOTALL,
 )
+HEAD_BYTES = 32  # enough for any signature
 LONGEST_JPEG_SIDE = 65_500
 HEADER_READERS = {
     "jpeg": JpegImagePlugin.JpegImageFile,
@@ -50,12 +51,24 @@ def media_type(data: bytes) -> str:
     return f"image/{kind.replace('pnm', 'x-portable-anymap')}" if kind else "application/octet-stream"
 
 
-def decode_image(data: bytes, max_pixels: int, *, colour: bool = True, name: str = "The image") -> Image:
-    """The picture as displayed, in 8 bits. Without `colour` it is grey, which decodes faster."""
+def decode_image(
+    data: bytes, max_pixels: int, *, colour: bool = True, name: str = "The image", enough: int | None = None
+) -> Image:
+    """The picture as displayed, in 8 bits. Without `colour` it is grey, which decodes faster.
+
+    So does a JPEG that is shrunk on the way, which it may be while its long side stays `enough`.
+    """
     import cv2
 
-    _check_header(data, max_pixels, name)
+    long_side = max(_stored_size(data, max_pixels, name))
     flags = cv2.IMREAD_ANYDEPTH | (cv2.IMREAD_ANYCOLOR if colour else 0)
+    if enough and image_kind(data) == "jpeg":
+        shrinking = (
+            cv2.IMREAD_REDUCED_GRAYSCALE_2,
+            cv2.IMREAD_REDUCED_GRAYSCALE_4,
+            cv2.IMREAD_REDUCED_GRAYSCALE_8,
+        )
+        flags |= (0, *shrinking)[sum(long_side >= factor * enough for factor in (2, 4, 8))]
     if image_kind(data) == "tiff":  # OpenCV cannot change the channels of a float TIFF while decoding it
         flags = cv2.IMREAD_UNCHANGED
     try:
@@ -73,6 +86,14 @@ def decode_image(data: bytes, max_pixels: int, *, colour: bool = True, name: str
     return image
 
 
+def displayed_size(data: bytes, max_pixels: int, name: str) -> tuple[int, int]:
+    """The width and height of an image that decodes."""
+    short, long = sorted(_stored_size(data, max_pixels, name))
+    enough = 1 if long - short >= 8 else None  # a shrunk copy still shows which side is the long one
+    height, width = decode_image(data, max_pixels, colour=False, name=name, enough=enough).shape
+    return (long, short) if width > height else (short, long)
+
+
 def encode_image(image: Image, extension: Literal[".png", ".jpg"]) -> bytes:
     import cv2
 
@@ -83,7 +104,7 @@ def for_browser(data: bytes, max_pixels: int, long_side: int | None, name: str =
     """A JPEG of exactly the pixels that models see, so that a click lands on the right one."""
     import cv2
 
-    image = decode_image(data, max_pixels, name=name)
+    image = decode_image(data, max_pixels, name=name, enough=long_side)
     height, width = image.shape[:2]
     if long_side and (scale := long_side / max(height, width)) < 1:
         size = max(1, round(width * scale)), max(1, round(height * scale))
@@ -91,7 +112,7 @@ def for_browser(data: bytes, max_pixels: int, long_side: int | None, name: str =
     return encode_image(image, ".jpg" if max(image.shape) <= LONGEST_JPEG_SIDE else ".png")
 
 
-def _check_header(data: bytes, max_pixels: int, name: str) -> None:
+def _stored_size(data: bytes, max_pixels: int, name: str) -> tuple[int, int]:
     """Refuse what is no image, or too large a one, before any memory goes to its pixels."""
     kind = image_kind(data)
     if kind is None:
@@ -106,6 +127,7 @@ def _check_header(data: bytes, max_pixels: int, name: str) -> None:
             "Shrink it, or raise LANDMARKD_MAX_PIXELS.",
             code="too_many_pixels",
         )
+    return width, height
 
 
 def _tiff_size(data: bytes) -> tuple[int, int]:

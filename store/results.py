@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, computed_field
 
 from store.files import make_folder, move_into_place
 from store.replies import FoundObject
@@ -24,11 +24,14 @@ class ImageResult(BaseModel):
     image: str
     width: int
     height: int
-    confidence: float = Field(
-        default=0, description="That of the least confident object; 0 if there is none."
-    )
     error: str | None = None
     objects: list[FoundObject] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def confidence(self) -> float:
+        """That of the least confident object; 0 if there is none."""
+        return min((found.confidence for found in self.objects), default=0.0)
 
 
 class FailedImage(BaseModel):

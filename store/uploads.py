@@ -14,20 +14,21 @@ from store.archives import Member, Unpacker
 from store.errors import Invalid, TooLarge
 from store.files import sync
 from store.formats.reading import FORMATS, read_annotations
-from store.formats.records import Annotations, YAxis
+from store.formats.records import Annotations, Unreadable, YAxis
 from store.image_names import tidy, uploaded_name
-from store.images import IMAGE_KINDS, decode_image, is_picture
+from store.images import IMAGE_KINDS, displayed_size, is_picture
 from store.landmark_names import Source
 from store.settings import Settings
 
 Files = Iterable[tuple[str, IO[bytes]]]
+_LABELS = (".tps", ".pts")  # can be nothing else
 _THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
 
 
 @dataclass
 class UploadOptions:
     y_axis: YAxis | None = None
-    keep_damaged: bool = False
+    keep_damaged: bool = False  # for a batch, which reports such images and needs no labels
 
 
 class StagedImage(NamedTuple):
@@ -72,7 +73,7 @@ class Upload:
                 self.sources.append((member.name, replace(annotations, embedded_image=None)))
                 if data := annotations.embedded_image or b"":
                     yield _embedded_name(member.name, annotations.records[0].image), data, True
-            elif member.in_bulk and not member.name.lower().endswith((".tps", ".pts")):
+            elif member.in_bulk and (self.options.keep_damaged or not member.name.lower().endswith(_LABELS)):
                 self.skipped.append(member.name)
             else:
                 kinds = f"{IMAGE_KINDS} image, a ZIP, or labels as {FORMATS}"
@@ -83,11 +84,16 @@ class Upload:
         if b"\0\0" in member.head:  # no text, so leave it packed
             return None
         data = member.read(self.settings.max_annotation_bytes, "LANDMARKD_MAX_ANNOTATION_BYTES")
-        return read_annotations(data, member.name, self.options.y_axis, self.settings.max_landmarks)
+        try:
+            return read_annotations(data, member.name, self.options.y_axis, self.settings.max_landmarks)
+        except Unreadable:
+            if not (self.options.keep_damaged and member.in_bulk):
+                raise
+            return None
 
     def _stage(self, name: str, data: bytes, embedded: bool) -> StagedImage:
         try:
-            height, width = decode_image(data, self.settings.max_pixels, colour=False, name=name).shape
+            width, height = displayed_size(data, self.settings.max_pixels, name)
         except (Invalid, TooLarge):
             if not self.options.keep_damaged:
                 raise

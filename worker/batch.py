@@ -50,5 +50,4 @@ def _detect(dataset: Dataset, record: ImageRecord, model: Detector, options: Det
         result.error = f"Detection failed on {record.name}: {type(error).__name__}: {error}"
     else:
         result.objects = [found_object(detection, model.names) for detection in detections]
-        result.confidence = min((found.confidence for found in result.objects), default=0.0)
     return result

@@ -24,6 +24,7 @@ def add(session: Session, dataset: str, paths: Paths = None, y_axis: YAxisOption
 @command
 def export(session: Session, dataset: str, output: Output = None, chosen: FormatOption = None) -> None:
     """Save a data set's labels, in any format."""
+    session.warn(*session.api.call("GET", "datasets", dataset)["warnings"])
     export_to(session, output, chosen, "datasets", dataset, "annotations")
 
 

@@ -1,19 +1,17 @@
 """`landmarkd detect`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from app.cli.batches import Batch, run_batch
 from app.cli.files import Files, FormatOption, Output, Paths, choose_format, find_files, saving, upload
-from app.cli.running import DatasetOption, gather, run
+from app.cli.running import DatasetOption, gather
 from app.cli.session import Exit, Session, command
 from store.errors import Refusal
-from store.image_names import has_image_extension
 
 _LEAST_CONFIDENT = 5
-_PAGE = 256
 
 
 @command
@@ -39,70 +37,70 @@ def detect(
         raise Refusal(
             f"{overlays} holds the images, which overlays could replace. Name a new folder.", code="bad_path"
         )
+    asked = {"max_objects": max_objects, "min_confidence": min_confidence, "search": search}
+    options = {name: value for name, value in asked.items() if value is not None}
+    files = find_files(paths or [], overlays)
     with saving(output) as file:
-        session.api.call("GET", "models", model)
-        name = _gather_images(session, find_files(paths or [], overlays), dataset, output)
-        options = {"max_objects": max_objects, "min_confidence": min_confidence, "search": search}
-        job = run(session, "detect", name, model, options)
+        described = session.api.call("GET", "models", model)
+        if dataset or session.api.call("GET", "access")["access"] == "full":
+            name = _gather_images(session, files, dataset, output)
+            batch = run_batch(session, name, model, options)
+        else:
+            from app.cli.relay import relay_batch
+
+            remote, data_dir = session.api, session.move_to_temporary_folder()
+            name = _gather_images(session, files, None, output)
+            batch = relay_batch(session, remote, data_dir, name, described, options)
         if output or not session.as_json:
-            session.api.download(file, "jobs", job["id"], "results", format=kind)
+            batch.export(file, kind)
     if overlays:
         from app.cli.overlays import draw_overlays
 
-        draw_overlays(session, name, _all_results(session, job), job["result"]["images"], overlays)
-    _report(session, job, output)
-    if job["result"]["failed"]:
+        draw_overlays(session, name, batch, overlays)
+    _report(session, batch, output)
+    if batch.outcome["failed"]:
         raise typer.Exit(Exit.SOME_IMAGES_FAILED)
 
 
 def _gather_images(session: Session, files: Files, dataset: str | None, output: Path | None) -> str:
     """Labels are not needed here, so no fault in a file of them stops the work."""
-    from store.images import image_kind
-
-    def is_wanted(name: str, path: Path) -> bool:
-        if has_image_extension(name) or name.lower().endswith(".zip") or "/" not in name:
-            return True
-        with path.open("rb") as file:
-            return image_kind(file.read(32)) is not None
-
     tps = {name: path for name, path in files.items() if name.lower().endswith(".tps")}
-    images = {name: path for name, path in files.items() if name not in tps and is_wanted(name, path)}
-    others = [name for name, path in files.items() if name not in images and name not in tps]
-    name = gather(session, images, dataset, keep_damaged=True)["name"]
-    if others:
-        session.warn(f"{len(others):,} files are not images and were passed over, such as {others[0]}.")
-    # An earlier result gives way to any other TPS file, and is never stored as labels.
-    earlier = {name: path for name, path in tps.items() if output and path.resolve() == output.resolve()}
-    if tps := {name: path for name, path in tps.items() if name not in earlier} or (
-        {} if dataset else earlier
+    images = {name: path for name, path in files.items() if name not in tps and _may_hold_images(name, path)}
+    summary = gather(session, images, dataset, keep_damaged=True)
+    if not summary["images"]:
+        raise Refusal("There are no images to work on, only labels.", code="no_files")
+    if others := [name for name in files if name not in images and name not in tps] + summary.get(
+        "skipped", []
     ):
+        session.warn(f"Files that are not images were passed over ({len(others):,}), such as {others[0]}.")
+    # An earlier result gives way to any other TPS file, and is never kept as labels.
+    originals = {name: path for name, path in tps.items() if not output or path.resolve() != output.resolve()}
+    if sent := originals if originals or dataset else tps:
         try:
-            upload(session, name, tps)
+            upload(session, summary["name"], sent)
         except Refusal as refusal:
             session.warn(f"ID and SCALE are not carried over. {refusal.detail}")
-    return name
+    return summary["name"]
 
 
-def _all_results(session: Session, job: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for offset in range(0, job["result"]["images"], _PAGE):
-        page = {"order": "name", "offset": offset, "limit": _PAGE}
-        yield from session.api.call("GET", "jobs", job["id"], "results", params=page)["items"]
+def _may_hold_images(name: str, path: Path) -> bool:
+    from store.images import HEAD_BYTES, is_picture
+
+    with path.open("rb") as file:
+        return is_picture(name, file.read(HEAD_BYTES)) or name.lower().endswith(".zip")
 
 
-def _report(session: Session, job: dict[str, Any], output: Path | None) -> None:
-    result = job["result"]
-    session.warn(*(failure["error"] for failure in result["failures"]))
+def _report(session: Session, batch: Batch, output: Path | None) -> None:
+    outcome = batch.outcome
+    session.warn(*(failure["error"] for failure in outcome["failures"]))
     if session.as_json:
-        rest = {"output": str(output)} if output else {"items": list(_all_results(session, job))}
-        session.show({"job": job["id"], **result, **rest})
+        session.show(outcome | ({"output": str(output)} if output else {"items": list(batch.by_name())}))
         return
-    doubtful = session.api.call("GET", "jobs", job["id"], "results", params={"limit": _LEAST_CONFIDENT})[
-        "items"
-    ]
+    doubtful = batch.page("confidence", 0, _LEAST_CONFIDENT)
     lines = [
-        f"{job['model']}@{job['version']} found the object in {result['found']:,} of "
-        f"{result['images']:,} images"
-        + (f"; {result['failed']:,} could not be read." if result["failed"] else "."),
+        f"{outcome['model']}@{outcome['version']} found the object in {outcome['found']:,} of "
+        f"{outcome['images']:,} images"
+        + (f"; {outcome['failed']:,} could not be read." if outcome["failed"] else "."),
         "Least confident: " + ", ".join(f"{each['image']} ({each['confidence']:.2f})" for each in doubtful),
         *([f"Wrote {output}."] if output else []),
     ]

@@ -13,7 +13,7 @@ import typer
 
 from app.cli.session import Session
 from store.errors import Refusal
-from store.image_names import has_image_extension
+from store.image_names import has_image_extension, is_camera_raw
 
 Format = Literal["csv", "tps", "coco", "dlib"]
 Files = dict[str, Path]  # by the name that each is sent under
@@ -53,6 +53,9 @@ def find_files(paths: Sequence[Path], leave_out: Path | None = None) -> Files:
 
 def upload(session: Session, dataset: str, files: Files, **params: Any) -> dict[str, Any]:
     """Returns the set's summary."""
+    if raw := [name for name in files if is_camera_raw(name)]:  # too large to send only to be passed over
+        session.warn(f"Camera raw files are not read ({len(raw):,}), such as {raw[0]}.")
+        files = {name: path for name, path in files.items() if not is_camera_raw(name)}
     total = sum(path.stat().st_size for path in files.values())
     params = {name: value for name, value in params.items() if value is not None}
     boundary, sent = secrets.token_hex(), 0

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from app.cli.batches import Batch, Result
 from app.cli.session import Session
 from app.overlays import detections_png
 from models.detection import Box, Detection
@@ -20,27 +20,20 @@ from store.settings import usable_cores
 _AT_A_TIME = 64
 
 
-def draw_overlays(
-    session: Session, dataset: str, results: Iterator[dict[str, Any]], count: int, folder: Path
-) -> None:
-    """`results` are in order of name. Subfolders are kept."""
-    first, last = (
-        session.api.call("GET", "datasets", dataset, "images", params={"offset": offset, "limit": 1})[
-            "items"
-        ][0]["name"]
-        for offset in (0, count - 1)
-    )
-    top = shared_folder(first, last)
+def draw_overlays(session: Session, dataset: str, batch: Batch, folder: Path) -> None:
+    """Subfolders are kept."""
+    count = batch.outcome["images"]
+    top = shared_folder(*(batch.page("name", offset, 1)[0]["image"] for offset in (0, count - 1)))
     taken: set[str] = set()
 
-    def target(result: dict[str, Any]) -> Path:
+    def target(result: Result) -> Path:
         name = PurePosixPath(uploaded_name(result["image"].removeprefix(top)))  # so never outside the folder
         short = str(name.with_suffix(".png"))
         chosen = f"{name}.png" if short.casefold() in taken else short
         taken.add(chosen.casefold())
         return folder / chosen
 
-    def draw(result: dict[str, Any], path: Path) -> None:
+    def draw(result: Result, path: Path) -> None:
         session.api.download(
             file := io.BytesIO(), "datasets", dataset, "image", image=result["image"], original=True
         )
@@ -49,7 +42,7 @@ def draw_overlays(
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(detections_png(image, [_detection(found) for found in result["objects"]], names))
 
-    drawn, readable = 0, (result for result in results if not result["error"])
+    drawn, readable = 0, (result for result in batch.by_name() if not result["error"])
     with session.progress("drawing") as report, ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
         while some := list(islice(readable, _AT_A_TIME)):
             drawn += len(list(pool.map(draw, some, map(target, some))))

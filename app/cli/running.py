@@ -19,15 +19,13 @@ DatasetOption = Annotated[
 ]
 
 _POLL_SECONDS = 0.2
-_SECONDS_OF_PATIENCE = 120  # a job outlives a restart of its service
+SECONDS_OF_PATIENCE = 120  # a job outlives a restart of its service
 
 
 def gather(session: Session, files: Files, dataset: str | None, **params: Any) -> dict[str, Any]:
     """The summary of the data set to work on. Unless it is named, it goes when the command ends."""
     if not files and dataset is None:
-        raise Refusal(
-            "There are no files to work on. Give a folder of images, or --dataset.", code="no_files"
-        )
+        raise Refusal("There are no images to work on. Give a folder of them, or --dataset.", code="no_files")
     api = session.api  # opened first, so closed last
     if dataset is None:
         dataset = f"temporary-{secrets.token_hex(6)}"
@@ -40,7 +38,6 @@ def run(
 ) -> dict[str, Any]:
     """The job, once it has succeeded. Ctrl-C cancels it."""
     api = session.api
-    options = {name: value for name, value in options.items() if value is not None}
     job_id = api.call(
         "POST", "jobs", json={"kind": kind, "dataset": dataset, "model": model, "options": options, **fields}
     )["id"]
@@ -71,9 +68,8 @@ def _watch(
         try:
             job = session.api.call("GET", "jobs", job_id)
         except Refusal as refusal:
-            if (
-                refusal.code != "unreachable" and refusal.status < 500
-            ) or time.monotonic() - heard > _SECONDS_OF_PATIENCE:
+            may_pass = refusal.code == "unreachable" or refusal.status >= 500
+            if not may_pass or time.monotonic() - heard > SECONDS_OF_PATIENCE:
                 raise
             continue
         if job["status"] not in ("queued", "running"):

@@ -3,6 +3,8 @@
 import functools
 import inspect
 import json
+import signal
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import IntEnum
@@ -59,6 +61,13 @@ class Session:
             remote_client(self._url, self._key) if self._url else local_client(self._data_dir)
         )
 
+    def move_to_temporary_folder(self) -> Path:
+        """From here on, `api` serves a data folder that goes when the command ends."""
+        self._data_dir = Path(self.closing.enter_context(tempfile.TemporaryDirectory(prefix="landmarkd-")))
+        self._url = None
+        del self.api
+        return self._data_dir
+
     def show(self, outcome: Any, *lines: str) -> None:
         typer.echo(json.dumps(outcome, indent=2) if self.as_json else "\n".join(lines))
 
@@ -93,6 +102,9 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def run(**arguments: Any) -> None:
+        for ending in (signal.SIGTERM, signal.SIGHUP):  # tidy up as for Ctrl-C, unless under nohup
+            if signal.getsignal(ending) == signal.SIG_DFL:
+                signal.signal(ending, signal.default_int_handler)
         session = Session(**{name: arguments.pop(name) for name in shared})
         try:
             with session.closing:

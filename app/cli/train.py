@@ -9,6 +9,7 @@ import typer
 from app.cli.files import Files, Paths, YAxisOption, find_files
 from app.cli.running import DatasetOption, gather, run
 from app.cli.session import Session, command, table_lines
+from store.names import check_name
 
 _MOST_SUSPECTS = 20
 
@@ -36,8 +37,10 @@ def train(
     y_axis: YAxisOption = None,
 ) -> None:
     """Learn landmarks from marked images, or a context from one box."""
+    check_name(model, "model")
     files = find_files(paths or [])
-    options = {"features": features, "seed": seed} | dict(map(_parse_option, option or []))
+    asked = {"features": features, "seed": seed} | dict(map(_parse_option, option or []))
+    options = {name: value for name, value in asked.items() if value is not None}
     roots = [_parse_root(text, files) for text in root or []]
     summary = gather(session, files, dataset, y_axis=y_axis)
     if roots:

@@ -58,7 +58,7 @@ async def add_files(
         YAxis | None, Query(description="Which way y runs in a CSV. X1,Y1 columns need it.")
     ] = None,
     keep_damaged: Annotated[
-        bool, Query(description="Keep images that cannot be decoded, for a batch to report as failures.")
+        bool, Query(description="For a batch: keep damaged images, to be reported, and skip damaged labels.")
     ] = False,
 ) -> UploadSummary:
     """Create or extend a set with images, annotation files and ZIPs of both: all or nothing."""

@@ -14,7 +14,8 @@ from store.images import for_browser, media_type
 
 router = APIRouter(prefix="/v1", tags=["data sets"])
 
-Objects = list[list[tuple[FiniteFloat, FiniteFloat] | None]]
+Point = Annotated[list[FiniteFloat], Field(min_length=2, max_length=2)]
+Objects = list[list[Point | None]]
 Size = Annotated[int | None, Query(ge=1, le=100_000, description="Shrink to this long side.")]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Limit = Annotated[int, Query(ge=1, le=5000)]
@@ -31,6 +32,7 @@ class LabelledImage(BaseModel):
     digest: str = Field(description="SHA-256 of the file.")
     group: str
     objects: Objects = Field(description="Each object's points in the set's order; null is a missing one.")
+    cleared: bool = Field(description="It was given an empty list of objects, to say that it shows none.")
 
 
 class ImagePage(BaseModel):
@@ -102,6 +104,12 @@ def set_labels(name: str, image: str, labels: Labels, datasets: DatasetsDep) -> 
     return _labelled(datasets.set_labels(name, image, objects, labels.landmarks))
 
 
+@router.delete("/datasets/{name}/labels")
+def remove_labels(name: str, image: str, datasets: DatasetsDep) -> LabelledImage:
+    """Make the image unlabelled again, and not `cleared`. Its group, ID and SCALE stay."""
+    return _labelled(datasets.remove_labels(name, image))
+
+
 @router.post("/preview", response_class=Response, responses=_PICTURE, openapi_extra=IMAGE_BODY)
 async def preview(request: Request, settings: SettingsDep, size: Size = None) -> Response:
     """An image as models see it, for a browser that cannot show a TIFF or 16 bits. Nothing is stored."""
@@ -112,7 +120,7 @@ async def preview(request: Request, settings: SettingsDep, size: Size = None) ->
 
 
 def _labelled(record: ImageRecord) -> LabelledImage:
-    objects = [[(x, y) if x == x else None for x, y in points] for points in record.objects.tolist()]
+    objects = [[[x, y] if x == x else None for x, y in points] for points in record.objects.tolist()]
     return LabelledImage(
         name=record.name,
         width=record.width,
@@ -120,4 +128,5 @@ def _labelled(record: ImageRecord) -> LabelledImage:
         digest=record.digest,
         group=record.group,
         objects=objects,
+        cleared=record.cleared,
     )

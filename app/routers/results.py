@@ -1,7 +1,7 @@
 """The results of a detect job."""
 
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
@@ -28,7 +28,13 @@ class ResultPage(BaseModel):
     items: list[ImageResult]
 
 
-@router.get("/{job_id}/results", response_model=ResultPage, responses=EXPORTS)
+class CocoFile(BaseModel):
+    images: list[dict[str, Any]]
+    annotations: list[dict[str, Any]]
+    categories: list[dict[str, Any]]
+
+
+@router.get("/{job_id}/results", response_model=ResultPage | CocoFile, responses=EXPORTS)
 def get_results(
     job_id: str,
     jobs: JobsDep,

@@ -1,6 +1,7 @@
 """Recognises an annotation file by its content, and checks what any reader gives."""
 
 import json
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -24,10 +25,12 @@ FARTHEST = 1e7  # pixels from the origin
 _OUR_XML = re.compile(r"<(dataset|annotations)\b")
 _OUR_JSON = re.compile(r'"(images|annotations|categories|shapes)"\s*:')
 
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of each file that is not text
+
 
 def read_annotations(data: bytes, name: str, y_axis: YAxis | None, max_landmarks: int) -> Annotations | None:
     """The labels in the file called `name`, or None if it is in none of our formats."""
-    text = UnicodeDammit(data, ["utf-8"], user_encodings=["cp1252"]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
     try:
         annotations = _read(re.sub(r"\r\n?", "\n", text), name, y_axis)
         if annotations:

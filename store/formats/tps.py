@@ -117,7 +117,7 @@ def _count(value: str, where: str) -> int:
 
 def _record(entry: _Entry, names: tuple[str, ...], runs_kept: int) -> Record:
     where, fields = entry.runs[0].where, entry.fields
-    image = (fields.get("IMAGE") or fields.get("ID") or "").strip('"')
+    image = re.sub(r'^"(.*)"$', r"\1", fields.get("IMAGE") or fields.get("ID", ""))
     if not image:
         raise Unreadable(f"{where}: the record has neither IMAGE= nor ID= to say which image it marks.")
     points = _points([line for run in entry.runs[:runs_kept] for line in run.lines])

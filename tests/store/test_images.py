@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from store.errors import Invalid, TooLarge
-from store.images import decode_image
+from store.images import decode_image, displayed_size, for_browser
 
 LIMIT = 10**6
 
@@ -109,3 +109,21 @@ def test_damaged_headers_decode_or_are_refused(kind, place, noise):
     except (Invalid, TooLarge):
         return
     assert image.dtype == np.uint8
+
+
+@pytest.mark.parametrize("size", [(64, 48), (41, 49), (47, 42), (1, 300), (5, 5)])
+@pytest.mark.parametrize("orientation", [1, 6])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_the_size_is_that_of_the_decoded_picture(kind, orientation, size):
+    (exif := Image.Exif())[0x0112] = orientation
+    data = saved(scene().resize(size), kind, exif=exif)
+    assert displayed_size(data, LIMIT, "a") == decode_image(data, LIMIT).shape[1::-1]
+
+
+@pytest.mark.parametrize("long_side", [40, 100, 200, 400])
+def test_a_thumbnail_is_upright_and_in_colour(long_side):
+    (exif := Image.Exif())[0x0112] = 6
+    data = saved(scene().resize((640, 480)), "JPEG", exif=exif)
+    thumbnail = Image.open(io.BytesIO(for_browser(data, LIMIT, long_side)))
+    expected = ImageOps.exif_transpose(Image.open(io.BytesIO(data))).resize((long_side * 3 // 4, long_side))
+    assert np.abs(np.asarray(thumbnail, float) - expected).mean() < 5

@@ -1,0 +1,51 @@
+"""Small data sets, made and read as a user would."""
+
+import io
+import zipfile
+import zlib
+
+import numpy as np
+from PIL import Image
+
+from store.exports import export_labels
+from store.uploads import UploadOptions
+
+WIDTH, HEIGHT = 40, 30
+
+
+def picture(seed="", kind="PNG", **options):
+    """Another for each seed."""
+    pixels = np.random.default_rng(zlib.crc32(seed.encode())).integers(0, 256, (HEIGHT, WIDTH), np.uint8)
+    Image.fromarray(pixels).save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def pictures(*names):
+    return {name: picture(name) for name in names}
+
+
+def zipped(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def add(datasets, files, name="set", **options):
+    encoded = [(file, each.encode() if isinstance(each, str) else each) for file, each in files.items()]
+    opened = [(file, io.BytesIO(content)) for file, content in encoded]
+    return datasets.add_files(name, opened, UploadOptions(**options))
+
+
+def listed(objects):
+    """With None for a missing point, so that it compares with ==."""
+    return [[None if np.isnan(x) else (x, y) for x, y in points] for points in objects.tolist()]
+
+
+def labels(datasets, name="set"):
+    return {record.name: listed(record.objects) for record in datasets.open(name).records()}
+
+
+def exported(datasets, kind, name="set"):
+    export_labels(datasets.open(name), kind, text := io.StringIO())
+    return text.getvalue()
