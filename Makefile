@@ -11,7 +11,8 @@ run: install
 
 install: .venv/has-base
 
-# Add the DINOv2 features: their runtime and their weights.
+# Add the DINOv2 features: their runtime and their weights. On Linux, PyTorch brings gigabytes of CUDA
+# unless PIP_EXTRA_INDEX_URL names its CPU index.
 deep: .venv/has-deep
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh -ec "$$($(BIN)/python -c 'from models.features.dinov2 import DOWNLOAD_COMMAND as c; print(c)')"
 

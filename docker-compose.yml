@@ -6,6 +6,7 @@ x-landmarkd: &landmarkd
   build:
     context: .
     target: ${IMAGE_TARGET:-service} # or deep
+    args: [PIP_EXTRA_INDEX_URL]
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
