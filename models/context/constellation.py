@@ -1,0 +1,104 @@
+"""The default pipeline: the root and its fragments as landmarks that nobody had to mark."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from models.arrays import Floats, Image, Indices, require_range, require_shape
+from models.context.fragments import ContextFragment, layout_of
+from models.context.mesh import pose_of
+from models.context.options import ContextOptions
+from models.context.roots import box_at, root_detection
+from models.context.survey import Site, Survey
+from models.detection import Detection, DetectOptions, Explanation
+from models.examples import Example, Progress, part_of
+from models.geometry.transforms import apply, similarity
+from models.geometry.voting import Layout, Matches, pair_votes
+from models.landmarks.choice import fit_chosen
+from models.landmarks.finder import Finder
+from models.landmarks.fitting import Fit
+from models.landmarks.specimens import cut_specimens
+
+COVERED_COPIES = 14
+SEEN = 0.5  # confidence at which a fragment counts as matched
+
+
+@dataclass(frozen=True)
+class Constellation:
+    finder: Finder  # of the root, then the fragments
+    layout: Layout  # in units
+    size: Floats  # the root's width and height, in units
+    fragment_side: float
+
+    def __post_init__(self) -> None:
+        require_shape("the finder's shape", self.finder.frame.shape, 1 + len(self.layout.offsets), 2)
+        require_range("the spread of the offsets", np.ptp(self.layout.offsets, axis=0).max(), 1e-3, 1e6)
+        require_shape("size", self.size, 2)
+        require_range("sizes", np.array([*self.size, self.fragment_side]), 1e-3, 1e6)
+
+    def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
+        found = self.finder.detect(self.finder.pyramid(image), options)
+        return [self._root(detection, options.explain) for detection in found]
+
+    def _root(self, found: Detection, explain: bool) -> Detection:
+        pose = pose_of(-self.layout.offsets, found.points[1:], found.mirrored)
+        pose[:2, 2] = found.points[0]
+        # The root may look like anything, so it is the context that tells whether it is in place.
+        in_place = float(np.median(found.point_confidences))
+        explanation = self._explain(found, pose) if explain else None
+        return root_detection(pose, self.size, found.confidence, in_place, explanation)
+
+    def _explain(self, found: Detection, pose: Floats) -> Explanation:
+        seen = np.flatnonzero(found.point_confidences[1:] >= SEEN)
+        points, hand = found.points[1 + seen], (-1 if found.mirrored else 1, 1)
+        votes = pair_votes(self.layout, Matches(seen, points * hand)).points * hand
+        boxes = (box_at(pose, np.full(2, self.fragment_side), point) for point in points)
+        return Explanation(tuple(boxes), votes)
+
+
+def fit_constellation(
+    survey: Survey,
+    fragments: Sequence[ContextFragment],
+    nodes: Indices,
+    options: ContextOptions,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[Constellation, Fit]:
+    """`nodes` tells which of the mesh's nodes the fragments are."""
+    examples = [_marked(site, nodes, f"{number}") for number, site in enumerate(survey.sites)]
+    for index in rng.permutation(len(examples))[:COVERED_COPIES]:
+        site = survey.sites[index]
+        examples.append(_marked(site, nodes, f"{index} covered", _cover(survey.size, rng)))
+    specimens = cut_specimens(examples, part_of(progress, 0.0, 0.1))
+    fit = fit_chosen(
+        specimens, options.features or "gradient", rng, part_of(progress, 0.1, 1.0), survey.handed
+    )
+    return Constellation(fit.finder, layout_of(fragments), survey.size, fragments[0].cutout.width), fit
+
+
+def _cover(size: Floats, rng: np.random.Generator) -> tuple[Floats, Image]:
+    """The corners, in units, of something that hides the root, and its tones: plain or blotched."""
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * size / 2 * rng.uniform(0.9, 1.3, 2)
+    tones = rng.integers(256, size=(rng.choice([1, 1, 1, 200]),) * 2, dtype=np.uint8)
+    return apply(similarity(1, rng.normal(0, 4), rng.normal(0, 0.1, 2) * size), corners), tones
+
+
+def _marked(site: Site, nodes: Indices, name: str, cover: tuple[Floats, Image] | None = None) -> Example:
+    """The site's image with its landmarks, flipped if that gives it the first drawn root's hand."""
+    example = site.photo.example
+    points = np.vstack([site.pose[:2, 2], site.mesh.nodes[nodes]]) * site.photo.step
+    if site.mesh.mirrored:
+        points[:, 0] = site.photo.width - 1 - points[:, 0]
+
+    def load() -> Image:
+        image = example.load()
+        if cover:
+            corners = apply(site.to_example, cover[0]).round().astype(np.int32)
+            inside = cv2.fillConvexPoly(np.zeros(image.shape[:2], np.uint8), corners, (1,))
+            paint = cv2.resize(cover[1], inside.shape[::-1])
+            image = cv2.copyTo(cv2.merge([paint] * (image.size // paint.size)), inside, image.copy())
+        return cv2.flip(image, 1) if site.mesh.mirrored else image
+
+    return replace(example, name=name, objects=points[None], load=load)

@@ -1,0 +1,29 @@
+"""A trained context model."""
+
+from dataclasses import dataclass
+
+from models.arrays import Image
+from models.context.constellation import Constellation
+from models.context.voter import Voter
+from models.detection import Detection, DetectOptions
+from models.landmarks.options import Features
+
+
+@dataclass(frozen=True)
+class ContextModel:
+    pipeline: Constellation | Voter
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("root",)
+
+    @property
+    def features(self) -> Features:
+        return self.pipeline.finder.features if isinstance(self.pipeline, Constellation) else "gradient"
+
+    @property
+    def uses_colour(self) -> bool:
+        return isinstance(self.pipeline, Constellation) and self.pipeline.finder.uses_colour
+
+    def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
+        return self.pipeline.detect(image, options)

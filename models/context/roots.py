@@ -1,0 +1,22 @@
+"""A root as it is reported. Its pose leads from units about its centre, upright as drawn, to the image."""
+
+import numpy as np
+
+from models.arrays import Floats
+from models.detection import Box, Detection, Explanation
+from models.geometry.transforms import rotation_of, scale_of
+
+
+def box_at(pose: Floats, size: Floats, centre: Floats | None = None) -> Box:
+    """A box of `size` units, at the root or at another `centre` in the image."""
+    (x, y), (width, height) = pose[:2, 2] if centre is None else centre, size * scale_of(pose)
+    return Box(float(x), float(y), float(width), float(height), rotation_of(pose))
+
+
+def root_detection(
+    pose: Floats, size: Floats, confidence: float, in_place: float, explanation: Explanation | None
+) -> Detection:
+    mirrored = bool(np.linalg.det(pose) < 0)
+    return Detection(
+        confidence, mirrored, box_at(pose, size), pose[None, :2, 2], np.array([in_place]), explanation
+    )

@@ -1,0 +1,77 @@
+"""Looking for the root's surround in a training image, at any rotation and size and in both hands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats
+from models.context.mesh import Mesh, Mesher
+from models.examples import Example
+from models.geometry.pyramid import Pyramid
+from models.geometry.sizes import SizeRange
+from models.geometry.transforms import apply, scale_of, similarity
+from models.landmarks.cohort import Cohort
+from models.landmarks.frame import FLIP, Frame
+from models.landmarks.pose_search import PoseSearch, fit_pose_searches
+from models.landmarks.specimens import Specimen
+
+SPAN = 0.75  # of the window; the pose search also sees a margin about its span
+SIZES_PER_OCTAVE = 3
+TRIED = 4  # poses for each hand
+SAME_POSE = 0.15  # of the window, between corners
+_CROSS = np.array([(-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5)])
+
+
+@dataclass(frozen=True)
+class Match:
+    mesh: Mesh
+    likeness: float
+
+
+@dataclass(frozen=True)
+class SurroundSearch:
+    search: PoseSearch
+    sizes: SizeRange
+
+    @classmethod
+    def of(cls, meshes: Sequence[Mesh], rng: np.random.Generator) -> "SurroundSearch":
+        """A search for the mean of what lies under the meshes."""
+        poses, count = np.array([mesh.pose @ similarity(SPAN) for mesh in meshes]), len(meshes)
+        specimens = [_specimen(mesh.image, pose) for mesh, pose in zip(meshes, poses, strict=True)]
+        frame, truths = Frame(_CROSS, np.full(4, 0.25)), np.tile(_CROSS, (count, 1, 1))
+        cohort = Cohort(specimens, frame, poses, truths, np.ones((count, 4), bool), np.full(count, -1), 0)
+        # The first image may be among the smallest or the largest.
+        spans = scale_of(poses[0]) * np.array([0.6, 1, 1.6])
+        sizes = SizeRange.of(spans, np.full(3, meshes[0].image.width * meshes[0].image.height))
+        return cls(fit_pose_searches(cohort, rng)[0], sizes)
+
+    def poses(self, image: Pyramid) -> list[Floats]:
+        """The best few poses of the window in each hand."""
+        spans = self.sizes.spans(image.width, image.height, SIZES_PER_OCTAVE, most_across=20)
+        peaks = [peak for span in spans for peak in self.search.peaks(image, span, TRIED)]
+        peaks.sort(key=lambda peak: -peak.score)
+        hands: tuple[list[Floats], list[Floats]] = [], []
+        for peak in peaks:
+            pose, kept = peak.pose @ similarity(1 / SPAN), hands[peak.mirrored]
+            if len(kept) < TRIED and not any(same_pose(pose, other) for other in kept):
+                kept.append(pose)
+        # A hand may have had no peak, and a symmetric surround is its own reflection.
+        return [*hands[0], *hands[1], peaks[0].pose @ similarity(1 / SPAN) @ FLIP]
+
+
+def same_pose(first: Floats, second: Floats, within: float = SAME_POSE) -> bool:
+    apart = np.linalg.norm(apply(first, _CROSS) - apply(second, _CROSS), axis=1)
+    return bool(apart.mean() < within * scale_of(first))
+
+
+def verify(mesher: Mesher, image: Pyramid, poses: Sequence[Floats], template: Floats) -> list[Match]:
+    """How well the mesh fits from each pose, best first."""
+    meshes = [mesher.bend(image, pose, template) for pose in poses]
+    return sorted((Match(mesh, mesh.likeness(template)) for mesh in meshes), key=lambda each: -each.likeness)
+
+
+def _specimen(image: Pyramid, pose: Floats) -> Specimen:
+    points = apply(pose, _CROSS)
+    example = Example("", "", points[None], lambda: image.image)
+    return Specimen(example, 0, image, points, np.eye(3), (image.width, image.height))
