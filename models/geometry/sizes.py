@@ -46,7 +46,8 @@ class SizeRange:
         octaves = octaves[(octaves >= math.log2(least) - 1e-9) & (octaves <= math.log2(most) + 1e-9)]
         outside = np.maximum(ranges[:, :1] - octaves, octaves - ranges[:, 2:]).min(axis=0)
         wanted = outside <= max(math.log2(REACH) + 0.5 / per_octave, outside.min())
-        unlikeliness = np.abs(octaves - ranges[:, 1:2]).min(axis=0)
+        # Of two sizes that are about as likely, the larger is the cheaper to search.
+        unlikeliness = np.abs(octaves - ranges[:, 1:2]).min(axis=0) - 0.15 * octaves
         return [
             float(2**octave) for octave in octaves[wanted][np.argsort(unlikeliness[wanted], kind="stable")]
         ]

@@ -20,6 +20,7 @@ ANCHORS = 24
 STARTS = (800, 4000)  # the fewest and the most
 COVERED = 0.15  # share of the views in which something hides a part of the object
 PENALTY = 0.003
+BENDS = 1.3  # of the usual error, added to the starts
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def fit_cascades(cohort: Cohort, rng: np.random.Generator) -> tuple[list[tuple[S
         weights = fit_ridge(features, moves, folds, cohort.fold_count, PENALTY)
         steps.append([ShapeStep(patch, anchors, fit) for fit in weights])
         errors = (predict_held_out(weights, features, folds) - moves).reshape(len(drawn), -1, 2)
-        starts = cohort.truths[drawn] + _varied(errors, shape, rng)
+        starts = cohort.truths[drawn] + _varied(errors, folds, shape, rng)
     return list(zip(*steps, strict=True)), errors
 
 
@@ -80,9 +81,14 @@ def _look(
     return seen.describe(current[anchors]).ravel(), move.ravel()
 
 
-def _varied(errors: Floats, shape: Floats, rng: np.random.Generator) -> Floats:
-    """Half the errors change owners, or the next step would learn each image's own error by heart."""
+def _varied(errors: Floats, folds: Indices, shape: Floats, rng: np.random.Generator) -> Floats:
+    """Half the errors change owners, or the next step would learn each image's own error by heart.
+
+    They stay in their fold: a fit that had practised on a held-out image's error would flatter the report.
+    """
     count = len(errors)
-    borrowed = rng.permutation(errors) * rng.choice([-1, 1], (count, 1, 1))
+    borrowed = np.empty_like(errors)
+    borrowed[np.argsort(folds)] = errors[np.lexsort([rng.random(count), folds])]
+    borrowed *= rng.choice([-1, 1], (count, 1, 1))
     mixed = np.where(rng.random((count, 1, 1)) < 0.5, errors, borrowed)
-    return mixed + 0.7 * np.median(np.abs(errors)) * random_bends(rng, shape, count)
+    return mixed + BENDS * np.median(np.abs(errors)) * random_bends(rng, shape, count)

@@ -8,7 +8,7 @@ import numpy as np
 from models.arrays import Floats
 from models.examples import Progress, no_progress, part_of
 from models.landmarks.cohort import Cohort
-from models.landmarks.deep_locator import fit_deep_locators
+from models.landmarks.deep_locator import DeepLocator, fit_deep_locators
 from models.landmarks.finder import Finder, Locator
 from models.landmarks.locator import fit_gradient_locators
 from models.landmarks.mirroring import is_handed, same_handed, twin_copies
@@ -81,7 +81,8 @@ def _complete(
     progress(0.0, "learning the refiner")
     polishers = fit_polishers(cohort, errors, rng)
     held_out = hold_out(cohort, locators, polishers, part_of(progress, 0.5, 0.85))
-    if cohort.fold_count:
+    # The cascade's folds share a mean shape, so on a few images it would seem not to need polishing.
+    if cohort.fold_count and isinstance(locators[0], DeepLocator):
         polishers, held_out = weigh_polishing(polishers, held_out)
 
     progress(0.85, "calibrating")

@@ -11,7 +11,7 @@ from models.landmarks.cohort import Cohort
 from models.landmarks.local_fits import draw_views, fit_locally, predict_locally
 
 PATCH = Patch(128, 2, 4, 6)
-LOOSE = 0.05  # spans of error, along one axis, above which small steps often lose a landmark
+LOOSE = 0.06  # spans of error, along one axis, above which small steps often lose a landmark
 MOST_LOOSE = 24
 NEAR_STARTS, FAR_STARTS = 3, 20  # in each view
 BOLDNESS = 8.0  # what a full response is worth against the log of the prior

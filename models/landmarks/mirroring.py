@@ -19,6 +19,7 @@ from models.landmarks.specimens import Specimen
 
 TRIALS = 24  # specimens that are looked at in a mirror
 LOOKS_SYMMETRIC = 0.8  # a reflection's evidence over the object's own, above which they are not told apart
+MIXED = 0.2  # share of the specimens in the other hand; fewer may be slips in the labels
 TWIN_DISTANCE = 0.04  # spans between a reflected landmark and its twin
 
 
@@ -95,4 +96,8 @@ def is_handed(cohort: Cohort, locators: Sequence[GradientLocator], rng: np.rando
         peaks = locator.search.peaks(mirror, scale_of(pose), 2)[:3]
         own.append(locator.follow(specimen.crop, pose, False).evidence)
         reflected.append(max(locator.follow(mirror, peak.pose, False).evidence for peak in peaks))
-    return bool(np.mean(reflected) < LOOKS_SYMMETRIC * np.mean(own))
+    # Exchanging left and right is the worse mistake, so doubt counts against mirroring, unless the
+    # training set itself shows that the object comes in both hands.
+    flipped = np.mean([np.linalg.det(specimen.to_image) < 0 for specimen in cohort.specimens])
+    doubt = 0 if flipped >= MIXED else 2 * np.std(np.subtract(own, reflected)) / np.sqrt(len(own) - 1)
+    return bool(np.mean(reflected) + doubt < LOOKS_SYMMETRIC * np.mean(own))
