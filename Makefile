@@ -41,6 +41,6 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: $(SOURCES) | $(BIN)/pip
-	@echo "Installing into .venv. The first time takes a minute or two."
+	@echo "Installing into .venv. This takes a minute or two, and the first start then compiles for a while."
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".$(filter-out [base],[$*])"
 	@touch $@
