@@ -9,7 +9,7 @@ const BATCH_BYTES = 32 * 2 ** 20;
 const isPicture = ({ name }) => /\.(jpe?g|png|tiff?|webp|bmp|p[gpnb]m)$/i.test(name);
 const bytesOf = (uploads) => uploads.reduce((sum, { file }) => sum + file.size, 0);
 
-/** Pictures in requests of a modest size. All else goes last and together, so that labels find their images. */
+/** Pictures in requests of a modest size. All else joins the last, so that labels find their images. */
 function inBatches(uploads) {
   const batches = [[]];
   for (const picture of uploads.filter(isPicture)) {
@@ -17,7 +17,7 @@ function inBatches(uploads) {
     if (last.length < BATCH_FILES && bytesOf(last) < BATCH_BYTES) last.push(picture);
     else batches.push([picture]);
   }
-  return [...batches, uploads.filter((upload) => !isPicture(upload))].filter((batch) => batch.length);
+  return batches.with(-1, [...batches.at(-1), ...uploads.filter((upload) => !isPicture(upload))]);
 }
 
 /** Sends the files in turn. On a refusal, `rest` holds those that were not stored. */
@@ -33,8 +33,7 @@ async function sendFiles(api, set, uploads, query, onProgress) {
     try {
       replies.push(await api.upload(path`datasets/${set}/files`, query, form, report));
     } catch (error) {
-      const onlyStrays = error.code === "empty_upload" && replies.length > 0; // a folder's Thumbs.db
-      if (!onlyStrays) return { replies, error, rest: batches.slice(index).flat() };
+      return { replies, error, rest: batches.slice(index).flat() };
     }
     sent += bytesOf(batch);
   }

@@ -48,8 +48,8 @@ function Landmarks({ place, image, children }) {
 
   const footer = html`
     <section class="stack tight">
-      <div class="row">
-        <span class="muted grow">${marked} of ${dataset.images} marked</span>
+      <div class="row compact">
+        <span class="muted small grow">${marked} of ${dataset.images} marked</span>
         <${Button} kind="small" icon="edit" onClick=${() => setRenaming(true)}>Names<//>
         <${Button} kind="small" icon="train" href=${link({ view: "train", set })}>Train<//>
       </div>

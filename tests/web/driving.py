@@ -1,0 +1,62 @@
+"""What a user does on the page, and what the service then holds."""
+
+import numpy as np
+from playwright.sync_api import expect
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def go_to(page, step):
+    page.get_by_role("navigation").get_by_role("link", name=step).click()
+
+
+def choose_files(page, name, files):
+    with page.expect_file_chooser() as chooser:
+        button(page, name).click()
+    chooser.value.set_files([{"name": n, "mimeType": "", "buffer": data} for n, data in files.items()])
+
+
+def drop_files(page, files):
+    page.evaluate(
+        """files => {
+            const dataTransfer = new DataTransfer();
+            for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+            document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+        }""",
+        [[name, list(data)] for name, data in files.items()],
+    )
+
+
+def screen_of(page, image):
+    """The function from the pixels of `image`, once it is shown, to positions in the window."""
+    picture = page.get_by_role("application", name=image, exact=True).locator("img").first
+    expect(picture).not_to_have_js_property("naturalWidth", 0)
+    box = picture.bounding_box()
+    scale = box["width"] / picture.evaluate("picture => picture.naturalWidth")
+    return lambda point: ((np.add(point, 0.5) * scale) + np.array([box["x"], box["y"]])).tolist()
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
+def expect_labels(page, state):
+    expect(page.get_by_role("status", name="Labels")).to_have_text(state)
+
+
+def stored_points(service, dataset, image):
+    """(objects, landmarks, 2), NaN where a point is missing."""
+    reply = service.client.get(f"/v1/datasets/{dataset}/labels", params={"image": image}).json()
+    return np.array([[point or [np.nan] * 2 for point in points] for points in reply["objects"]])
+
+
+def download(page, menu, format):
+    button(page, menu).click()
+    with page.expect_download() as started:
+        page.get_by_role("button", name=format).click()
+    return started.value.path().read_text()

@@ -1,0 +1,179 @@
+"""Marking: where a click lands, the keys, and saving."""
+
+import io
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from app.demo.samples import fish_files
+from tests.web.driving import button, drag, expect_labels, screen_of, stored_points
+
+SPOT = (171, 92)
+NAN = [np.nan, np.nan]
+
+
+def spotted():
+    """Grey, with a dark spot of 3 x 3 pixels."""
+    image = np.full((200, 300), 200, np.uint8)
+    image[SPOT[1] - 1 : SPOT[1] + 2, SPOT[0] - 1 : SPOT[0] + 2] = 0
+    return image
+
+
+def sideways_jpeg():
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6  # shown turned a quarter clockwise
+    Image.fromarray(np.rot90(spotted())).save(file, "JPEG", quality=98, exif=exif)
+    return file.getvalue()
+
+
+def deep_tiff():
+    return cv2.imencode(".tif", spotted().astype(np.uint16) * 257)[1].tobytes()
+
+
+def spot_on_screen(page, near, ratio):
+    """Found in a screenshot, so that nothing rests on the page's own arithmetic."""
+    shot = cv2.imdecode(np.frombuffer(page.screenshot(), np.uint8), cv2.IMREAD_GRAYSCALE)
+    left, top = (np.multiply(near, ratio) - 60 * ratio).astype(int)
+    window = shot[top : top + int(120 * ratio), left : left + int(120 * ratio)]
+    rows, columns = np.nonzero(window < 100)
+    return (left + columns.mean() + 0.5) / ratio, (top + rows.mean() + 0.5) / ratio
+
+
+@pytest.fixture
+def edit(server, visit, request):
+    """Opens the editor on a new set with the landmarks a, b and c. Gives the page and a reader of its labels."""
+    name = f"edit-{abs(hash(request.node.name))}"
+
+    def open_editor(files=None, **device):
+        files = files or fish_files(range(2), marked=False)
+        server.upload(name, files)
+        server.client.put(
+            f"/v1/datasets/{name}/landmarks", json={"landmarks": list("abc")}
+        ).raise_for_status()
+        page = visit(server, f"mark?set={name}", **device)
+
+        def saved(state="Saved"):
+            expect_labels(page, state)
+            return stored_points(server, name, min(files))
+
+        return page, saved
+
+    return open_editor
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "ratio"),
+    [("a.jpg", sideways_jpeg, 1), ("a.jpg", sideways_jpeg, 1.5), ("a.tif", deep_tiff, 2)],
+)
+def test_a_click_lands_on_the_pixel_under_it(edit, name, write, ratio):
+    page, saved = edit({name: write()}, device_scale_factor=ratio)
+    page.mouse.click(*spot_on_screen(page, screen_of(page, name)(SPOT), ratio))
+    np.testing.assert_allclose(saved()[0, 0], SPOT, atol=0.4)
+    button(page, "Undo").click()
+    assert saved("Unmarked").size == 0
+
+    page.mouse.move(*screen_of(page, name)(SPOT))
+    for _ in range(4):
+        zoom = page.get_by_role("group", name="Zoom")
+        before = zoom.text_content()
+        page.mouse.wheel(0, -240 * ratio)
+        expect(zoom).not_to_have_text(before)
+    assert int(zoom.text_content().strip(" %")) > 1000
+    drag(page, (500, 300), (433, 351))
+    page.mouse.click(*spot_on_screen(page, screen_of(page, name)(SPOT), ratio))
+    np.testing.assert_allclose(saved()[0, 0], SPOT, atol=0.1)
+
+
+def test_skipping_nudging_dragging_and_undoing(edit):
+    page, saved = edit()
+    screen = screen_of(page, "fish-000.jpg")
+    page.mouse.click(*screen((100, 100)))
+    page.keyboard.press("s")
+    page.mouse.click(*screen((300, 200)))
+    clicked = saved()
+    np.testing.assert_allclose(clicked, [[[100, 100], NAN, [300, 200]]], atol=0.7)
+
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Shift+ArrowUp")
+    np.testing.assert_allclose(saved()[0, 2], clicked[0, 2] + [1, -10])
+    drag(page, screen((101, 100)), screen((151, 120)))
+    np.testing.assert_allclose(saved()[0, 0], clicked[0, 0] + [50, 20], atol=0.7)
+
+    for _ in range(3):
+        page.keyboard.press("Control+z")
+    np.testing.assert_allclose(saved(), clicked)
+    page.keyboard.press("Control+Shift+z")
+    np.testing.assert_allclose(saved()[0, 2], clicked[0, 2] + [1, 0])
+
+    page.keyboard.press("q")
+    page.keyboard.press("p")
+    np.testing.assert_allclose(saved()[0, 1], [239.5, 179.5])
+    button(page, "Add another object").click()
+    page.mouse.click(*screen((50, 300)))
+    np.testing.assert_allclose(saved()[1], [[50, 300], NAN, NAN], atol=0.7)
+
+
+def test_a_failed_save_is_shown_and_not_lost(edit):
+    page, saved = edit(refusals=True)
+    screen = screen_of(page, "fish-000.jpg")
+
+    def refuse_saves(route):
+        route.fallback() if route.request.method == "GET" else route.abort()
+
+    page.route("**/labels?*", refuse_saves)
+    page.mouse.click(*screen((100, 100)))
+    expect(page.get_by_role("alert")).to_contain_text("Your edits to fish-000.jpg are not saved")
+    assert saved("Not saved").size == 0
+
+    button(page, "Next image").click()
+    expect_labels(page, "Unmarked")
+    button(page, "Previous image").click()
+    expect(page.locator(".point")).to_have_count(1)
+    page.unroute("**/labels?*")
+    expect(page.get_by_role("alert")).to_have_count(0)  # it tries again by itself
+    np.testing.assert_allclose(saved()[0, 0], [100, 100], atol=0.7)
+
+    page.route("**/labels?*", refuse_saves)
+    button(page, "Clear this object").click()
+    button(page, "Discard edits").click()
+    expect(page.locator(".point")).to_have_count(1)
+
+
+def test_the_keys_follow_a_landmark_and_lead_to_the_next_image(edit):
+    page, saved = edit()
+    screen = screen_of(page, "fish-000.jpg")
+    for point in ((20, 20), (240, 180), (460, 340)):
+        page.mouse.click(*screen(point))
+    saved()
+    for _ in range(4):
+        page.keyboard.press("+")
+    page.get_by_role("list", name="Landmarks").get_by_role("button").last.click()
+    expect(page.locator(".point.selected")).to_be_in_viewport()
+    page.keyboard.press("Enter")  # not taken by the row that was clicked
+    expect(page.get_by_role("figure")).to_have_text("a in fish-000.jpg")
+
+
+def test_renaming_keeps_points_and_removing_asks_first(edit):
+    page, saved = edit(refusals=True)
+    screen = screen_of(page, "fish-000.jpg")
+    page.mouse.click(*screen((100, 100)))
+    page.mouse.click(*screen((200, 100)))
+    button(page, "Names").click()
+    page.get_by_label("Landmark names").fill("c\nb")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("has been placed")
+    page.get_by_label("Discard the points").check()
+    button(page, "Save").click()
+    expect(page.get_by_role("list", name="Landmarks").get_by_role("button")).to_have_count(2)
+    np.testing.assert_allclose(saved(), [[NAN, [200, 100]]], atol=0.7)
+
+
+def test_marking_on_a_phone(edit):
+    phone = {"viewport": {"width": 375, "height": 720}, "has_touch": True, "is_mobile": True}
+    page, saved = edit(device_scale_factor=3, **phone)
+    page.touchscreen.tap(*screen_of(page, "fish-000.jpg")((240, 200)))
+    np.testing.assert_allclose(saved()[0, 0], [240, 200], atol=1.5)
+    assert page.locator("main").evaluate("main => main.scrollWidth") == 375
