@@ -30,6 +30,7 @@ format: .venv/has-dev
 	$(BIN)/ruff format
 
 # Pin what is installed. To upgrade: empty constraints.txt, then make clean constraints.
+# Use an early 3.11, such as Debian 12's, since some releases need a later one.
 constraints: .venv/has-dev .venv/has-deep
 	$(BIN)/pip freeze --exclude-editable | sed -E '/^(nvidia|cuda|triton)/d; s/\+.*//' > constraints.txt
 
