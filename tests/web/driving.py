@@ -22,7 +22,8 @@ def drop_files(page, files):
     page.evaluate(
         """files => {
             const dataTransfer = new DataTransfer();
-            for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+            for (const [name, bytes] of files)
+                dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
             document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
         }""",
         [[name, list(data)] for name, data in files.items()],

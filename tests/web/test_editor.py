@@ -44,7 +44,7 @@ def spot_on_screen(page, near, ratio):
 
 @pytest.fixture
 def edit(server, visit, request):
-    """Opens the editor on a new set with the landmarks a, b and c. Gives the page and a reader of its labels."""
+    """Opens the editor on a new set, of landmarks a, b and c. Gives the page and a reader of its labels."""
     name = f"edit-{abs(hash(request.node.name))}"
 
     def open_editor(files=None, **device):

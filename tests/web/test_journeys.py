@@ -110,7 +110,13 @@ def test_a_context_from_one_drawn_box(server, visit):
     expect(page.get_by_label("Width")).to_have_value("44")
     page.get_by_label("Model name").fill("eye")
     button(page, "Train a context").click()
-    expect(page.get_by_role("list", name="Placements").get_by_role("button").first).to_be_visible()
+    page.get_by_role("list", name="Placements").get_by_role("button").first.click()
+
+    # A second box would join the first, and train the same model.
+    button(page, "Draw the box here").click()
+    expect(page.get_by_role("list", name="Boxes")).to_have_text("fish-000.jpg")
+    expect(page.get_by_label("Model name")).to_have_value("eye")
+    page.go_back()
 
     page.get_by_role("link", name="Try it").click()
     expect(page.get_by_text("Drop an image to try eye")).to_be_visible()

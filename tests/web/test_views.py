@@ -123,6 +123,16 @@ def test_a_false_find_is_removed_from_the_download_and_undo_restores_it(server, 
     expect(button(page, "Retrain")).to_have_count(0)  # the model belongs to another set
 
 
+def test_a_new_set_takes_its_landmarks_from_a_model(server, fish_model, visit):
+    server.upload("fry", fish_files([32], marked=False))
+    page = visit(server, "mark?set=fry")
+    page.get_by_label("Or take those of a model").select_option(fish_model)
+    expect(page.get_by_label("Landmark names")).to_have_value("\n".join(NAMES))
+    button(page, "Start marking").click()
+    expect_labels(page, "Suggested")
+    expect(page.locator(".point text")).to_have_text(list(NAMES))
+
+
 def test_the_grid_holds_only_what_is_in_view(server, visit):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:

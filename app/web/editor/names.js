@@ -18,8 +18,9 @@ function namesIn(text) {
   );
 }
 
-export function NamesForm({ submitText, onSaved }) {
-  const { api, dataset, set, saver, datasets, images } = useWorkspace();
+/** `initial` are the names to start from. */
+export function NamesForm({ initial, submitText, onSaved }) {
+  const { api, set, saver, datasets, images } = useWorkspace();
   const save = useAction(async ({ names, discard }) => {
     await saver.finish();
     const summary = await api.json(path`datasets/${set}/landmarks`, {
@@ -34,7 +35,7 @@ export function NamesForm({ submitText, onSaved }) {
     <${Form} onSubmit=${save.run}>
       <${Field} label="Landmark names">
         <textarea name="names" rows="9" required spellcheck=${false} placeholder=${"snout\neye\ntail tip"}
-          defaultValue=${dataset.landmarks.join("\n")}></textarea>
+          defaultValue=${initial.join("\n")}></textarea>
       <//>
       <p class="muted small">One to a line, in the order that you will click them. Or type just how many.</p>
       ${

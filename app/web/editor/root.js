@@ -21,6 +21,14 @@ export const centred = ({ x, y, width, height }) => ({
   height,
 });
 
+export const asRoot = (image, { cx, cy, width, height }) => ({
+  image,
+  x: cx - width / 2,
+  y: cy - height / 2,
+  width,
+  height,
+});
+
 /** The drawn boxes of a set, each with its image. They are kept in the browser until a job takes them. */
 export const useRoots = (set) => useStored(localStorage, `roots.${set}`, []);
 
@@ -48,7 +56,7 @@ function dragOf(box, start, reach, image) {
 }
 
 export function RootEditor({ place, image, roots, setRoots, children }) {
-  const { set, jobs } = useWorkspace();
+  const { set, jobs, route } = useWorkspace();
   const picture = usePicture(set, image);
   const [dragged, setDragged] = useState(null);
   const others = (name) => roots.filter((root) => root.image !== name);
@@ -83,6 +91,7 @@ export function RootEditor({ place, image, roots, setRoots, children }) {
   const train = useAction(async ({ model }) => {
     const [root, ...further] = roots;
     await jobs.submit({ kind: "context", model, root, roots: further });
+    setRoots([]); // the next box may be of another part
     goTo({ view: "train", set, model });
   });
   const typed = (side) => (event) =>
@@ -106,7 +115,7 @@ export function RootEditor({ place, image, roots, setRoots, children }) {
         <div class="pair">
           ${Object.entries(SIDES).map(
             ([side, label]) =>
-              html`<${Field} label=${label}><input type="number" min="0" value=${box?.[side] ?? ""} onChange=${typed(side)} /><//>`,
+              html`<${Field} label=${label}><input type="number" min="0" step="any" value=${box?.[side] ?? ""} onChange=${typed(side)} /><//>`,
           )}
         </div>
         <ul aria-label="Boxes">
@@ -121,7 +130,7 @@ export function RootEditor({ place, image, roots, setRoots, children }) {
       </section>
       <section>
         <${Form} onSubmit=${train.run}>
-          <${Field} label="Model name"><${NameInput} name="model" defaultValue="${set.slice(0, 58)}-part" /><//>
+          <${Field} label="Model name"><${NameInput} name="model" defaultValue=${route.model ?? `${set.slice(0, 58)}-part`} /><//>
           <${Failure} error=${train.error} />
           <${Button} kind="primary" type="submit" icon="train" disabled=${!roots.length || train.busy}>Train a context<//>
         <//>

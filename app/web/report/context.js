@@ -1,13 +1,15 @@
 // A context model's report: where the root was placed in each training image, and the fragments round it.
-import { Confidence, Notice } from "../components/controls.js";
+import { Button, Notice } from "../components/controls.js";
 import { Grid } from "../components/grid.js";
 import { Outline } from "../components/overlays.js";
 import { Card, usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
+import { asRoot, useRoots } from "../editor/root.js";
 import { path } from "../lib/api.js";
-import { count } from "../lib/format.js";
+import { count, percent } from "../lib/format.js";
 import { usePaged } from "../lib/loading.js";
 import { html, useState } from "../lib/preact.js";
+import { goTo } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { Figures, Notes, Section } from "./parts.js";
 
@@ -19,7 +21,7 @@ function Closeup({ set, image, box, fragments }) {
   return html`<${Viewer} picture=${picture.value} width=${image.width} height=${image.height} label=${image.name} draw=${draw} />`;
 }
 
-function Placements({ set, report: { placements, fragments } }) {
+function Placements({ set, model, report: { placements, fragments } }) {
   const images = usePaged(useWorkspace().api, path`datasets/${set}/images`);
   const first = placements.find(({ status }) => status === "drawn");
   const [open, setOpen] = useState(first);
@@ -27,21 +29,26 @@ function Placements({ set, report: { placements, fragments } }) {
   const items = placements
     .filter(({ image }) => byName.has(image))
     .toSorted((a, b) => a.agreement - b.agreement);
+  const [, setRoots] = useRoots(set);
+  function redraw() {
+    const drawn = placements.filter(({ status, image }) => status === "drawn" && byName.has(image));
+    setRoots(drawn.map(({ image, box }) => asRoot(image, box)));
+    goTo({ view: "mark", set, tool: "box", image: open.image, model });
+  }
   const card = (placement) => html`
     <${Card} set=${set} image=${byName.get(placement.image)} boxes=${placement.box ? [placement.box] : []}
       current=${placement === open} onClick=${() => setOpen(placement)}>
-      ${
-        placement.status === "placed"
-          ? html`<${Confidence} value=${placement.agreement} />`
-          : html`<span class="badge ${placement.status === "drawn" ? "accent" : ""}">${placement.status}</span>`
-      }
+      <span class="badge ${placement.status === "drawn" ? "accent" : ""}">
+        ${placement.status === "placed" ? percent(placement.agreement) : placement.status}
+      </span>
     <//>`;
   return html`
     <div class="columns tall">
-      <${Section} title="Where the root was placed" text="Least agreement first. If a box is on the wrong part, draw one there too.">
+      <${Section} title="Where the root was placed" text="Least agreement first. Open one that is off, and draw its box.">
         <${Grid} label="Placements" items=${items} cardWidth=${130} card=${card} />
       <//>
       <${Section} title=${open === first ? "The context" : open.image}
+        tools=${html`<${Button} kind="small" icon="box" onClick=${redraw}>${open.status === "drawn" ? "Change the box" : "Draw the box here"}<//>`}
         text=${open === first ? "Your box, and the fragments that point to it." : "The root in this image."}>
         ${
           byName.has(open.image) &&
@@ -52,7 +59,7 @@ function Placements({ set, report: { placements, fragments } }) {
     </div>`;
 }
 
-export function ContextReport({ model: { report, dataset } }) {
+export function ContextReport({ model: { name: model, report, dataset } }) {
   const exists = useWorkspace().datasets.value.some(({ name }) => name === dataset);
   const figures = [
     ["Root placed in", `${report.used} of ${report.images}`, "training images"],
@@ -64,7 +71,7 @@ export function ContextReport({ model: { report, dataset } }) {
     <${Notes} notes=${report.notes} />
     ${
       exists
-        ? html`<${Placements} set=${dataset} report=${report} />`
+        ? html`<${Placements} set=${dataset} model=${model} report=${report} />`
         : html`<${Notice}>The training images are not on this service, so the placements cannot be shown.<//>`
     }`;
 }

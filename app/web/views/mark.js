@@ -12,8 +12,17 @@ import { html, useState } from "../lib/preact.js";
 import { amendRoute, link } from "../lib/route.js";
 import { isMarked, useWorkspace } from "../lib/workspace.js";
 
+const HelperPicker = ({ label, models, helper }) => html`
+  <${Field} label=${label}>
+    <${Select} value=${helper?.name ?? ""} onChange=${(name) => amendRoute({ helper: name })}
+      options=${[["", "No model"], ...models.map(({ name, version }) => [name, `${name}, version ${version}`])]} />
+  <//>`;
+
 function Naming({ place, image, children }) {
-  const picture = usePicture(useWorkspace().set, image);
+  const { set, usableModels, route } = useWorkspace();
+  const picture = usePicture(set, image);
+  const models = usableModels.filter(({ kind }) => kind === "landmarks");
+  const helper = models.find(({ name }) => name === route.helper);
   return html`
     <${Stage} place=${place} name=${image.name} needs=${[picture]}>
       <${Viewer} key=${image.name} picture=${picture.value} width=${image.width} height=${image.height} label=${image.name} />
@@ -23,7 +32,8 @@ function Naming({ place, image, children }) {
       <section class="fill stack">
         <h2>Name the landmarks</h2>
         <p class="muted">Choose points that you can find again on every image: tips, corners, crossings.</p>
-        <${NamesForm} submitText="Start marking" />
+        ${models.length > 0 && html`<${HelperPicker} label="Or take those of a model" models=${models} helper=${helper} />`}
+        <${NamesForm} key=${helper?.name} initial=${helper?.landmarks ?? []} submitText="Start marking" />
       </section>
     </aside>`;
 }
@@ -55,30 +65,22 @@ function Landmarks({ place, image, children }) {
       </div>
       <progress value=${marked} max=${dataset.images} aria-label="Images marked"></progress>
     </section>`;
-  const suspect = route.flag
-    ? { object: Number(route.object), landmarks: route.flag.split("\n"), why: route.why }
-    : null;
+  const suspect =
+    route.flag && route.image === image.name
+      ? { object: Number(route.object), landmarks: route.flag.split("\n"), why: route.why }
+      : null;
   return html`
     <${Editor} key=${JSON.stringify([image.name, names])} place=${place} image=${image} names=${names} footer=${footer}
       suggest=${helper && suggest} suggester=${helper?.name} suspect=${suspect}>
       ${children}
-      ${
-        helpers.length > 0 &&
-        html`
-        <section>
-          <${Field} label="Suggest points with">
-            <${Select} value=${helper?.name ?? ""} onChange=${(name) => amendRoute({ helper: name })}
-              options=${[["", "No model"], ...helpers.map(({ name, version }) => [name, `${name}, version ${version}`])]} />
-          <//>
-        </section>`
-      }
+      ${helpers.length > 0 && html`<section><${HelperPicker} label="Suggest points with" models=${helpers} helper=${helper} /></section>`}
     <//>
     ${
       renaming &&
       html`
       <${Dialog} title="Edit the landmarks" onClose=${() => setRenaming(false)}>
         <p class="muted">Rename, reorder or add. Placed points are kept.</p>
-        <${NamesForm} submitText="Save" onSaved=${() => setRenaming(false)} />
+        <${NamesForm} initial=${names} submitText="Save" onSaved=${() => setRenaming(false)} />
       <//>`
     }`;
 }

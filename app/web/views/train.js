@@ -50,7 +50,8 @@ function TrainForm({ suggestedName, busy }) {
   if (!marked)
     return html`
       <p class="muted">${set ? `No image of ${set} is marked yet.` : "There are no images yet."}</p>
-      <${Button} href=${link({ view: set ? "mark" : "data", set })}>${set ? "Start marking" : "Add images"}<//>`;
+      <${Button} href=${link({ view: set ? "mark" : "data", set })}>${set ? "Start marking" : "Add images"}<//>
+      ${set && html`<${Button} kind="quiet" href=${link({ view: "mark", set, tool: "box" })}>Or draw one box<//>`}`;
   return html`
     <${Form} onSubmit=${train.run}>
       <p class="muted">From ${count(marked, "marked image")} of ${set}. ${marked < 5 && "Five or more work far better."}</p>
