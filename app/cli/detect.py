@@ -73,14 +73,22 @@ def _gather_images(session: Session, files: Files, dataset: str | None, output: 
         "skipped", []
     ):
         session.warn(f"Files that are not images were passed over ({len(others):,}), such as {others[0]}.")
-    # An earlier result gives way to any other TPS file, and is never kept as labels.
-    originals = {name: path for name, path in tps.items() if not output or path.resolve() != output.resolve()}
-    if sent := originals if originals or dataset else tps:
-        try:
-            upload(session, summary["name"], sent)
-        except Refusal as refusal:
-            session.warn(f"ID and SCALE are not carried over. {refusal.detail}")
+    if replaced := summary.get("replaced"):
+        session.warn(f"Labels in a ZIP replaced those of {len(replaced):,} images, such as {replaced[0]}.")
+    if tps and dataset:  # it may be an earlier result, or would undo corrections
+        session.warn(f"{next(iter(tps))} is not kept. For its labels, ID and SCALE, use `datasets add`.")
+    elif tps:
+        _carry_specimens(session, summary["name"], tps, output)
     return summary["name"]
+
+
+def _carry_specimens(session: Session, dataset: str, tps: Files, output: Path | None) -> None:
+    """The result that is about to be replaced gives way to any other TPS file."""
+    others = {name: path for name, path in tps.items() if not output or path.resolve() != output.resolve()}
+    try:
+        upload(session, dataset, others or tps)
+    except Refusal as refusal:
+        session.warn(f"ID and SCALE are not carried over. {refusal.detail}")
 
 
 def _may_hold_images(name: str, path: Path) -> bool:

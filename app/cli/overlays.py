@@ -1,7 +1,6 @@
 """A batch's results drawn on its images, in a folder to leaf through."""
 
 import io
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -11,7 +10,7 @@ import numpy as np
 
 from app.cli.batches import Batch, Result
 from app.cli.session import Session
-from app.overlays import detections_png
+from app.overlays import LONGEST_SIDE, detections_png
 from models.detection import Box, Detection
 from store.image_names import shared_folder, uploaded_name
 from store.images import decode_image
@@ -34,13 +33,14 @@ def draw_overlays(session: Session, dataset: str, batch: Batch, folder: Path) ->
         return folder / chosen
 
     def draw(result: Result, path: Path) -> None:
-        session.api.download(
-            file := io.BytesIO(), "datasets", dataset, "image", image=result["image"], original=True
-        )
-        image = decode_image(file.getvalue(), sys.maxsize)  # the service has held it to its own limit
+        query = {"image": result["image"], "size": LONGEST_SIDE}
+        session.api.download(file := io.BytesIO(), "datasets", dataset, "image", **query)
+        image = decode_image(file.getvalue(), LONGEST_SIDE**2)
+        scale = max(image.shape[:2]) / max(result["width"], result["height"])
         names = [point["name"] for found in result["objects"][:1] for point in found["landmarks"]]
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(detections_png(image, [_detection(found) for found in result["objects"]], names))
+        detections = [_detection(found, scale) for found in result["objects"]]
+        path.write_bytes(detections_png(image, detections, names))
 
     drawn, readable = 0, (result for result in batch.by_name() if not result["error"])
     with session.progress("drawing") as report, ThreadPoolExecutor(min(usable_cores(), 8)) as pool:
@@ -49,6 +49,11 @@ def draw_overlays(session: Session, dataset: str, batch: Batch, folder: Path) ->
             report(drawn / count, "")
 
 
-def _detection(found: dict[str, Any]) -> Detection:
-    points = np.array([(point["x"], point["y"], point["confidence"]) for point in found["landmarks"]])
-    return Detection(found["confidence"], found["mirrored"], Box(**found["box"]), points[:, :2], points[:, 2])
+def _detection(found: dict[str, Any], scale: float) -> Detection:
+    """In the pixels of a copy of the image that is `scale` times its size."""
+    box, landmarks = found["box"], found["landmarks"]
+    places = np.array([(box["cx"], box["cy"]), *((point["x"], point["y"]) for point in landmarks)])
+    places = (places + 0.5) * scale - 0.5
+    shrunk = Box(places[0, 0], places[0, 1], box["width"] * scale, box["height"] * scale, box["rotation"])
+    confidences = np.array([point["confidence"] for point in landmarks])
+    return Detection(found["confidence"], found["mirrored"], shrunk, places[1:], confidences)

@@ -110,7 +110,9 @@ def test_models_jobs_and_evaluation_against_a_server(
 
     write(tmp_path / "marked", fish_files([50, 51]))
     assert ask(f"evaluate {fish_model} marked --dataset cli-test")["report"]["error"]["pixels"] < 8
-    batch = ask(f"detect {fish_model} --dataset cli-test")
+    (tmp_path / "marked/unmarked.tps").write_text("LM=0\nIMAGE=fish-050.jpg")
+    batch = ask(f"detect {fish_model} marked --dataset cli-test")
+    assert server.client.get("/v1/datasets/cli-test").json()["annotated"] == 2
     assert [item["image"] for item in batch["items"]] == ["marked/fish-050.jpg", "marked/fish-051.jpg"]
     assert batch["job"] in landmarkd(f"jobs list --url {server.url}")[0]
     ask(f"jobs export {batch['job']} -o again.tps")
