@@ -55,6 +55,8 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         faults = [f"{'.'.join(map(str, fault['loc']))[:200]}: {fault['msg']}" for fault in error.errors()]
         return problem(422, "invalid_request", "; ".join(faults[:_MOST_FAULTS_NAMED]))
+    if isinstance(error.__cause__, RecursionError):
+        return problem(422, "invalid_request", "The JSON body is nested too deeply.")
     if isinstance(error, HTTPException):
         code = "too_large" if error.status_code == 413 else HTTPStatus(error.status_code).name.lower()
         detail = f"{request.method} {request.url.path}: {error.detail}"

@@ -5,6 +5,7 @@ import sys
 
 import uvicorn
 
+from app.connections import BoundedProtocol
 from app.main import create_app
 from store.logs import configure_logging
 from store.runtime import configure_process
@@ -17,6 +18,7 @@ def main() -> None:
     configure_logging(settings.log_level)
     config = uvicorn.Config(
         create_app(settings),
+        http=BoundedProtocol,
         log_config=None,
         log_level="warning",
         access_log=False,

@@ -23,6 +23,7 @@ from redis import Redis, RedisError
 
 from app.demo.samples import fish_files
 from benchmarks.service import ENDED, Service, is_running, wait_until
+from store.files import is_locked
 
 VICTIMS = {"worker": 8, "api": 5, "redis": 3, "redis's contents": 2, "guard": 1, "serve": 2, "all": 2}
 MOST_OPEN_JOBS = 4
@@ -145,11 +146,19 @@ def repeat(action: Callable[[int], None], pause: float, stop: threading.Event) -
             return
 
 
+def is_busy(service: Service) -> bool:
+    """Whether a job is running. A slow machine would otherwise be restarting at every kill."""
+    with suppress(FileNotFoundError):
+        return any(map(is_locked, service.data_dir.glob("jobs/records/*/steps/*")))
+    return False
+
+
 def strike(service: Service, victim: str, choose: random.Random) -> None:
     if victim == "redis's contents":
         with suppress(RedisError, IndexError, psutil.Error), Redis.from_url(service.redis_url) as redis:
             redis.flushall()
     elif victim in ("serve", "all"):
+        wait_until(lambda: service.children("guard"))
         children = service.process.children()
         for process in [service.process, *(children if victim == "all" else [])]:
             with suppress(psutil.NoSuchProcess):
@@ -178,6 +187,7 @@ def run(folder: Path, kills: int, seed: int, mean_pause: float) -> None:
         loads = [clients.submit(repeat, action, pause, stop) for action, pause in pauses.items()]
         try:
             for victim in victims:
+                wait_until(lambda: is_busy(service))
                 time.sleep(choose.uniform(0, 2 * mean_pause))
                 strike(service, victim, choose)
         finally:
@@ -194,7 +204,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--pause", type=float, default=2.0, help="mean seconds between kills")
+    parser.add_argument("--pause", type=float, default=1.0, help="mean seconds from a busy worker to a kill")
     arguments = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="chaos-"))
     print(f"After a fault, the data and the log stay in {folder}", file=sys.stderr)

@@ -2,17 +2,17 @@
 
 import http.client
 import itertools
+import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from app.demo.samples import fish_files
 from benchmarks.service import Service
 
-RESULTS = Path(__file__).parent / "results/service.json"
 MODEL = "model"
 
 
@@ -53,6 +53,17 @@ def press(service: Service, images: Sequence[bytes], clients: int, seconds: floa
     latencies = [latency for status, latency in replies if status == 200]
     rate = len(latencies) / (time.perf_counter() - started)
     return Load(Counter(status for status, _ in replies), latencies, rate)
+
+
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Confines the clients too, so that they take the same share of one core as of two."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def train_on_fish(service: Service) -> list[bytes]:

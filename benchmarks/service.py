@@ -87,6 +87,16 @@ class Command:
         """The live ones, or those whose role is api, worker, redis or guard."""
         return [child for found, child in self._roles() if role in (None, found)]
 
+    def cpu_seconds(self) -> float:
+        return sum(sum(child.cpu_times()[:2]) for child in self.children())
+
+    def wait_until_idle(self) -> None:
+        """Every process has started and warmed up."""
+        before = -1.0
+        while (now := self.cpu_seconds()) - before > 0.025:
+            before = now
+            time.sleep(1)
+
     def _roles(self) -> Iterator[tuple[str, psutil.Process]]:
         for child in self.process.children():
             with suppress(psutil.Error):

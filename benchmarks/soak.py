@@ -3,7 +3,6 @@
 python -m benchmarks.soak [--minutes 10] [--clients 64]
 """
 
-import argparse
 import sys
 import tempfile
 from collections import Counter
@@ -11,19 +10,19 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import merge_results
-from benchmarks.load import RESULTS, press, train_on_fish
+from benchmarks.load import press, train_on_fish
 from benchmarks.service import Service
+from benchmarks.service_figures import parser_for, record
+from benchmarks.versus.tables import table
 
 ROUNDS = 10
 MOST_GROWTH = 1.05  # from the second round, when buffers have reached their size, to the last
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--clients", type=int, default=64)
-    parser.add_argument("--results", type=Path, default=RESULTS)
     arguments = parser.parse_args()
     loads, megabytes = [], []
     with tempfile.TemporaryDirectory() as folder, Service(Path(folder) / "data") as service:
@@ -43,8 +42,14 @@ def main() -> None:
         "p99_ms": slowest,
         "api_megabytes": megabytes,
     }
-    print(figures)
-    merge_results(arguments.results, ["soak"], figures)
+    rows = [
+        ("Replies", ", ".join(f"{count:,} of status {status}" for status, count in statuses.items())),
+        ("Images a second", f"{figures['images_a_second']:.0f}"),
+        ("Latency, median and 99th percentile", f"{median:.0f} ms, {slowest:.0f} ms"),
+        ("MB in all API processes, after each tenth", ", ".join(f"{size:.0f}" for size in megabytes)),
+    ]
+    header = f"{arguments.clients} clients for {arguments.minutes:g} minutes, Measured"
+    record(arguments.out, "soak", figures, table(header, rows))
     if statuses.keys() - {200, 503} or megabytes[-1] > MOST_GROWTH * megabytes[1]:
         sys.exit("Failed: an error other than 503, or memory that grew.")
 

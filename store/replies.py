@@ -1,6 +1,7 @@
 """A detection as users see it, in replies and in the results of a batch."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
@@ -27,7 +28,7 @@ class FoundLandmark(BaseModel):
 
 class FoundExplanation(BaseModel):
     fragments: list[FoundBox]
-    votes: list[tuple[float, float]]
+    votes: list[Annotated[list[float], Field(min_length=2, max_length=2)]]
 
 
 class FoundObject(BaseModel):

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import models
-from store.settings import MEGABYTE, Settings
+from store.settings import MEGABYTE, Settings, usable_cores
 
 
 def configure_process(settings: Settings) -> None:
@@ -15,6 +15,9 @@ def configure_process(settings: Settings) -> None:
     # a model independent of the number of cores that trained it.
     for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    # For PyTorch, which ignores a container's quota, and whose spinning threads stall other processes'.
+    os.environ.setdefault("OMP_NUM_THREADS", str(min(usable_cores(), 8)))
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Compiled kernels are kept beside the source. Where that is read-only, so may the home folder be.
     if not os.access(Path(models.__file__).parent, os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir / "kernels"))

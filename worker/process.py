@@ -32,7 +32,7 @@ _ROUND_SECONDS = 1.0
 _ROUNDS_TO_NOTICE_A_CANCEL = 3
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("worker.process")  # its __name__ is __main__
 
 
 class Shift:
@@ -126,6 +126,15 @@ class TicketWorker(SimpleWorker):
         self._shift.take_turn(job.id)
 
 
+def _take_tickets(redis_url: str, shift: Shift) -> None:
+    while True:
+        try:
+            TicketWorker(open_queue(redis_url), shift).work(logging_level="WARNING")
+        except RedisError as error:
+            logger.warning("Waiting for Redis: %s", error)
+        time.sleep(_ROUND_SECONDS)
+
+
 def main() -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
     settings = Settings()
@@ -136,13 +145,12 @@ def main() -> None:
     for duty in (shift.stop_on_signal, shift.watch_the_step, shift.keep_house):
         threading.Thread(target=duty, daemon=True).start()
     load_libraries()
-    with present(settings):
-        while True:
-            try:
-                queue = open_queue(settings.redis_url.get_secret_value())
-                TicketWorker(queue, shift).work(logging_level="WARNING")
-            except RedisError as error:
-                logger.warning("Waiting for Redis: %s", error)
+    while True:
+        try:
+            with present(settings):
+                _take_tickets(settings.redis_url.get_secret_value(), shift)
+        except OSError as error:
+            logger.error("Waiting for the data folder: %s", error)
             time.sleep(_ROUND_SECONDS)
 
 

@@ -1,5 +1,7 @@
 """Run a model once on a made-up picture: proof that it works, and its kernels loaded before a user waits."""
 
+import importlib
+
 import numpy as np
 
 from models.detection import DetectOptions, Detector
@@ -11,8 +13,8 @@ def load_libraries() -> None:
     """Take now the second that the first model would otherwise wait for SciPy and Numba."""
     from numba.core.registry import cpu_target
 
-    import models.landmarks.model  # noqa: F401
-
+    for module in ("models.landmarks.training", "models.context.training", "models.evaluation"):
+        importlib.import_module(module)
     cpu_target.target_context.refresh()
 
 

@@ -14,6 +14,7 @@ from store.logs import log_context
 from store.model_cache import ModelCache
 from store.models import ModelStore
 from store.settings import Settings
+from worker.batch import CHUNK
 from worker.presence import how_it_ended
 from worker.steps import Step, claim_step
 from worker.tasks import Outcome, run_step
@@ -67,11 +68,14 @@ class Runner:
     def _count_death(self, job: JobRecord, step: Step) -> None:
         deaths = job.deaths[step.index] = job.deaths.get(step.index, 0) + 1
         how = how_it_ended(self._settings, step.died_here)
-        logger.warning("The worker %s %s while on job %s", step.died_here, how, job.id)
+        logger.warning("Job %s lost its worker %s, which %s", job.id, step.died_here, how)
         if deaths < self._settings.max_job_attempts:
             job.attempts += 1
             return
         detail = f"Its worker died {deaths} times. The last {how}, at the stage {job.stage!r}."
+        if step.index < job.chunks:
+            (first,) = self._jobs.dataset(job.id).records(step.index * CHUNK, 1)
+            detail += f" It was on the {CHUNK} images from {first.name!r}."
         job.end("failed", Failure(code="worker_died", detail=detail))
 
     def _perform(self, job: JobRecord, step: Step) -> None:

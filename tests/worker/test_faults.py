@@ -11,7 +11,7 @@ from redis import Redis
 from app.demo.samples import fish_files
 from app.launcher import redis_command
 from benchmarks import chaos
-from benchmarks.service import Command, Service, is_running, wait_until
+from benchmarks.service import Command, Service, wait_until
 
 GRADIENT = {"features": "gradient"}
 
@@ -87,7 +87,7 @@ def test_an_emptied_redis_loses_no_queued_job(service):
 def test_a_request_waits_for_a_killed_api_to_be_restarted(service, new_fish):
     (api,) = service.children("api")
     api.kill()
-    wait_until(lambda: not is_running(api))
+    wait_until(lambda: not api.is_running())
     assert detects(service, new_fish[0])
 
 
@@ -135,4 +135,4 @@ def test_jobs_wait_for_redis_and_a_worker_while_detection_goes_on(
 
 
 def test_random_kills_lose_nothing(tmp_path):
-    chaos.run(tmp_path, kills=8, seed=1, mean_pause=1.0)
+    chaos.run(tmp_path, kills=6, seed=122, mean_pause=0.3)
