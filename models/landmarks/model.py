@@ -10,6 +10,7 @@ from models.landmarks.candidates import Candidate, PartDetector
 from models.landmarks.finder import Finder
 from models.landmarks.options import Features
 from models.landmarks.parts_fallback import Inquiry
+from models.landmarks.salvage import Salvage
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,13 @@ class LandmarkModel:
     handed: bool
     finder: Finder
     parts: PartDetector
+    salvage: Salvage | None
 
     def __post_init__(self) -> None:
         require_shape("shape", self.shape, len(self.names), 2)
+        require_shape("the parts' counts", self.parts.counts, len(self.names))
+        if self.salvage:
+            require_shape("the salvage's mean", self.salvage.mean, len(self.names), 2)
 
     @property
     def shape(self) -> Floats:
@@ -39,7 +44,8 @@ class LandmarkModel:
         return self.finder.uses_colour
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
-        return Inquiry(self.finder, self.parts, self.handed, self.finder.pyramid(image), options).detections()
+        pyramid = self.finder.pyramid(image)
+        return Inquiry(self.finder, self.parts, self.salvage, self.handed, pyramid, options).detections()
 
     def candidates(self, image: Image, count: int) -> list[list[Candidate]]:
         return self.parts.candidates(Pyramid(to_grey(image)), count, mirrors=self.handed)

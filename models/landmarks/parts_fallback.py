@@ -7,11 +7,12 @@ import numpy as np
 
 from models.detection import Detection, DetectOptions, Explanation
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import scale_of
+from models.geometry.transforms import apply, scale_of
 from models.landmarks.candidates import PartDetector
 from models.landmarks.finder import Finder
 from models.landmarks.parts_search import MOST_PARTS, NEAR, PoseProposal, propose_poses
-from models.landmarks.proposal import Proposal, best_apart
+from models.landmarks.proposal import Proposal, best_apart, overlap
+from models.landmarks.salvage import Salvage
 
 UNSURE = 0.9  # confidence below which the parts are asked too
 HINT = 0.01  # confidence from which something may be there, so that the costly small sizes are worth a look
@@ -26,6 +27,7 @@ class Inquiry:
 
     finder: Finder
     parts: PartDetector
+    salvage: Salvage | None
     handed: bool
     image: Pyramid
     options: DetectOptions
@@ -36,9 +38,10 @@ class Inquiry:
             proposals = best_apart(map(self._follow, self._poses), count)
         else:
             proposals = self.finder.search(self.image, count)
-        if search == "auto":
+        # Deep features are for objects whose parts vary too much for Gabor features, and are slow to follow.
+        if search == "auto" and self.finder.features == "gradient":
             proposals = best_apart(proposals + self._second_opinions(proposals), count)
-        found = self.finder.finish(self.image, proposals, self.options)
+        found = [detection for proposal in proposals for detection in self._finish(proposal)]
         return [self._explained(detection) for detection in found] if self.options.explain else found
 
     @cached_property
@@ -61,6 +64,21 @@ class Inquiry:
             poses = self._propose(LEEWAY * sizes.shares[0] * side)
         quorum = QUORUM * min(MOST_PARTS, len(self.finder.frame.shape))
         return [self._follow(pose) for pose in poses if len(pose.backers) >= max(quorum, 2)]
+
+    def _finish(self, proposal: Proposal) -> list[Detection]:
+        finder, salvage = self.finder, self.salvage
+        believed = finder.calibration.of_object(proposal) >= self.options.min_confidence
+        if not (believed and salvage and salvage.is_needed(proposal)):
+            return finder.finish(self.image, [proposal], self.options)
+        starts = [proposal.points]
+        if self.options.search != "whole":
+            rivals = (
+                apply(p.pose, finder.frame.shape) for p in self._poses if p.mirrored == proposal.mirrored
+            )
+            starts += [points for points in rivals if overlap(points, proposal.points)][:1]
+        points = salvage.place(finder.polisher, self.image, starts, proposal.mirrored)
+        (found,) = finder.finish(self.image, [replace(proposal, points=points)], self.options)
+        return [replace(found, points=points, box=finder.box(points, proposal.mirrored))]
 
     def _follow(self, pose: PoseProposal) -> Proposal:
         return self.finder.locator.follow(self.image, pose.pose, pose.mirrored)

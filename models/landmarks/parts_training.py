@@ -19,6 +19,7 @@ from models.landmarks.options import LandmarkOptions
 from models.landmarks.specimens import Specimen
 
 LEAST_VIEWS, MOST_VIEWS = 160, 500  # few specimens are each seen in several slightly wrong poses
+MOST_SIGHTS = 100_000  # views times landmarks, which bounds the memory
 SURROUND = 0.4  # spans shown beyond the outermost landmarks
 FARTHEST = 2.0  # spans from the centre; an object that is not registered may be of any size
 JITTER = 0.3  # of a scan step
@@ -94,10 +95,11 @@ def fit_with_bank(
 
 
 def _choose(specimens: Sequence[Specimen], rng: np.random.Generator) -> list[Specimen]:
-    """At most MOST_VIEWS at random, and then one more for each landmark that none of those marks."""
+    """A random sample, and then one more for each landmark that none of those marks."""
+    most = int(np.clip(MOST_SIGHTS / len(specimens[0].points), LEAST_VIEWS, MOST_VIEWS))
     shuffled = [specimens[index] for index in rng.permutation(len(specimens))]
     firsts = np.array([is_marked(specimen.points) for specimen in shuffled]).argmax(axis=0)
-    return shuffled[:MOST_VIEWS] + [shuffled[index] for index in np.unique(firsts[firsts >= MOST_VIEWS])]
+    return shuffled[:most] + [shuffled[index] for index in np.unique(firsts[firsts >= most])]
 
 
 def _registration(specimen: Specimen, shape: Floats, sizes: SizeRange, options: LandmarkOptions) -> Floats:

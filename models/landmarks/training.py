@@ -12,6 +12,7 @@ from models.landmarks.options import LandmarkOptions
 from models.landmarks.parts_training import fit_part_detector
 from models.landmarks.report import LandmarkReport
 from models.landmarks.reporting import write_report
+from models.landmarks.salvage import fit_salvage
 from models.landmarks.specimens import cut_specimens
 
 
@@ -27,5 +28,5 @@ def train_landmarks(
     fit = fit_chosen(specimens, options.features, rng, part_of(progress, 0.1, 0.85))
     shape, sizes = fit.finder.frame.shape, fit.finder.locator.sizes
     parts = fit_part_detector(fit.cohort.specimens, shape, sizes, options, rng, part_of(progress, 0.85, 1.0))
-    model = LandmarkModel(tuple(names), fit.handed, fit.finder, parts)
+    model = LandmarkModel(tuple(names), fit.handed, fit.finder, parts, fit_salvage(fit))
     return model, write_report(fit, names, model.features, fit.notes)

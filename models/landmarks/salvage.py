@@ -1,0 +1,101 @@
+"""Placing a partly covered object. The edge of a cover drags the landmarks near it, and they drag the rest.
+
+So the landmarks that look as they should keep their places, and the shape prior places the others by them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.linalg
+
+from models.arrays import Floats, require_range, require_shape
+from models.geometry.pyramid import Pyramid
+from models.geometry.transforms import apply
+from models.landmarks.fitting import Fit
+from models.landmarks.polisher import Polisher
+from models.landmarks.proposal import Proposal
+from models.landmarks.shape_prior import ShapePrior
+
+DEVIATIONS = 2.5  # below its usual likeness, from which a landmark is doubted
+LEAST_DEVIATION = 0.04
+DOUBT = 0.1  # a further shortfall in likeness that makes a landmark e times as uncertain
+COVERED = 0.2  # share of hidden landmarks from which the object counts as covered
+ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Norm:
+    """How much held-out landmarks look like themselves."""
+
+    usual: Floats  # (landmarks,)
+    least: Floats  # (landmarks,)
+
+    @classmethod
+    def of(cls, likeness: Floats) -> "Norm":
+        """From (objects, landmarks)."""
+        spread = likeness.std(axis=0)
+        spread = np.maximum(spread, max(np.median(spread), LEAST_DEVIATION))
+        usual = np.maximum(np.median(likeness, axis=0), 0.01)
+        return cls(usual, usual - DEVIATIONS * spread)
+
+    def shortfall(self, likeness: Floats) -> Floats:
+        """Judged by the clearest landmarks, since blur or another camera lowers all alike."""
+        return self.least * np.clip(np.percentile(likeness / self.usual, 85), 0, 1) - likeness
+
+
+@dataclass(frozen=True)
+class Salvage:
+    hidden: Floats  # (landmarks,) a proposal's point evidence below which the landmark seems hidden
+    polished: Norm
+    errors: Floats  # (landmarks,) in spans, as they usually are
+    mean: Floats  # of the shape prior
+    covariance: Floats
+
+    def __post_init__(self) -> None:
+        landmarks = len(self.mean)
+        require_shape("mean", self.mean, landmarks, 2)
+        require_shape("covariance", self.covariance, 2 * landmarks, 2 * landmarks)
+        require_range("covariance", self.covariance, -100, 100)
+        require_range("mean", self.mean, -100, 100)
+        for each in (self.errors, self.polished.usual):
+            require_shape("usual errors and likeness", each, landmarks)
+            require_range("usual errors and likeness", each, 1e-4, 100)
+        for each in (self.hidden, self.polished.least):
+            require_shape("least likeness", each, landmarks)
+
+    def is_needed(self, proposal: Proposal) -> bool:
+        return bool(np.mean(proposal.point_evidence < self.hidden) >= COVERED)
+
+    def place(self, polisher: Polisher, image: Pyramid, starts: Sequence[Floats], mirrored: bool) -> Floats:
+        """The landmarks, from whichever start leads to most of them looking right."""
+        ends = [self._settle(polisher, image, start, mirrored) for start in starts]
+        return max(ends, key=lambda end: (np.clip(end[1] / self.polished.usual, 0, 1) ** 3).sum())[0]
+
+    def _settle(
+        self, polisher: Polisher, image: Pyramid, points: Floats, mirrored: bool
+    ) -> tuple[Floats, Floats]:
+        for _ in range(ROUNDS):
+            points, likeness, _ = polisher.polish(image, points, mirrored)
+            pose, seen = polisher.frame.align(points, mirrored)
+            doubt = np.exp(np.clip(self.polished.shortfall(likeness) / DOUBT, -2, 6))
+            noise = np.repeat(self.errors * doubt, 2) ** 2
+            pull = scipy.linalg.solve(self.covariance + np.diag(noise), (seen - self.mean).ravel())
+            points = apply(pose, seen - (noise * pull).reshape(-1, 2))
+        return points, likeness
+
+
+def fit_salvage(fit: Fit) -> Salvage | None:
+    """None where nothing was held out, and so nobody knows how a landmark usually looks."""
+    if not fit.cohort.fold_count or fit.finder.features != "gradient":
+        return None
+    _, proposed, polished, _ = np.transpose([held.cues for held in fit.held_out], (2, 0, 1))
+    errors = np.ma.median(np.ma.masked_invalid([held.errors for held in fit.held_out]), axis=0).filled(0.02)
+    prior = ShapePrior.of(fit.cohort.truths)
+    return Salvage(
+        Norm.of(proposed).least - DOUBT,
+        Norm.of(polished),
+        np.maximum(errors, 1e-3),
+        prior.mean,
+        prior.covariance,
+    )
