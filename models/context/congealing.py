@@ -26,8 +26,10 @@ def congeal(mesher: Mesher, meshes: Sequence[Mesh], passes: int) -> list[Mesh]:
     return list(meshes)
 
 
-def narrowed(meshes: Sequence[Mesh], centre: Floats, share: float, rng: np.random.Generator) -> list[Mesh]:
+def narrowed(
+    kind: type[Mesher], meshes: Sequence[Mesh], centre: Floats, share: float, rng: np.random.Generator
+) -> list[Mesh]:
     """Finer meshes, on the part of the window about `centre` whose side is `share` of the whole."""
     windows = [(m.image, pose_of(NODES, m.carry(centre + share * NODES), m.mirrored)) for m in meshes]
-    mesher = Mesher.near(windows, rng)
+    mesher = kind.near(windows, rng)
     return congeal(mesher, [mesher.lay(*window) for window in windows], 3)

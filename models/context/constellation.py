@@ -73,7 +73,11 @@ def fit_constellation(
         examples.append(_marked(site, nodes, f"{index} covered", _cover(survey.size, rng)))
     specimens = cut_specimens(examples, part_of(progress, 0.0, 0.1))
     fit = fit_chosen(
-        specimens, options.features or "gradient", rng, part_of(progress, 0.1, 1.0), survey.handed
+        specimens,
+        "dinov2" if survey.deep else options.features,
+        rng,
+        part_of(progress, 0.1, 1.0),
+        survey.handed,
     )
     return Constellation(fit.finder, layout_of(fragments), survey.size, fragments[0].cutout.width), fit
 

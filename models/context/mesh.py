@@ -3,9 +3,11 @@
 The mesh covers a square window, from -0.5 to 0.5 in its own coordinates. A pose leads from there to an image.
 """
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import numba
 import numpy as np
@@ -13,7 +15,7 @@ from scipy.ndimage import map_coordinates
 from scipy.spatial.distance import cdist
 
 from models.arrays import Floats
-from models.features.gradients import Patch, Surroundings
+from models.features.gradients import Patch
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, estimate
 from models.landmarks.frame import FLIP
@@ -29,7 +31,9 @@ SHRINKAGE = 0.3
 FAINT = 0.6  # of a usual description's length; fainter ones are not raised to length 1
 SHARPNESS = 10.0  # log-likelihood for each unit of likeness
 BLURS = np.geomspace(3.0, 0.7, 16)  # steps
-PRIOR = (3.0, 4.0, 1.5, 0.25, 0.6, 0.1)
+SHIFT, STRETCH = 3.0, 4.0  # standard deviations in steps, of the whole mesh and across the window
+BENDS = ((2.1, 0.25), (0.9, 0.1))  # likewise, each with its reach as a share of the window
+MODES = 80
 
 
 def _grid(count: int, step: float) -> Floats:
@@ -39,6 +43,10 @@ def _grid(count: int, step: float) -> Floats:
 
 NODES = _grid(ACROSS, 1 / (ACROSS - 1)).reshape(-1, 2)
 _FIELD = _grid(STEPS + 1 + 2 * REACH, 1 / STEPS)
+BOUNDS = _FIELD[[0, -1], [0, -1]]  # the corners of what the nodes can reach
+
+Window = tuple[Pyramid, Floats]  # an image, and the window's pose in it
+Describer = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -78,61 +86,80 @@ def pose_of(source: Floats, target: Floats, mirrored: bool) -> Floats:
     return estimate(apply(hand, source), target) @ hand
 
 
-@dataclass(frozen=True)
-class Mesher:
-    """Describes patches in a space where random ones are white, and a blank one is zero."""
+class Mesher(ABC):
+    """Lays meshes by some kind of feature, in a space where random patches are white."""
 
-    whitening: Floats  # (patch length, dimensions)
+    @abstractmethod
+    def describer(self, image: Pyramid, pose: Floats) -> Describer:
+        """What gives the (n, dimensions) features at (n, 2) places of that window, out to BOUNDS."""
 
     @classmethod
-    def near(cls, windows: Sequence[tuple[Pyramid, Floats]], rng: np.random.Generator) -> "Mesher":
-        """Fitted to random patches about the windows."""
-        chosen = [windows[index % len(windows)] for index in range(24)]
-        patches = np.concatenate(
-            [PATCH.describe(image, pose @ random_pose(rng, 0.3, 360, 0.1), NODES) for image, pose in chosen]
-        )
-        patches -= patches.mean(axis=1, keepdims=True)
-        variances, axes = np.linalg.eigh(patches.T @ patches / len(patches))
-        whitening = (axes / np.sqrt(variances.clip(0) + SHRINKAGE * variances.mean() + 1e-5))[:, -DIMENSIONS:]
-        whitening -= whitening.mean(axis=0)
-        return cls(whitening / np.sqrt(DIMENSIONS, dtype=np.float32))
+    @abstractmethod
+    def near(cls, windows: Sequence[Window], rng: np.random.Generator) -> Self:
+        """A mesher for these windows."""
 
     def lay(self, image: Pyramid, pose: Floats) -> Mesh:
         """The mesh unbent."""
-        return self._mesh(image, pose, PATCH.around(image, pose, _FIELD[[0, -1], [0, -1]]), NODES)
+        return _mesh(image, pose, self.describer(image, pose), NODES)
 
     def bend(self, image: Pyramid, pose: Floats, template: Floats) -> Mesh:
         """The smooth bend under which the nodes look most like the (nodes, dimensions) template."""
-        view = PATCH.around(image, pose, _FIELD[[0, -1], [0, -1]])
-        likelihoods = np.exp(SHARPNESS * _likenesses(self._describe(view, _FIELD), template))
+        describe = self.describer(image, pose)
+        likelihoods = np.exp(SHARPNESS * _likenesses(_looks(describe, _FIELD), template))
         moves, (variances, modes) = np.zeros(NODES.shape), _bends()
         # Expectation and maximisation, with likelihoods that are blurred less and less
         for blur in BLURS:
             wishes = _local_means(likelihoods, moves, blur)
             moves = modes @ ((variances / (variances + blur**2))[:, None] * (modes.T @ wishes))
-        return self._mesh(image, pose, view, NODES + moves / STEPS)
+        return _mesh(image, pose, describe, NODES + moves / STEPS)
 
-    def _mesh(self, image: Pyramid, pose: Floats, view: Surroundings, places: Floats) -> Mesh:
-        nodes = apply(pose, places)
-        inside = ((nodes >= 0) & (nodes < (image.width, image.height))).all(axis=1, keepdims=True)
-        return Mesh(image, nodes, bool(np.linalg.det(pose) < 0), self._describe(view, places) * inside)
 
-    def _describe(self, view: Surroundings, places: Floats) -> Floats:
-        looks = view.describe(places.reshape(-1, 2)) @ self.whitening
-        looks /= np.sqrt(np.einsum("nd,nd->n", looks, looks) + FAINT**2)[:, None]
-        return looks.reshape(*places.shape[:-1], -1)
+@dataclass(frozen=True)
+class GradientMesher(Mesher):
+    whitening: Floats  # (patch length, dimensions)
+
+    @classmethod
+    def near(cls, windows: Sequence[Window], rng: np.random.Generator) -> Self:
+        chosen = [windows[index % len(windows)] for index in range(24)]
+        patches = np.concatenate(
+            [PATCH.describe(image, pose @ random_pose(rng, 0.3, 360, 0.1), NODES) for image, pose in chosen]
+        )
+        whitening = whitening_of(patches - patches.mean(axis=1, keepdims=True))
+        return cls(whitening - whitening.mean(axis=0))  # a blank patch becomes zero
+
+    def describer(self, image: Pyramid, pose: Floats) -> Describer:
+        cells = PATCH.around(image, pose, BOUNDS)
+        return lambda places: cells.describe(places) @ self.whitening
+
+
+def whitening_of(samples: Floats) -> Floats:
+    """(length, DIMENSIONS): takes (n, length) samples to their main axes and a length of about 1."""
+    variances, axes = np.linalg.eigh(samples.T @ samples / len(samples))
+    spreads = np.sqrt(DIMENSIONS * (variances.clip(0) + SHRINKAGE * variances.mean() + 1e-5))
+    return (axes / spreads)[:, -DIMENSIONS:]
+
+
+def _mesh(image: Pyramid, pose: Floats, describe: Describer, places: Floats) -> Mesh:
+    nodes = apply(pose, places)
+    inside = ((nodes >= 0) & (nodes < (image.width, image.height))).all(axis=1, keepdims=True)
+    return Mesh(image, nodes, bool(np.linalg.det(pose) < 0), _looks(describe, places) * inside)
+
+
+def _looks(describe: Describer, places: Floats) -> Floats:
+    looks = describe(places.reshape(-1, 2))
+    looks /= np.sqrt(np.einsum("nd,nd->n", looks, looks) + FAINT**2)[:, None]
+    return looks.reshape(*places.shape[:-1], -1)
 
 
 @cache
 def _bends() -> tuple[Floats, Floats]:
     """The variances, in steps, and the modes of a Gaussian prior: a shift, a linear map and smooth bends."""
     squared = cdist(NODES, NODES, "sqeuclidean")
-    shift, linear, wide, wide_length, tight, tight_length = PRIOR
-    covariance = shift**2 + linear**2 * NODES @ NODES.T
-    covariance += wide**2 * np.exp(-squared / (2 * wide_length**2))
-    covariance += tight**2 * np.exp(-squared / (2 * tight_length**2))
+    covariance = SHIFT**2 + STRETCH**2 * NODES @ NODES.T
+    for amount, reach in BENDS:
+        covariance += amount**2 * np.exp(-squared / (2 * reach**2))
     variances, modes = np.linalg.eigh(covariance)
-    return variances[-80:], np.ascontiguousarray(modes[:, -80:])
+    return variances[-MODES:], np.ascontiguousarray(modes[:, -MODES:])
 
 
 @numba.njit("f4[:, :, ::1](f4[:, :, ::1], f4[:, ::1])", cache=True, nogil=True, fastmath=True)

@@ -5,28 +5,31 @@ the drawn one to make a mean, and that mean looks for the rest.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from models.arrays import Floats
 from models.context.congealing import congeal, template_for
-from models.context.mesh import Mesh, Mesher
-from models.context.surround import Match, SurroundSearch, same_pose, verify
-from models.examples import Progress
+from models.context.mesh import GradientMesher, Mesh, Mesher
+from models.context.surround import Finding, SurroundSearch, examine
+from models.context.token_mesher import TokenMesher
+from models.examples import Progress, part_of
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, scale_of, similarity
 from models.landmarks.frame import FLIP
+from models.landmarks.options import Features
 
-WINDOWS = (4.5, 7.0, 3.0, 11.0)  # sides in units, in the order of trial
+WINDOWS = (4.5, 7.0, 11.0, 2.5)  # sides in units, in the order of trial
+NARROW_TRUST = 0.7  # the last holds so little that chance repeats it more easily
 SMALLEST_WINDOW, LARGEST_WINDOW = 0.12, 0.9  # of the image's long side
-PROBES = 8  # images on which a window is tried
-DISTINCT = 0.18  # lead in likeness at which no other window is tried
 JOINING = (0.3, 0.65, 1.0)  # share of the images that may join the mean, in each round
-LEAD = (0.04, 0.08, 0.12)  # likeness above chance that they need
+LEADS = (0.04, 0.08, 0.12)  # likeness above chance that they need
+CLEAR = 0.24  # usual lead at which no other window is tried
 HANDICAP = 1.25  # until the object is known to be handed, a mirrored fit must be this much better
-SYMMETRIC = 0.86  # above which mirror images are not looked for
-OTHER_PLACE = 0.25  # of the window
+SYMMETRIC = 0.86  # above this, mirror images are not looked for
+# Where the mesh fits as well a little way off, as along an edge, it fixes no place.
+_SLIDES = [similarity(1, 0, shift) for shift in ((0, 0), (0.4, 0), (-0.4, 0), (0, 0.4), (0, -0.4))]
 
 
 @dataclass(frozen=True)
@@ -42,67 +45,76 @@ class Drawn:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """The best fit to one image in each hand."""
-
-    plain: Match
-    mirrored: Match
-    rival: float  # the likeness of the best fit somewhere else
-
-    @classmethod
-    def of(cls, matches: Sequence[Match]) -> "Finding":
-        plain, mirrored = (next(m for m in matches if m.mesh.mirrored == hand) for hand in (False, True))
-        best = matches[0].mesh
-        rivals = (
-            match.likeness
-            for match in matches
-            if match.mesh.mirrored == best.mirrored and not same_pose(match.mesh.pose, best.pose, OTHER_PLACE)
-        )
-        return cls(plain, mirrored, next(rivals, matches[-1].likeness))
-
-    def best(self, handicap: float = 1.0) -> Match:
-        return self.mirrored if self.mirrored.likeness > handicap * self.plain.likeness else self.plain
-
-
-@dataclass(frozen=True)
 class Placing:
-    meshes: list[Mesh]  # the first drawn image's comes first; a symmetric object may have one in each hand
+    mesher: Mesher
+    meshes: list[Mesh]  # those of the drawn images first; a symmetric object may have one in each hand
     agreements: list[float]  # each image's best likeness to the others
+    lead: float  # over chance, of the median image or, if that is less, of the first drawn one
     handed: bool
 
 
 def place(
-    images: Sequence[Pyramid], drawn: Sequence[Drawn], rng: np.random.Generator, progress: Progress
+    images: Sequence[Pyramid],
+    drawn: Sequence[Drawn],
+    features: Features,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Placing:
     """The first images have the `drawn` boxes. Those that do not show the surround get no mesh."""
-    progress(0.0, "choosing the surround")
-    mesher, first = _choose_window(images, drawn[0], rng)
-    meshes = [first]
-    for done, (share, lead) in enumerate(zip(JOINING, LEAD, strict=True), start=1):
-        search, findings = SurroundSearch.of(meshes, rng), []
+    tokens = TokenMesher.over(images, part_of(progress, 0.0, 0.8)) if features == "dinov2" else None
+    start, trials, windows = 0.8 if tokens else 0.0, [], _windows_about(images[0], drawn[0])
+    for window in windows:
+        end = start + 0.6 * (1 - start)
+        mesher = tokens or GradientMesher.near([(images[0], window)], rng)
+        placing = _grow(mesher, images, drawn, window, rng, part_of(progress, start, end))
+        if scale_of(window) < scale_of(windows[0]):
+            placing = replace(placing, lead=NARROW_TRUST * placing.lead)
+        start, trials = end, [*trials, placing]
+        # A wider window might do better still, but by holding more backdrop than object.
+        if placing.lead > CLEAR:
+            break
+    return max(trials, key=lambda placing: placing.lead)
+
+
+def _windows_about(image: Pyramid, drawn: Drawn) -> list[Floats]:
+    """Poses of windows that hold the root, moved off the image's edges."""
+    size = np.array([image.width, image.height])
+    unit = max(drawn.unit, SMALLEST_WINDOW * size.max() / WINDOWS[0])
+    windows = []
+    for side in dict.fromkeys(np.minimum(unit * np.array(WINDOWS), LARGEST_WINDOW * size.max())):
+        margin = np.minimum(side, size) / 2
+        inward = np.clip(drawn.centre, margin, size - margin)
+        windows.append(similarity(side, 0, np.clip(inward, drawn.centre - side / 4, drawn.centre + side / 4)))
+    return windows
+
+
+def _grow(
+    mesher: Mesher,
+    images: Sequence[Pyramid],
+    drawn: Sequence[Drawn],
+    window: Floats,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Placing:
+    meshes = [mesher.lay(images[0], window)]
+    for done, (share, lead) in enumerate(zip(JOINING, LEADS, strict=True)):
+        search = (
+            mesher.search(meshes) if isinstance(mesher, TokenMesher) else SurroundSearch.of(meshes, rng).poses
+        )
+        findings = []
         for index, image in enumerate(images):
-            progress((done + index / len(images)) / (1 + len(JOINING)), "placing the root")
-            poses = search.poses(image) + [mesh.pose for mesh in meshes if mesh.image is image]
-            if index < len(drawn):
+            progress((done + index / len(images)) / len(JOINING), "placing the root")
+            known = [mesh.pose for mesh in meshes if mesh.image is image]
+            poses = search(image) + [pose @ slide for pose in known for slide in _SLIDES]
+            if 0 < index < len(drawn):
                 poses = _poses_at(drawn[index], poses, meshes[0], drawn[0])
-            findings.append(Finding.of(verify(mesher, image, poses, template_for(image, meshes))))
-        enough = float(np.median([finding.rival for finding in findings])) + lead
+            findings.append(examine(mesher, image, poses, template_for(image, meshes)))
+        chance = float(np.median([finding.rival for finding in findings]))
         best = [finding.best(HANDICAP) for finding in findings]
         order = sorted(range(len(drawn), len(images)), key=lambda index: -best[index].likeness)
-        joining = [index for index in order[: round(share * len(images))] if best[index].likeness > enough]
-        joined = [*range(1, len(drawn)), *sorted(joining)]
-        meshes = congeal(mesher, [meshes[0], *(best[index].mesh for index in joined)], 2)
-
-    symmetry = _symmetry([findings[index] for index in (0, *joined)])
-    handed, meshes = symmetry < SYMMETRIC, [meshes[0], *meshes[1 : len(drawn)]]
-    for index, finding in enumerate(findings):
-        if index < len(drawn):
-            matches = [] if handed else [finding.plain if meshes[index].mirrored else finding.mirrored]
-        else:
-            matches = [finding.best()] if handed else [finding.plain, finding.mirrored]
-        meshes += [match.mesh for match in matches if match.likeness > enough]
-    agreements = [max(finding.best().likeness, 0.0) for finding in findings]
-    return Placing(congeal(mesher, meshes, 3), agreements, handed)
+        joining = [i for i in order[: round(share * len(images))] if best[i].likeness > chance + lead]
+        meshes = congeal(mesher, [meshes[0], *(best[i].mesh for i in (*range(1, len(drawn)), *joining))], 2)
+    return _settle(mesher, meshes[: len(drawn)], findings, chance)
 
 
 def _poses_at(drawn: Drawn, found: Sequence[Floats], first: Mesh, first_drawn: Drawn) -> list[Floats]:
@@ -116,28 +128,25 @@ def _poses_at(drawn: Drawn, found: Sequence[Floats], first: Mesh, first_drawn: D
     return turned + [p for p in found if np.linalg.norm(apply(p, root) - drawn.centre) < drawn.unit / 2]
 
 
+def _settle(mesher: Mesher, drawn: Sequence[Mesh], findings: Sequence[Finding], chance: float) -> Placing:
+    """Decide whether the object is handed, and keep the fits that are well above chance."""
+    agreements = [max(finding.best().likeness, 0.0) for finding in findings]
+    enough = chance + LEADS[-1]
+    handed = _symmetry([f for f in findings if f.best().likeness > enough] or findings) < SYMMETRIC
+    others = findings[len(drawn) :]
+    if handed:
+        matches = [finding.best() for finding in others]
+    else:
+        matches = [f.plain if mesh.mirrored else f.mirrored for mesh, f in zip(drawn, findings, strict=False)]
+        matches += [match for finding in others for match in (finding.plain, finding.mirrored)]
+    meshes = [*drawn, *(match.mesh for match in matches if match.likeness > enough)]
+    # A mean that has drifted to some commoner part no longer fits the box that it began with.
+    own = drawn[0].likeness(template_for(drawn[0].image, meshes))
+    lead = min(float(np.median(agreements[1:])), own) - chance
+    return Placing(mesher, congeal(mesher, meshes, 3), agreements, lead, handed)
+
+
 def _symmetry(findings: Sequence[Finding]) -> float:
     """How well the worse hand fits beside the better, in the most even images: light and view favour one."""
     worse, better = np.sort([(f.plain.likeness, f.mirrored.likeness) for f in findings]).T
     return float(np.percentile(worse / better.clip(1e-6), 75))
-
-
-def _choose_window(images: Sequence[Pyramid], drawn: Drawn, rng: np.random.Generator) -> tuple[Mesher, Mesh]:
-    """A window that stands out in other images. A wider one might hold more backdrop than object."""
-    size = np.array([images[0].width, images[0].height])
-    unit = np.clip(drawn.unit, SMALLEST_WINDOW * size.max() / WINDOWS[0], None)
-    sides = dict.fromkeys(np.minimum(unit * np.array(WINDOWS), LARGEST_WINDOW * size.max()))
-    trials = []
-    for side in sides:
-        inward = np.clip(drawn.centre, np.minimum(side, size) / 2, size - np.minimum(side, size) / 2)
-        pose = similarity(side, 0, np.clip(inward, drawn.centre - side / 4, drawn.centre + side / 4))
-        mesher = Mesher.near([(images[0], pose)], rng)
-        first = mesher.lay(images[0], pose)
-        search, leads = SurroundSearch.of([first], rng), []
-        for image in images[1 : 1 + PROBES]:
-            finding = Finding.of(verify(mesher, image, search.poses(image), template_for(image, [first])))
-            leads.append(finding.best().likeness - finding.rival)
-        trials.append((np.percentile(leads, 70), mesher, first))
-        if trials[-1][0] > DISTINCT:
-            break
-    return max(trials, key=lambda trial: trial[0])[1:]

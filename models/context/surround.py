@@ -19,7 +19,8 @@ from models.landmarks.specimens import Specimen
 SPAN = 0.75  # of the window; the pose search also sees a margin about its span
 SIZES_PER_OCTAVE = 3
 TRIED = 4  # poses for each hand
-SAME_POSE = 0.15  # of the window, between corners
+SAME_POSE, OTHER_PLACE = 0.15, 0.25  # of the window, between two poses' edges
+CONVINCING = 0.45  # likeness that chance seldom reaches
 _CROSS = np.array([(-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5)])
 
 
@@ -27,6 +28,18 @@ _CROSS = np.array([(-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5)])
 class Match:
     mesh: Mesh
     likeness: float
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The best fit to one image in each hand."""
+
+    plain: Match
+    mirrored: Match
+    rival: float  # the likeness of the best fit by chance
+
+    def best(self, handicap: float = 1.0) -> Match:
+        return self.mirrored if self.mirrored.likeness > handicap * self.plain.likeness else self.plain
 
 
 @dataclass(frozen=True)
@@ -54,21 +67,32 @@ class SurroundSearch:
         hands: tuple[list[Floats], list[Floats]] = [], []
         for peak in peaks:
             pose, kept = peak.pose @ similarity(1 / SPAN), hands[peak.mirrored]
-            if len(kept) < TRIED and not any(same_pose(pose, other) for other in kept):
+            if len(kept) < TRIED and not any(_same_pose(pose, other, SAME_POSE) for other in kept):
                 kept.append(pose)
         # A hand may have had no peak, and a symmetric surround is its own reflection.
         return [*hands[0], *hands[1], peaks[0].pose @ similarity(1 / SPAN) @ FLIP]
 
 
-def same_pose(first: Floats, second: Floats, within: float = SAME_POSE) -> bool:
+def examine(mesher: Mesher, image: Pyramid, poses: Sequence[Floats], template: Floats) -> Finding:
+    """Bend the mesh from each pose. There must be one in each hand."""
+    meshes = [mesher.bend(image, pose, template) for pose in poses]
+    matches = sorted((Match(mesh, mesh.likeness(template)) for mesh in meshes), key=lambda m: -m.likeness)
+    plain, mirrored = ([match for match in matches if match.mesh.mirrored == hand] for hand in (False, True))
+    best, *others = mirrored if matches[0].mesh.mirrored else plain
+    others = [match for match in others if not _same_pose(match.mesh.pose, best.mesh.pose, OTHER_PLACE)]
+    rival = next((match for match in others if not _is_second(match, best)), (others or matches)[-1])
+    return Finding(plain[0], mirrored[0], rival.likeness)
+
+
+def _is_second(match: Match, best: Match) -> bool:
+    """Whether a fit is a further object, and so no measure of chance."""
+    apart = np.linalg.norm(match.mesh.pose[:2, 2] - best.mesh.pose[:2, 2]) / scale_of(best.mesh.pose)
+    return bool(apart > 0.5 and match.likeness > max(CONVINCING, 0.75 * best.likeness))
+
+
+def _same_pose(first: Floats, second: Floats, within: float) -> bool:
     apart = np.linalg.norm(apply(first, _CROSS) - apply(second, _CROSS), axis=1)
     return bool(apart.mean() < within * scale_of(first))
-
-
-def verify(mesher: Mesher, image: Pyramid, poses: Sequence[Floats], template: Floats) -> list[Match]:
-    """How well the mesh fits from each pose, best first."""
-    meshes = [mesher.bend(image, pose, template) for pose in poses]
-    return sorted((Match(mesh, mesh.likeness(template)) for mesh in meshes), key=lambda each: -each.likeness)
 
 
 def _specimen(image: Pyramid, pose: Floats) -> Specimen:

@@ -9,17 +9,20 @@ import numpy as np
 from models.arrays import Floats
 from models.context.checks import FEWEST_IMAGES, check_inside
 from models.context.congealing import narrowed
-from models.context.mesh import NODES, Mesh, pose_of
+from models.context.mesh import NODES, Mesh, Mesher, pose_of
 from models.context.options import RootBox
-from models.context.placing import Drawn, place
+from models.context.placing import CLEAR, Drawn, place
+from models.context.token_mesher import TokenMesher
 from models.examples import Example, Progress, TrainingError, part_of
+from models.features.dinov2 import BackboneMissingError, require_backbone
 from models.geometry.pyramid import Pyramid, to_grey
 from models.geometry.transforms import apply, scale_of, similarity
+from models.landmarks.options import Features
 
 MOST_IMAGES = 48
 MOST_PIXELS = 4e6  # kept of each image
-LEAST_SHARE = 0.5  # of the images must show the surround
-NARROW = 3.0  # units, the side of the last window
+LEAST_LEAD = 0.15  # likeness above chance
+NARROWING = (9.0, 5.0, 3.0, 2.1)  # units, the sides of ever smaller windows
 CENTRED = 0.4  # of the box, between the root and its reflection, within which they are one part
 
 
@@ -62,6 +65,7 @@ class Survey:
     sites: list[Site]  # likewise
     size: Floats  # the root's width and height, in units
     handed: bool
+    deep: bool = False  # whether it took DINOv2 features to place the root
 
 
 def read_photos(
@@ -87,23 +91,34 @@ def drawn_survey(photos: list[Photo], root: RootBox) -> Survey:
 
 
 def survey_roots(
-    photos: list[Photo], roots: Sequence[RootBox], rng: np.random.Generator, progress: Progress
+    photos: list[Photo],
+    roots: Sequence[RootBox],
+    features: Features | None,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Survey:
+    """Gradients are more exact, so DINOv2 features place the root only where those are not clearly right."""
     drawn = [photo.drawn(root) for photo, root in zip(photos, roots, strict=False)]
-    placing = place([photo.image for photo in photos], drawn, rng, part_of(progress, 0.0, 0.9))
+    images = [photo.image for photo in photos]
+    placing = place(images, drawn, "gradient", rng, part_of(progress, 0.0, 0.6))
+    advice = ""
+    if features != "gradient" and placing.lead < (CLEAR if features else LEAST_LEAD):
+        try:
+            require_backbone()
+        except BackboneMissingError as missing:
+            advice = f" Where objects differ widely in looks, DINOv2 features may find one. {missing}"
+        else:
+            deep = place(images, drawn, "dinov2", rng, part_of(progress, 0.6, 0.9))
+            placing = max(placing, deep, key=lambda each: each.lead)
     meshes, photo_of = placing.meshes, {photo.image: photo for photo in photos}
-    placed = len({mesh.image for mesh in meshes})
-    if placed < max(FEWEST_IMAGES, LEAST_SHARE * len(photos)):
+    if len({mesh.image for mesh in meshes}) < FEWEST_IMAGES or placing.lead < LEAST_LEAD:
         raise TrainingError(
-            f"There is no stable context: what surrounds the box on {roots[0].image!r} was found in only "
-            f"{placed - len(drawn)} of the {len(photos) - len(drawn)} other images. Most images must "
-            "show the same kind of object from about the same side, and the box must be on that object."
+            f"There is no stable context: what surrounds the box on {roots[0].image!r} is not clearly found "
+            f"in most of the {len(photos) - 1} other images. They must show the same kind of object from "
+            f"about the same side, and the box must be on that object.{advice}"
         )
-    progress(0.9, "narrowing")
-    estimates = [_roots(meshes, drawn)]
-    if (share := NARROW * drawn[0].unit / scale_of(meshes[0].pose)) < 1:
-        estimates.append(_roots(narrowed(meshes, meshes[0].place_of(drawn[0].centre), share, rng), drawn))
-    centres = np.mean(estimates, axis=0)
+    progress(0.9, "narrowing in on the root")
+    centres = _narrow_in(type(placing.mesher), meshes, drawn, rng)
     centres[: len(drawn)] = [box.centre for box in drawn]
     layout = (meshes[0].nodes - drawn[0].centre) / drawn[0].unit
     sites = []
@@ -115,7 +130,29 @@ def survey_roots(
         pose = pose_of(layout, mesh.nodes, mesh.mirrored)
         pose[:2, 2] = centre
         sites.append(Site(photo, mesh, pose, twin))
-    return Survey(photos, placing.agreements, sites, drawn[0].size / drawn[0].unit, placing.handed)
+    return Survey(
+        photos,
+        placing.agreements,
+        sites,
+        drawn[0].size / drawn[0].unit,
+        placing.handed,
+        isinstance(placing.mesher, TokenMesher),
+    )
+
+
+def _narrow_in(
+    kind: type[Mesher], meshes: Sequence[Mesh], drawn: Sequence[Drawn], rng: np.random.Generator
+) -> Floats:
+    """The root under each mesh, by ever smaller windows.
+
+    A small one follows a part that moves on its own, and a larger one steadies a part that changes its looks.
+    """
+    estimates = [_roots(meshes, drawn)]
+    for side in NARROWING:
+        if (share := side * drawn[0].unit / scale_of(meshes[0].pose)) < 0.9:
+            meshes = narrowed(kind, meshes, meshes[0].place_of(drawn[0].centre), share, rng)
+            estimates.append(_roots(meshes, drawn))
+    return np.average(estimates[-3:], axis=0, weights=(1, 2, 2)[: len(estimates)])
 
 
 def _roots(meshes: Sequence[Mesh], drawn: Sequence[Drawn]) -> Floats:

@@ -33,7 +33,8 @@ def train_context(
         survey, fragments = drawn_survey(photos, roots[0]), []
         model = direct_model(survey, options, rng)
     else:
-        survey = survey_roots(photos, roots, rng, part_of(progress, 0.05, 0.5))
+        features = options.features if options.pipeline == "landmarks" else "gradient"
+        survey = survey_roots(photos, roots, features, rng, part_of(progress, 0.05, 0.5))
         progress(0.5, "choosing fragments")
         if options.pipeline == "voting":
             fragments = learn_fragments(survey, options.entropy_threshold)
