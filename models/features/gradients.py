@@ -12,6 +12,7 @@ from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import similarity
 
 CHANNELS = 8
+LIGHT_REACH = 3  # cell sizes; slower changes are the light, which does not turn with the object
 NOISE_FLOOR = 3.0  # grey levels of gradient; fainter texture is not raised to full contrast
 CONTRAST_REACH = 2.5  # cell sizes over which contrast is evened out
 
@@ -21,7 +22,7 @@ def gradient_cells(grey: Image, stride: int, cell: float) -> Floats:
 
     Cell (i, j) is centred on pixel stride * (j, i) + (stride - 1) / 2.
     """
-    cells = _pool_directions(grey, stride)
+    cells = _pool_directions(_evenly_lit(grey, 2 * round(LIGHT_REACH * cell / 2) + 1), stride)
     cells = _blur(cells, 0.45 * cell / stride)
     _even_contrast(cells, _blur(_strength(cells), CONTRAST_REACH * 0.45 * cell / stride), NOISE_FLOOR)
     return cells
@@ -85,6 +86,10 @@ def _bounds(points: Floats) -> Floats:
             bounds[0, axis] = max(-1.5, min(bounds[0, axis], point[axis]))
             bounds[1, axis] = min(1.5, max(bounds[1, axis], point[axis]))
     return bounds
+
+
+def _evenly_lit(grey: Image, size: int) -> Image:
+    return cv2.addWeighted(grey, 1, cv2.blur(grey, (size, size), borderType=cv2.BORDER_REPLICATE), -1, 128)
 
 
 def _blur(values: Floats, sigma: float) -> Floats:

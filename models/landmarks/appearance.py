@@ -13,6 +13,7 @@ from models.landmarks.jitter import random_pose
 VIEWS = 80
 BACKGROUND_VIEWS = 40
 SHRINKAGE = 0.3
+DIMENSIONS = 96  # the directions in which random patches vary most
 
 
 @dataclass(frozen=True)
@@ -20,23 +21,19 @@ class Appearance:
     """A mean patch for each landmark, compared by cosine in a space where random patches are white."""
 
     patch: Patch
-    centre: Floats  # (length,)
-    whitening: Floats  # (length, length)
-    templates: Floats  # (landmarks, length), whitened unit vectors
+    whitening: Floats  # (length, dimensions)
+    templates: Floats  # (landmarks, dimensions), whitened unit vectors
 
     def check(self, landmarks: int) -> None:
-        require_shape("centre", self.centre, self.patch.length)
-        require_shape("whitening", self.whitening, self.patch.length, self.patch.length)
-        require_shape("templates", self.templates, landmarks, self.patch.length)
+        require_shape("whitening", self.whitening, self.patch.length, None)
+        require_shape("templates", self.templates, landmarks, self.whitening.shape[1])
 
     def likeness(self, image: Pyramid, pose: Floats, points: Floats) -> Floats:
         """From -1 to 1 for each of the (landmarks, 2) points of the frame; about 0 on anything else."""
         return self.likeness_of(self.patch.describe(image, pose, points))
 
     def likeness_of(self, descriptions: Floats) -> Floats:
-        return np.einsum(
-            "...ld,ld->...l", _unit((descriptions - self.centre) @ self.whitening), self.templates
-        )
+        return np.einsum("...ld,ld->...l", _unit(descriptions @ self.whitening), self.templates)
 
 
 def fit_appearances(cohort: Cohort, patch: Patch, rng: np.random.Generator) -> list[Appearance]:
@@ -50,17 +47,19 @@ def fit_appearances(cohort: Cohort, patch: Patch, rng: np.random.Generator) -> l
             for index in cohort.draw(BACKGROUND_VIEWS, rng)
         ]
     )
-    centre = np.full(patch.length, background.mean(), np.float32)
-    variances, axes = np.linalg.eigh((background - centre).T @ (background - centre) / len(background))
-    whitening = axes / np.sqrt(variances + SHRINKAGE * variances.mean() + 1e-5)
+    # Each patch loses its own mean, so that a blank one is like nothing, however plain the landmark.
+    background -= background.mean(axis=1, keepdims=True)
+    variances, axes = np.linalg.eigh(background.T @ background / len(background))
+    whitening = (axes / np.sqrt(variances + SHRINKAGE * variances.mean() + 1e-5))[:, -DIMENSIONS:]
+    whitening -= whitening.mean(axis=0)
 
-    sums = np.zeros((1 + cohort.fold_count, len(cohort.frame.shape), patch.length), np.float32)
+    sums = np.zeros((1 + cohort.fold_count, len(cohort.frame.shape), whitening.shape[1]), np.float32)
     subsets = cohort.subsets
     for index in cohort.draw(max(VIEWS, min(len(cohort), 4 * VIEWS)), rng):
         pose = cohort.poses[index] @ random_pose(rng, 0.01, 1, 0.004)
         seen = patch.describe(cohort.specimens[index].crop, pose, cohort.truths[index])
-        sums[subsets[:, index]] += _unit((seen - centre) @ whitening) * cohort.marked[index, :, None]
-    return [Appearance(patch, centre, whitening, _unit(total)) for total in sums]
+        sums[subsets[:, index]] += _unit(seen @ whitening) * cohort.marked[index, :, None]
+    return [Appearance(patch, whitening, _unit(total)) for total in sums]
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -10,7 +10,7 @@ from models.arrays import Floats, Mask, require_range, require_shape
 from models.landmarks.proposal import Proposal
 
 NEAR = 0.05  # spans from the truth within which a landmark counts as right
-CUES = 4
+CUES = 5
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,9 @@ class Calibration:
         return expit(_relative(cues, self.usual) @ self.point_weights + self.point_biases)
 
 
-def cues_of(proposal: Proposal, likeness: Floats, texture: Floats) -> Floats:
+def cues_of(proposal: Proposal, signs: Floats) -> Floats:
     """(landmarks, CUES): what is known of each finished landmark. More is better."""
-    return np.column_stack(
-        [np.full(len(likeness), proposal.evidence), proposal.point_evidence, likeness, texture]
-    )
+    return np.column_stack([np.full(len(signs), proposal.evidence), proposal.point_evidence, signs])
 
 
 def calibrate(true: Floats, false: Floats, cues: Floats, right: Mask, marked: Mask) -> Calibration:

@@ -82,5 +82,5 @@ def pyramid_for(locator: Locator, image: Image) -> Pyramid:
 def polished(polisher: Polisher, image: Pyramid, proposal: Proposal) -> tuple[Floats, Floats]:
     """A proposal's finished points, and the cues to their confidence."""
     grey = image if image.image.ndim == 2 else Pyramid(to_grey(image.image))
-    points, likeness, texture = polisher.polish(grey, proposal.points, proposal.mirrored)
-    return points, cues_of(proposal, likeness, texture)
+    points, signs = polisher.polish(grey, proposal.points, proposal.mirrored)
+    return points, cues_of(proposal, signs)

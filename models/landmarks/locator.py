@@ -18,7 +18,8 @@ from models.landmarks.pose_search import RIVAL_GAP, Peak, PoseSearch, fit_pose_s
 from models.landmarks.proposal import Proposal
 
 SIZES_PER_OCTAVE = 3
-SPARE_PROPOSALS = 5  # beyond three for each object wanted
+SPARE_PROPOSALS = 2  # beyond six for each object wanted
+HANDICAP = 0.1  # taken from the score for each size that is likelier
 PROMISING = 6.0  # a peak this high is followed at once, before the other sizes are searched
 PATCHES = (Patch(48, 2, 4, 5), Patch(96, 2, 4, 5))
 
@@ -49,7 +50,7 @@ class GradientLocator:
             followed += fresh
             proposals = [self.follow(image, peak.pose, peak.mirrored) for peak in fresh]
             yield from sorted(proposals, key=lambda proposal: -proposal.evidence)
-            if len(followed) >= 3 * objects + SPARE_PROPOSALS:
+            if len(followed) >= 6 * objects + SPARE_PROPOSALS:
                 return
 
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
@@ -63,15 +64,15 @@ class GradientLocator:
 
     def _peaks(self, image: Pyramid, objects: int) -> Iterator[list[Peak]]:
         """Peaks in the order to follow them, grouped where they must be compared before one is believed."""
-        waiting: list[Peak] = []
+        waiting: list[tuple[float, Peak]] = []
         best = PROMISING
-        for span in self.sizes.spans(image.width, image.height, SIZES_PER_OCTAVE):
+        for rank, span in enumerate(self.sizes.spans(image.width, image.height, SIZES_PER_OCTAVE)):
             peaks = self.search.peaks(image, span, objects + 2)
             if objects == 1 and peaks[0].score > best:
                 best = peaks[0].score
                 yield [peak for peak in peaks[:3] if peak.score > (1 - RIVAL_GAP) * best]
-            waiting += peaks
-        yield from ([peak] for peak in sorted(waiting, key=lambda peak: -peak.score))
+            waiting += [(HANDICAP * rank - peak.score, peak) for peak in peaks]
+        yield from ([peak] for _, peak in sorted(waiting, key=lambda pair: pair[0]))
 
     def _alike(self, first: Peak, second: Peak) -> bool:
         apart = np.linalg.norm(

@@ -26,23 +26,33 @@ class Polisher:
     frame: Frame
     steps: tuple[PointStep | Leap, ...]
     appearance: Appearance
+    surprise: Floats  # (2 * landmarks, 2 * landmarks), see ShapePrior
     trust: Floats  # (landmarks,) share of the steps' move that is taken
 
     def __post_init__(self) -> None:
         require_range("number of steps", len(self.steps), 0, 8)
+        require_shape("surprise", self.surprise, self.frame.shape.size, self.frame.shape.size)
         require_shape("trust", self.trust, len(self.frame.shape))
         require_range("trust", self.trust, 0, 1)
         for stage in (*self.steps, self.appearance):
             stage.check(len(self.frame.shape))
 
-    def polish(self, image: Pyramid, start: Floats, mirrored: bool) -> tuple[Floats, Floats, Floats]:
-        """The finished points, how much the image there looks like each, and how much texture it has."""
+    def polish(self, image: Pyramid, start: Floats, mirrored: bool) -> tuple[Floats, Floats]:
+        """The finished points, and (landmarks, 3) signs that each is right.
+
+        They are how much the image there looks like it, how much texture there is, and how well its
+        place agrees with the others.
+        """
         points = start
         for step in self.steps:
             pose, current = self.frame.align(points, mirrored)
             points = apply(pose, step.move(image, pose, current))
-        seen = self.appearance.patch.describe(image, *self.frame.align(points, mirrored))
-        return self.trusted(start, points), self.appearance.likeness_of(seen), seen.mean(axis=1)
+        pose, current = self.frame.align(points, mirrored)
+        seen = self.appearance.patch.describe(image, pose, current)
+        surprises = (self.surprise @ (current - self.frame.shape).astype(np.float32).ravel()).reshape(-1, 2)
+        agreement = 1 - np.minimum(np.linalg.norm(surprises, axis=1) / 4, 2)
+        signs = np.column_stack([self.appearance.likeness_of(seen), seen.mean(axis=1), agreement])
+        return self.trusted(start, points), signs
 
     def trusted(self, start: Floats, end: Floats) -> Floats:
         return start + self.trust[:, None] * (end - start)
@@ -57,8 +67,11 @@ def fit_polishers(cohort: Cohort, errors: Floats, rng: np.random.Generator) -> l
     ]
     if leaps := fit_leaps(cohort, errors, rng):
         steps[1:1] = [leaps, steps[0]]
-    fits = zip(zip(*steps, strict=True), fit_appearances(cohort, Patch(160, 2, 4, 4), rng), strict=True)
-    return [Polisher(cohort.frame, *fit, np.ones(len(cohort.frame.shape))) for fit in fits]
+    looks, trust = fit_appearances(cohort, Patch(160, 2, 4, 4), rng), np.ones(len(cohort.frame.shape))
+    return [
+        Polisher(cohort.frame, chain, look, prior.surprise(), trust)
+        for chain, look, prior in zip(zip(*steps, strict=True), looks, priors, strict=True)
+    ]
 
 
 def choose_trust(errors: Floats) -> Floats:

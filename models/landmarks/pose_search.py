@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from models.arrays import Floats, require_range, require_shape
 from models.features.gradients import CHANNELS, gradient_cells
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import similarity
+from models.geometry.transforms import apply, similarity
 from models.landmarks.cohort import Cohort
 from models.landmarks.frame import FLIP
 from models.landmarks.jitter import random_pose
@@ -23,6 +23,8 @@ ACROSS = 11  # cells in a window
 VIEWS = 60  # averaged in each template
 BACKGROUND_WINDOWS = 3000
 SHRINKAGE = 0.6
+REVERSED = 0.15  # share of each edge that is expected the other way round, as on another background
+FRINGE = 0.3  # spans
 RIVAL_GAP = 0.2
 
 
@@ -109,11 +111,13 @@ def fit_pose_searches(cohort: Cohort, rng: np.random.Generator) -> list[PoseSear
         quarter,
         optimize=True,
     )
+    means += REVERSED * (np.roll(means, CHANNELS // 2, axis=-1) - means)
+    centre, covariance = _background(cohort, rng)
+    means = (means - centre[0]) * [_on_object(cohort.frame.shape, turn) for turn in range(ROTATIONS // 4)]
     means = np.concatenate([_turned(means, quarters) for quarters in range(4)], axis=1)
     means = np.stack([means, _flipped(means)[:, -np.arange(ROTATIONS)]], axis=1)
 
-    centre, covariance = _background(cohort, rng)
-    contrasts = means.reshape(-1, len(centre)) - centre
+    contrasts = means.reshape(-1, len(centre)).astype(np.float32)
     templates = scipy.linalg.cho_solve(scipy.linalg.cho_factor(covariance), contrasts.T).T
     templates /= np.sqrt((templates * contrasts).sum(axis=1, keepdims=True)) + 1e-6
     biases = (-templates @ centre).reshape(means.shape[:3])
@@ -123,6 +127,14 @@ def fit_pose_searches(cohort: Cohort, rng: np.random.Generator) -> list[PoseSear
 def _window(cohort: Cohort, index: int, turn: int, rng: np.random.Generator) -> Floats:
     pose = cohort.poses[index] @ random_pose(rng, 0.04, 3, 0.015) @ similarity(1, -turn * 360 / ROTATIONS)
     return _cells_around(cohort.specimens[index].crop, pose, ACROSS)
+
+
+def _on_object(shape: Floats, turn: int) -> Floats:
+    """(across, across, 1) weights that fade beyond the landmarks, where the next background may differ."""
+    hull = cv2.convexHull(apply(similarity(1, turn * 360 / ROTATIONS), shape).astype(np.float32))
+    line = (np.arange(ACROSS) - (ACROSS - 1) / 2) * CELL / SPAN
+    inside = np.array([[[cv2.pointPolygonTest(hull, (x, y), True)] for x in line] for y in line])
+    return np.exp(-((np.minimum(inside, 0) / FRINGE) ** 2) / 2)
 
 
 def _cells_around(image: Pyramid, pose: Floats, across: int) -> Floats:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from models.landmarks.options import Features
 
 Point = tuple[float, float]
+Slip = Literal["exchanged", "flipped_y", "misplaced"]
 
 
 class Error(BaseModel):
@@ -25,7 +26,7 @@ class Suspect(BaseModel):
 
     image: str
     object: int
-    kind: Literal["exchanged", "flipped_y", "misplaced"]
+    kind: Slip
     landmarks: list[str]
     detail: str
 

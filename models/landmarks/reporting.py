@@ -13,6 +13,7 @@ from models.landmarks.suspects import find_suspects
 
 EXAMPLES_SHOWN = 200
 POINTS_SHOWN = 20_000
+SUSPECTS_SHOWN = 500
 
 
 def write_report(fit: Fit, names: Sequence[str], features: Features, notes: Sequence[str]) -> LandmarkReport:
@@ -46,7 +47,10 @@ def write_report(fit: Fit, names: Sequence[str], features: Features, notes: Sequ
             names, np.nanmean(pixels, axis=0), np.nanmean(shares, axis=0), strict=True
         )
     ]
-    report.suspects = find_suspects(held_out, calibration, names)
+    suspects = find_suspects(fit, names)
+    report.suspects = suspects[:SUSPECTS_SHOWN]
+    if len(suspects) > SUSPECTS_SHOWN:
+        report.notes.append(f"{len(suspects)} labels look wrong. The first {SUSPECTS_SHOWN} are listed.")
     return report
 
 

@@ -76,7 +76,8 @@ class Salvage:
         self, polisher: Polisher, image: Pyramid, points: Floats, mirrored: bool
     ) -> tuple[Floats, Floats]:
         for _ in range(ROUNDS):
-            points, likeness, _ = polisher.polish(image, points, mirrored)
+            points, signs = polisher.polish(image, points, mirrored)
+            likeness = signs[:, 0]
             pose, seen = polisher.frame.align(points, mirrored)
             doubt = np.exp(np.clip(self.polished.shortfall(likeness) / DOUBT, -2, 6))
             noise = np.repeat(self.errors * doubt, 2) ** 2
@@ -89,7 +90,7 @@ def fit_salvage(fit: Fit) -> Salvage | None:
     """None where nothing was held out, and so nobody knows how a landmark usually looks."""
     if not fit.cohort.fold_count or fit.finder.features != "gradient":
         return None
-    _, proposed, polished, _ = np.transpose([held.cues for held in fit.held_out], (2, 0, 1))
+    _, proposed, polished, *_ = np.transpose([held.cues for held in fit.held_out], (2, 0, 1))
     errors = np.ma.median(np.ma.masked_invalid([held.errors for held in fit.held_out]), axis=0).filled(0.02)
     prior = ShapePrior.of(fit.cohort.truths)
     return Salvage(

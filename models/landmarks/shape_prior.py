@@ -10,6 +10,7 @@ from models.landmarks.jitter import nearness, smooth_covariance
 
 UNSEEN = 0.4  # variance of the ways to vary that training has not shown, as a share of those that it has
 ASSUMED_SCATTER = 0.02  # spans; worth a third of an example, so that one image does not make shapes rigid
+LABEL_NOISE = 0.01  # spans; a departure this small is no surprise
 PULL = 0.5  # of the Wiener correction, since part of what a step gets wrong is the labels' own noise
 
 
@@ -36,6 +37,12 @@ class ShapePrior:
         return (PULL * scipy.linalg.solve(self.covariance + noise, noise, assume_a="pos").T).astype(
             np.float32
         )
+
+    def surprise(self) -> Floats:
+        """The matrix that takes a departure from the mean to how far each coordinate lies from where the
+        others put it, in standard deviations."""
+        precision = np.linalg.inv(self.covariance + LABEL_NOISE**2 * np.eye(self.mean.size))
+        return (precision / np.sqrt(precision.diagonal())[:, None]).astype(np.float32)
 
 
 def noise_covariance(shape: Floats, residuals: Floats) -> Floats:

@@ -108,7 +108,7 @@ def fit_calibration(
     if not cohort.fold_count:
         # A model knows its own images by heart; others give roughly half the evidence.
         true = [share * evidence for evidence in true for share in (0.4, 0.55, 0.7)]
-        trials += [(cues * [0.5, 0.5, 0.4, 1], right, marked) for cues, right, marked in trials]
+        trials += [(cues * [0.5, 0.5, 0.4, 1, 0.7], right, marked) for cues, right, marked in trials]
     for index in cohort.draw(TRIALS, rng):
         fit = 1 + cohort.folds[index]
         trials.append(_covered_trial(cohort, index, locators[fit], polishers[fit], rng))
@@ -135,7 +135,7 @@ def _covered_trial(
     """Cues, outcomes and labels with something laid over one landmark. A hidden one never counts as right."""
     crop, pose = cohort.specimens[index].crop, cohort.poses[index]
     truth, span = apply(pose, cohort.truths[index]), scale_of(pose)
-    picture, cover = partly_covered(rng, crop.image, rng.choice(truth), span * rng.uniform(0.1, 0.5))
+    picture, cover = partly_covered(rng, crop.image, rng.choice(truth), span * 0.08 * 6 ** rng.random())
     image = Pyramid(picture)
     points, cues = polished(
         polisher, image, locator.follow(image, pose @ random_pose(rng, 0.05, 4, 0.02), False)
