@@ -104,7 +104,7 @@ class Parts:
             raise TooLarge(
                 f"The upload has over {self._most:,} parts, the limit that LANDMARKD_MAX_IMAGES sets."
             )
-        self._content = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=self._scratch)  # noqa: SIM115
+        self._content = tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=str(self._scratch))  # noqa: SIM115
 
     def _end_header(self) -> None:
         if self._header.lower().startswith(b"content-disposition"):

@@ -192,7 +192,10 @@ def _add_image(index: Index, image: StagedImage) -> bool:
             f"The data set has another picture named {image.name}. Rename this one, or remove that one.",
             code="image_exists",
         )
-    twins = index.execute("SELECT name FROM images WHERE digest = ? AND stem = ?", (image.digest, stem))
+    twins = index.execute(  # thousands of video frames may share a stem
+        "SELECT name FROM images INDEXED BY images_by_digest WHERE digest = ? AND stem = ?",
+        (image.digest, stem),
+    )
     if known or any(_same_path(image.name, twin) for (twin,) in twins):
         return False
     if image.embedded and not all(map(Reference(image.name).points_elsewhere, images_of_stem(index, stem))):

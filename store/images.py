@@ -2,11 +2,13 @@
 
 import io
 import re
-from typing import Literal
+from collections.abc import Callable
+from typing import IO, Literal
 
 import numpy as np
 from PIL import (
     BmpImagePlugin,
+    ImageFile,
     JpegImagePlugin,
     PngImagePlugin,
     PpmImagePlugin,
@@ -26,7 +28,7 @@ SIGNATURES = re.compile(
 )
 HEAD_BYTES = 32  # enough for any signature
 LONGEST_JPEG_SIDE = 65_500
-HEADER_READERS = {
+HEADER_READERS: dict[str, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
     "jpeg": JpegImagePlugin.JpegImageFile,
     "png": PngImagePlugin.PngImageFile,
     "webp": WebPImagePlugin.WebPImageFile,

@@ -27,7 +27,8 @@ class Matching:
             return
         images = images_of_stem(self.index, stem)
         namesakes = Namesakes(images)
-        claims, waiting = defaultdict(list), []
+        claims: dict[str, list[Row]] = defaultdict(list)
+        waiting: list[Row] = []
         for label in labels:
             best = namesakes.best_for(_reference(label))
             best = [label["image"]] if label["image"] in best else best

@@ -104,7 +104,7 @@ class Results:
         wanted = defaultdict(list)
         for rank, (_, chunk, line) in enumerate(sorted(places)[offset : offset + limit]):
             wanted[chunk].append((rank, line))
-        ranked = {}
+        ranked: dict[int, ImageResult] = {}
         for chunk, entries in wanted.items():
             lines = self._lines(chunk)
             ranked |= {rank: ImageResult.model_validate_json(lines[line]) for rank, line in entries}
