@@ -122,7 +122,8 @@ def _explained(folder: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         cause = getattr(error, "sqlite_errorname", "")
-        if cause in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+        no_journal = cause == "SQLITE_CANTOPEN" and (folder / INDEX).exists()  # as when inodes run out
+        if no_journal or cause in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
             raise StorageFull("The disk of the data folder is full, or refuses writes.") from error
         if not (folder / INDEX).exists():
             raise unknown_dataset(folder.name) from error
