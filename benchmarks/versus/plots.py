@@ -84,5 +84,6 @@ def _candidates(figure: Figure, results: Figures) -> None:
             counts = views["plain"]["similarity"]["matches"][f"first_to_last {threshold}"]["bars"]
             bars.bar(np.arange(len(counts)) + 0.28 * (index - 1), counts, 0.28, label=f"{threshold:.2f}")
         bars.set(title=f"{name}, similarity", xlabel="Landmarks matched by 100 candidates", ylabel="Images")
+        bars.locator_params(integer=True)
         bars.legend(frameon=False)
     figure.legend(*rows[0][0].get_legend_handles_labels(), frameon=False, loc="outside lower center", ncols=6)

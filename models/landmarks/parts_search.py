@@ -10,10 +10,11 @@ from models.arrays import Complexes, Floats, Indices, Mask
 from models.detection import Box, Explanation
 from models.geometry.mean_shift import clusters
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import similarity
+from models.geometry.transforms import apply, similarity
 from models.geometry.voting import Layout, Matches, Votes, votes_of_pairs
 from models.landmarks.candidates import Candidate, PartDetector
 from models.landmarks.frame import FLIP
+from models.landmarks.proposal import overlap
 
 MOST_PARTS = 12
 CANDIDATES = 5  # for each part, beyond one for each pose wanted
@@ -24,6 +25,7 @@ NEAR = 0.06  # of the span, between a candidate and the place that a pose gives 
 TWIST = math.radians(30)  # between a candidate's own rotation and the pose's
 STRETCH = 1.6  # likewise for scale
 OWN_TURN = 0.03**2  # a place's variance in spans, over that of a candidate's rotation in radians
+OUTVOTED = 1.5  # times a pose's strength, from which another at the same place rules it out
 FRAGMENT = 0.15  # of the span, the side of the box that stands for a part in an explanation
 
 
@@ -68,7 +70,14 @@ def propose_poses(
             explanation = Explanation(tuple(_box(sightings, index) for index in backers), votes)
             landmarks, places = chosen[sightings.parts[backers]], _xy(sightings.seen[backers])
             proposals.append(PoseProposal(pose, mirrored, landmarks, places, strength, explanation))
-    return sorted(proposals, key=lambda proposal: -proposal.strength)[:count]
+    kept: list[PoseProposal] = []
+    for proposal in sorted(proposals, key=lambda proposal: -proposal.strength):
+        rivals = (other for other in kept if other.strength > OUTVOTED * proposal.strength)
+        if not any(overlap(apply(proposal.pose, shape), apply(other.pose, shape)) for other in rivals):
+            kept.append(proposal)
+        if len(kept) == count:
+            break
+    return kept
 
 
 def choose_parts(shape: Floats, distinctness: Floats) -> list[int]:
