@@ -27,7 +27,9 @@ def fit_chosen(
         return fit_deep_finder(*gather_cohort(specimens, rng, handed), rng, progress)
     fit = fit_finder(specimens, rng, progress if features else part_of(progress, 0.0, 0.3), handed)
     if not fit.cohort.fold_count:
-        return fit
+        return (
+            fit if features else _noted(fit, "Without validation to choose by, gradient features were used.")
+        )
     result = f"Gradient features have a held-out error of {fit.error:.1f}% of the span"
     if fit.error <= POOR:
         return fit if features else _noted(fit, f"{result}, so they were kept and DINOv2 features not tried.")

@@ -8,6 +8,7 @@ import numpy as np
 from models.arrays import Floats, Indices, Mask
 from models.examples import TrainingError
 from models.geometry.canonical import canonical_shape
+from models.geometry.sizes import SizeRange
 from models.geometry.transforms import apply, is_marked, span_of
 from models.landmarks.frame import Frame
 from models.landmarks.specimens import Specimen
@@ -61,6 +62,9 @@ class Cohort:
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """`count` specimens in order, each as often as the others."""
         return np.sort(np.resize(rng.permutation(len(self)), count))
+
+    def sizes(self) -> SizeRange:
+        return SizeRange.of(self.image_spans(), np.array([np.prod(s.image_size) for s in self.specimens]))
 
     def image_spans(self) -> Floats:
         """Each object's size in pixels of its own image, counting the points that are missing."""

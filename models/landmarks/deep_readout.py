@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import scipy.linalg
 
-from models.arrays import Floats, Indices, require_range, require_shape
+from models.arrays import Floats, Indices, Mask, require_range, require_shape
 from models.features.dinov2 import CHANNELS, LAYERS
 
 MOST_CENTRES = 8192
@@ -79,7 +79,7 @@ class Regression:
         return readouts
 
     def _moments(
-        self, tokens: Floats, targets_of: Callable[[int], Floats], members: Floats, centres: Floats
+        self, tokens: Floats, targets_of: Callable[[int], Floats], members: Mask, centres: Floats
     ) -> tuple[Floats, Floats]:
         """The normal equations, in double precision because wide bumps are nearly collinear."""
         views = np.flatnonzero(members)

@@ -1,7 +1,8 @@
 """A rough pose from one small pass of the backbone, at any rotation, size and hand.
 
 Each token says how near it is to an object's centre, which part of the object it shows, and how large the
-object is. Where the parts lie in the picture then gives the rotation and the hand.
+object is. Where the parts lie in the picture then gives the rotation and the hand. It is trained on
+one hand: the features say "head" or "tail" whichever way the object faces.
 """
 
 import math
@@ -20,13 +21,13 @@ from models.landmarks.deep_readout import Readout, Regression
 from models.landmarks.deep_tokens import Grid, Views, bump, draw_views, places_of, tokens_of, view_of
 from models.landmarks.frame import FLIP
 
-REGRESSION = Regression(layers=(12,), sharpness=1.5, penalty=3e-5, centres=1536)
+REGRESSION = Regression(layers=(12,), sharpness=1.5, penalty=3e-5, centres=1024)
 OUTPUTS = 4  # nearness; and times nearness, the place in the frame and the log of the span
 NEARNESS = 0.3  # spans, the standard deviation of the bump about the centre
 ATTENTION = 0.4  # spans, likewise for the tokens that a sighting listens to
 SPANS = (2.5, 6.0, 12.0)  # tokens: the least, middle and greatest span that is learned
 SIDE = 12  # tokens along a training view
-VIEWS = 280
+VIEWS = 260
 UPRIGHT_SHARE = 0.25
 GAIN = 1.2  # undoes the regression's shrinkage of the log span
 
@@ -78,11 +79,11 @@ def _span(log_span: float) -> float:
     return SPANS[1] * math.exp(np.clip(GAIN * log_span, -1.5, 1.2))
 
 
-def fit_scouts(cohort: Cohort, mirrors: bool, rng: np.random.Generator, progress: Progress) -> list[Scout]:
+def fit_scouts(cohort: Cohort, rng: np.random.Generator, progress: Progress) -> list[Scout]:
     drawn = draw_views(cohort, VIEWS, rng)
     shares = cohort.image_spans() / np.sqrt([np.prod(specimen.image_size) for specimen in cohort.specimens])
     # Steps of the golden angle spread any number of views evenly.
-    placements = [_placement(shares[index], 137.5 * row, mirrors, rng) for row, index in enumerate(drawn)]
+    placements = [_placement(shares[index], 137.5 * row, rng) for row, index in enumerate(drawn)]
     views = Views(cohort, drawn, np.linalg.inv(placements), (SIDE, SIDE))
     neighbours = _neighbours(cohort)
     targets = np.array(
@@ -110,7 +111,7 @@ def _neighbours(cohort: Cohort) -> list[Floats]:
     ]
 
 
-def _placement(share: float, turn: float, mirrors: bool, rng: np.random.Generator) -> Floats:
+def _placement(share: float, turn: float, rng: np.random.Generator) -> Floats:
     """From the frame to a view, for an object whose span is `share` of its image."""
     span = math.exp(rng.uniform(math.log(SPANS[0]), math.log(SPANS[2])))
     # Any smaller, and the view would be mostly beyond the image.
@@ -118,7 +119,7 @@ def _placement(share: float, turn: float, mirrors: bool, rng: np.random.Generato
     centre = (SIDE - 1) / 2 + rng.uniform(-1, 1, 2) * max(1, (SIDE - span) / 2.5)
     if rng.random() < UPRIGHT_SHARE:
         return similarity(span, 12 * rng.normal(), centre)
-    return similarity(span, turn, centre) @ (FLIP if mirrors and rng.random() < 0.5 else np.eye(3))
+    return similarity(span, turn, centre)
 
 
 def _targets(to_frame: Floats) -> Floats:

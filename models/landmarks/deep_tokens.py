@@ -68,6 +68,6 @@ class Views:
         return tokens
 
 
-def draw_views(cohort: Cohort, least: int, rng: np.random.Generator) -> Indices:
-    """The specimen of each view. A large cohort gets up to twice as many views."""
-    return cohort.draw(int(np.clip(3 * len(cohort), least, 2 * least)), rng)
+def draw_views(cohort: Cohort, usual: int, rng: np.random.Generator) -> Indices:
+    """The specimen of each view: `usual` views for twenty specimens, and within bounds more for more."""
+    return cohort.draw(round(usual * np.clip(np.sqrt(len(cohort) / 20), 0.5, 4)), rng)

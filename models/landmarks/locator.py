@@ -83,7 +83,7 @@ class GradientLocator:
 
 def fit_gradient_locators(cohort: Cohort, rng: np.random.Generator) -> tuple[list[GradientLocator], Floats]:
     """The locators, and a sample of the (n, landmarks, 2) errors that they leave, in the frame."""
-    sizes = SizeRange.of(cohort.image_spans(), np.array([np.prod(s.image_size) for s in cohort.specimens]))
+    sizes = cohort.sizes()
     searches = fit_pose_searches(cohort, rng)
     cascades, errors = fit_cascades(cohort, rng)
     appearances = zip(*(fit_appearances(cohort, patch, rng) for patch in PATCHES), strict=True)
