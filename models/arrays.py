@@ -24,7 +24,7 @@ def require_shape(name: str, array: NDArray[Any], *shape: int | None) -> None:
         raise ValueError(f"{name} is not finite")
 
 
-def require_range(name: str, value: float | NDArray[Any], low: float, high: float) -> None:
+def require_range(name: str, value: float | NDArray[Any], low: float, high: float | NDArray[Any]) -> None:
     """Refuse a stored value that would let a model claim unbounded time or memory."""
     if not np.all((low <= value) & (value <= high)):
         raise ValueError(f"{name} is outside {low} to {high}")

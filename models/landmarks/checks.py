@@ -1,12 +1,14 @@
-"""What can be known to fail before any image is read."""
+"""Labels and options that can give no model. `check_trainable` reads no image."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from models.arrays import Floats, Mask
 from models.examples import Example, TrainingError
 from models.geometry.transforms import POINTS_NEEDED, DegenerateError, estimate, is_marked, span_of
 from models.landmarks.options import LandmarkOptions
+from models.landmarks.specimens import Specimen
 
 SMALLEST_SPAN = 8.0  # pixels
 
@@ -44,7 +46,18 @@ def check_trainable(examples: Sequence[Example], names: Sequence[str], options: 
         )
 
 
-def _placeable(marked: np.ndarray) -> np.ndarray:
+def note_strays(examples: Sequence[Example], specimens: Sequence[Specimen]) -> list[str]:
+    """Say which labels were left out for lying outside their images. If most were, no model is right."""
+    kept = {specimen.example.name: specimen.example.objects for specimen in specimens}
+    marked = [e for e in examples if any(span_of(points) > 0 for points in e.objects)]
+    strayed = [e.name for e in marked if not np.array_equal(e.objects, kept.get(e.name, []), equal_nan=True)]
+    where = f"Labels lie far outside {len(strayed)} of the {len(marked)} images: {', '.join(strayed[:10])}."
+    if len(strayed) > len(marked) / 2:
+        raise TrainingError(f"{where} They must be pixels of the images as uploaded. Were these resized?")
+    return [f"{where} Those labels were left out."] if strayed else []
+
+
+def _placeable(marked: Mask) -> Mask:
     """The landmarks that can be tied to the fullest object, through objects that share two points."""
     placed = marked[marked.sum(axis=1).argmax()]
     while (grown := marked[(marked & placed).sum(axis=1) >= 2].any(axis=0)).sum() > placed.sum():
@@ -52,7 +65,7 @@ def _placeable(marked: np.ndarray) -> np.ndarray:
     return placed
 
 
-def _fixes(points: np.ndarray, options: LandmarkOptions) -> bool:
+def _fixes(points: Floats, options: LandmarkOptions) -> bool:
     try:
         estimate(points, points, "homography" if options.transform == "homography" else "affinity")
     except DegenerateError:

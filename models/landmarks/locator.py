@@ -34,7 +34,8 @@ class GradientLocator:
 
     def __post_init__(self) -> None:
         require_range("number of steps", np.array([len(self.cascade), len(self.appearances)]), 1, 8)
-        for stage in (*self.cascade, *self.appearances):
+        stages: list[ShapeStep | Appearance] = [*self.cascade, *self.appearances]
+        for stage in stages:
             stage.check(len(self.frame.shape))
 
     def one_handed(self) -> "GradientLocator":

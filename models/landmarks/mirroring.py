@@ -56,7 +56,8 @@ def twin_copies(cohort: Cohort, rng: np.random.Generator) -> list[Specimen]:
         return replace(copy, points=np.where(twins[:, None] < 0, np.nan, copy.points[twins]))
 
     looks = fit_appearances(cohort, Patch(64, 2, 4, 5), rng)
-    own, reflected = [], []
+    own: list[float] = []
+    reflected: list[float] = []
     for index in np.unique(cohort.draw(TRIALS, rng)):
         specimen = cohort.specimens[index]
         whole = replace(specimen, points=apply(cohort.poses[index], cohort.truths[index]))
@@ -89,7 +90,7 @@ def is_handed(cohort: Cohort, locators: Sequence[GradientLocator], rng: np.rando
     if not cohort.fold_count:
         return False
     own, reflected = [], []
-    for index in np.unique(cohort.draw(TRIALS, rng)):
+    for index in np.unique(cohort.draw(TRIALS, rng)).tolist():
         locator, pose = locators[1 + cohort.folds[index]].one_handed(), cohort.poses[index]
         specimen = cohort.specimens[index]
         mirror = specimen.mirrored().crop

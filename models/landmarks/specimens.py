@@ -9,10 +9,11 @@ import numpy as np
 from models.arrays import Floats
 from models.examples import Example, Progress, no_progress
 from models.geometry.pyramid import Pyramid, to_grey
-from models.geometry.transforms import apply, similarity, span_of
+from models.geometry.transforms import apply, is_marked, similarity, span_of
 
 LARGEST_SPAN = 640  # pixels kept of a large object
 SURROUND = 0.6  # spans kept beyond the outermost landmarks
+STRAY = 0.3  # of the image's longer side
 PIXEL_BUDGET = 400e6  # for all crops together
 
 
@@ -32,19 +33,25 @@ class Specimen:
         return replace(self, crop=crop, points=apply(flip, self.points), to_image=self.to_image @ flip)
 
 
-def cut_specimens(
-    examples: Sequence[Example], progress: Progress = no_progress, colour: bool = False
-) -> list[Specimen]:
-    """Every object with two distinct points or more. One image is in memory at a time."""
-    pixels_each = PIXEL_BUDGET / sum(len(example.objects) for example in examples) / (3 if colour else 1)
+def cut_specimens(examples: Sequence[Example], progress: Progress = no_progress) -> list[Specimen]:
+    """Every object with two distinct points or more, strays apart. One image is in memory at a time."""
+    pixels_each = PIXEL_BUDGET / sum(len(example.objects) for example in examples)
     specimens = []
     for done, example in enumerate(examples):
         progress(done / len(examples), "reading images")
-        usable = [index for index, points in enumerate(example.objects) if span_of(points) > 0]
-        if usable:
-            image = Pyramid(example.load() if colour else to_grey(example.load()))
-            specimens += [_cut(example, index, image, pixels_each) for index in usable]
+        if is_marked(example.objects).any():
+            image = Pyramid(to_grey(example.load()))
+            kept = replace(example, objects=_without_strays(example.objects, image))
+            usable = [index for index, points in enumerate(kept.objects) if span_of(points) > 0]
+            specimens += [_cut(kept, index, image, pixels_each) for index in usable]
     return specimens
+
+
+def _without_strays(objects: Floats, image: Pyramid) -> Floats:
+    """A point may lie a little beyond the edge. One far beyond, or an object wholly so, is a slip."""
+    size = np.array([image.width, image.height])
+    beyond = np.maximum(-objects, objects - size).max(axis=-1, keepdims=True)
+    return np.where((beyond < STRAY * size.max()) & (beyond <= 0).any(axis=1, keepdims=True), objects, np.nan)
 
 
 def _cut(example: Example, index: int, image: Pyramid, most_pixels: float) -> Specimen:

@@ -82,7 +82,7 @@ def _slips(
     if far.sum() > max(4, len(names) / 2):
         yield suspect("misplaced", [], "The object was found, but most labels lie elsewhere.")
         return
-    for first in np.flatnonzero(far):
+    for first in np.flatnonzero(far).tolist():
         second = int(distances[first].argmin())
         exchanged = distances[first, second] + distances[second, first] < 0.4 * (
             errors[first] + errors[second]

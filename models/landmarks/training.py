@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.examples import Example, Progress, no_progress, part_of
-from models.landmarks.checks import check_trainable
+from models.landmarks.checks import check_trainable, note_strays
 from models.landmarks.choice import fit_chosen
 from models.landmarks.model import LandmarkModel
 from models.landmarks.options import LandmarkOptions
@@ -25,8 +25,9 @@ def train_landmarks(
     check_trainable(examples, names, options)
     rng = np.random.default_rng(options.seed)
     specimens = cut_specimens(examples, part_of(progress, 0.0, 0.1))
+    notes = note_strays(examples, specimens)
     fit = fit_chosen(specimens, options.features, rng, part_of(progress, 0.1, 0.85))
     shape, sizes = fit.finder.frame.shape, fit.finder.locator.sizes
     parts = fit_part_detector(fit.cohort.specimens, shape, sizes, options, rng, part_of(progress, 0.85, 1.0))
     model = LandmarkModel(tuple(names), fit.handed, fit.finder, parts, fit_salvage(fit))
-    return model, write_report(fit, names, model.features, fit.notes)
+    return model, write_report(fit, names, model.features, [*notes, *fit.notes])

@@ -148,7 +148,9 @@ def test_slips_in_the_labels_are_reported():
     examples = fish_examples(range(16))
     examples[3].objects[0, [3, 8]] = examples[3].objects[0, [8, 3]]
     examples[9].objects[..., 1] = 359 - examples[9].objects[..., 1]
+    examples[12].objects[0, 0, 0] = 99_999
     _, report = train(examples)
+    assert "far outside 1 of the 16 images: fish-012.jpg" in report.notes[0]
     assert [(suspect.image, suspect.kind, suspect.landmarks) for suspect in report.suspects] == [
         ("fish-003.jpg", "exchanged", ["dorsal_tip", "anal_tip"]),
         ("fish-009.jpg", "flipped_y", []),
@@ -206,6 +208,7 @@ def test_two_landmarks_are_enough():
     ("spoil", "options", "cause"),
     [
         (lambda points: points * np.nan, {}, "No image is marked"),
+        (lambda points: points * 8, {}, "far outside 2 of the 2 images: fish-000.jpg"),
         (lambda points: points / 480, {}, "must be pixels"),
         (lambda points: np.where(np.arange(10)[:, None] == 1, np.nan, points), {}, "never marked.*eye"),
         (lambda points: points[..., [0, 0]], {"transform": "homography"}, "lie on a line"),
