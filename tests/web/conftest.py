@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+LAPTOP = {"width": 1280, "height": 760}
 PATIENCE_MS = 300_000  # generous: it only keeps a fault from hanging
 
 
@@ -18,8 +19,16 @@ def browser():
         yield playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
 
 
+@pytest.fixture(scope="module")
+def laptop(browser):
+    """Most tests share one window, since opening it costs more than loading the page."""
+    context = browser.new_context(viewport=LAPTOP)
+    context.new_page()  # keeps it open
+    return context
+
+
 @pytest.fixture
-def visit(browser):
+def visit(browser, laptop):
     """Opens a route of a service's page. With `refusals`, the test means some requests to fail."""
     pages, errors = [], []
 
@@ -32,7 +41,7 @@ def visit(browser):
             if not request.url.removeprefix("blob:").startswith(service.url):
                 errors.append(f"Another host was asked: {request.url}")
 
-        page = browser.new_page(**{"viewport": {"width": 1280, "height": 760}} | device)
+        page = browser.new_page(**{"viewport": LAPTOP} | device) if device else laptop.new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("console", note)
         page.on("pageerror", lambda error: errors.append(error.stack))

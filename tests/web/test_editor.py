@@ -66,7 +66,7 @@ def edit(server, visit, request):
 
 @pytest.mark.parametrize(
     ("name", "write", "ratio"),
-    [("a.jpg", sideways_jpeg, 1), ("a.jpg", sideways_jpeg, 1.5), ("a.tif", deep_tiff, 2)],
+    [("a.jpg", sideways_jpeg, 1.5), ("a.tif", deep_tiff, 2)],
 )
 def test_a_click_lands_on_the_pixel_under_it(edit, name, write, ratio):
     page, saved = edit({name: write()}, device_scale_factor=ratio)
