@@ -18,7 +18,6 @@ from models.geometry.transforms import apply, similarity
 from models.geometry.voting import Layout, Matches, pair_votes
 from models.landmarks.choice import fit_chosen
 from models.landmarks.finder import Finder
-from models.landmarks.fitting import Fit
 from models.landmarks.specimens import cut_specimens
 
 COVERED_COPIES = 14
@@ -59,14 +58,14 @@ class Constellation:
 
 
 def fit_constellation(
-    survey: Survey,
     fragments: Sequence[ContextFragment],
-    nodes: Indices,
+    survey: Survey,
     options: ContextOptions,
     rng: np.random.Generator,
     progress: Progress,
-) -> tuple[Constellation, Fit]:
-    """`nodes` tells which of the mesh's nodes the fragments are."""
+) -> Constellation:
+    """Some images come a second time with the root covered, so that the context alone can place it."""
+    nodes = np.array([fragment.node for fragment in fragments])
     examples = [_marked(site, nodes, f"{number}") for number, site in enumerate(survey.sites)]
     for index in rng.permutation(len(examples))[:COVERED_COPIES]:
         site = survey.sites[index]
@@ -79,7 +78,7 @@ def fit_constellation(
         part_of(progress, 0.1, 1.0),
         survey.handed,
     )
-    return Constellation(fit.finder, layout_of(fragments), survey.size, fragments[0].cutout.width), fit
+    return Constellation(fit.finder, layout_of(fragments), survey.size, fragments[0].cutout.width)
 
 
 def _cover(size: Floats, rng: np.random.Generator) -> tuple[Floats, Image]:

@@ -67,8 +67,8 @@ def place(
         end = start + 0.6 * (1 - start)
         mesher = tokens or GradientMesher.near([(images[0], window)], rng)
         placing = _grow(mesher, images, drawn, window, rng, part_of(progress, start, end))
-        if scale_of(window) < scale_of(windows[0]):
-            placing = replace(placing, lead=NARROW_TRUST * placing.lead)
+        trust = (tokens.trust if tokens else 1) * (NARROW_TRUST if window[0, 0] < windows[0][0, 0] else 1)
+        placing = replace(placing, lead=trust * placing.lead)
         start, trials = end, [*trials, placing]
         # A wider window might do better still, but by holding more backdrop than object.
         if placing.lead > CLEAR:

@@ -67,6 +67,11 @@ class Survey:
     handed: bool
     deep: bool = False  # whether it took DINOv2 features to place the root
 
+    @property
+    def window(self) -> float:
+        """The side of the mesh, in units."""
+        return scale_of(self.sites[0].mesh.pose) / scale_of(self.sites[0].pose)
+
 
 def read_photos(
     examples: Sequence[Example], roots: Sequence[RootBox], rng: np.random.Generator, progress: Progress

@@ -6,6 +6,7 @@ A token says which part it shows whatever that part's pose, so one pass of the b
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import cv2
@@ -14,7 +15,7 @@ import numpy as np
 from models.arrays import Floats
 from models.context.mesh import NODES, Describer, Mesh, Mesher, Window, whitening_of
 from models.examples import Progress, no_progress
-from models.features.dinov2 import patch_features
+from models.features.dinov2 import PATCH, patch_features
 from models.geometry.mean_shift import clusters
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, similarity
@@ -25,6 +26,9 @@ from models.landmarks.frame import FLIP
 LAYERS = (9, 12)
 WHOLE_TOKENS = 400  # over an image
 WINDOW_GRID, WINDOW_TOKENS = (13, 13), 10  # the grid over a window, and how many tokens the window spans
+PLACE_AXES = 64
+TRUST = 0.75  # beside gradients, for unlike objects still share some tokens
+VARIED = 0.2  # variance of the tokens, below which the pictures show little but their own frames
 VOTERS = 50  # nodes
 SCATTER = 0.06  # of the window, the standard deviation of a vote
 SMALLEST_WINDOW = 3.0  # tokens
@@ -34,6 +38,7 @@ TRIED = 3  # poses for each hand
 @dataclass(frozen=True)
 class TokenMesher(Mesher):
     maps: dict[tuple[Pyramid, bool], tuple[Floats, Floats]]  # by image and hand: tokens, and grid to image
+    trust: float  # in a lead over chance
 
     @classmethod
     def over(cls, images: Sequence[Pyramid], progress: Progress) -> Self:
@@ -62,12 +67,14 @@ class TokenMesher(Mesher):
             tokens.append(patch_features([view_of(*view)], LAYERS)[0])
         samples = np.concatenate([each.reshape(-1, each.shape[-1]) for each in tokens])
         centre = samples.mean(axis=0)
-        whitening = whitening_of(samples - centre)
+        samples = (samples - centre) @ _placeless()
+        whitening = _placeless() @ whitening_of(samples)
         return cls(
             {
                 (image, bool(np.linalg.det(to_image) < 0)): ((each - centre) @ whitening, to_image)
                 for (image, to_image, _), each in zip(views, tokens, strict=True)
-            }
+            },
+            TRUST * min(1.0, float((samples**2).sum(axis=1).mean()) / VARIED),
         )
 
     def describer(self, image: Pyramid, pose: Floats) -> Describer:
@@ -84,6 +91,15 @@ class TokenMesher(Mesher):
         return lambda image: [
             pose for hand in (False, True) for pose in _vote(layout, template[nodes], *self.maps[image, hand])
         ]
+
+
+@cache
+def _placeless() -> Floats:
+    """A projection that removes what tokens say of their place in a picture, which any two pictures share."""
+    noise = np.random.default_rng(0).integers(256, size=(20 * PATCH, 20 * PATCH), dtype=np.uint8)
+    pictures = noise, cv2.GaussianBlur(noise, (0, 0), 3)
+    tokens = np.concatenate([patch_features([picture], LAYERS).reshape(20 * 20, -1) for picture in pictures])
+    return np.linalg.eigh(tokens.T @ tokens)[1][:, :-PLACE_AXES]
 
 
 def _vote(layout: Layout, looks: Floats, tokens: Floats, to_image: Floats) -> list[Floats]:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from models.arrays import Floats, Image, Indices, require_range, require_shape
+from models.context.fragments import ContextFragment, layout_of
 from models.context.matching import SCALES, UNIT, Cutout, DnccMatcher, SiftMatcher, Sightings
 from models.context.options import Candidates, Consensus, ContextOptions
 from models.context.roots import box_at, root_detection
@@ -19,7 +20,7 @@ from models.geometry.transforms import scale_of, similarity
 from models.geometry.voting import Layout, Votes, pair_votes, single_votes, triple_votes
 from models.landmarks.jitter import clutter
 
-VOTERS = {"single": single_votes, "pairs": pair_votes, "triples": triple_votes}
+RESIZED = 2.2
 MOST_SIDE = 512  # pixels along a square of the searched area
 MOST_MATCHES = 12  # for each fragment
 STRETCH = 1.4  # how far a vote's scale may lie beyond those at which fragments are matched
@@ -61,8 +62,20 @@ class Voter:
         )
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
-        small, to_image = self._shrunk(Pyramid(to_grey(image)))
-        sightings = self.matcher.match(small, min(options.max_objects, MOST_MATCHES))
+        return self.vote(*self.sight(Pyramid(to_grey(image)), options.max_objects), options)
+
+    def sight(self, image: Pyramid, count: int = 1) -> tuple[Sightings, Floats]:
+        """Each fragment's best places in a shrunk image, and the transform back from there.
+
+        The root is taken to keep its size in pixels, unless the image's own size is far from usual.
+        """
+        side = math.sqrt(image.width * image.height)
+        unit = np.clip(self.unit, self.unit_share * side / RESIZED, self.unit_share * side * RESIZED)
+        step = max(unit / UNIT, side / MOST_SIDE, max(image.width, image.height) / (8 * MOST_SIDE))
+        small, to_image = image.shrunk(step)
+        return self.matcher.match(small, min(count, MOST_MATCHES)), to_image
+
+    def vote(self, sightings: Sightings, to_image: Floats, options: DetectOptions) -> list[Detection]:
         detections = []
         for consent in self._consents(sightings, options.max_objects):
             confidence = float(expit(self.slope * (consent.evidence - self.doubt)))
@@ -74,31 +87,27 @@ class Voter:
         return detections
 
     def evidence(self, image: Pyramid) -> float:
-        return self._consents(self.matcher.match(self._shrunk(image)[0], 1), 1)[0].evidence
+        return self._consents(self.sight(image)[0], 1)[0].evidence
 
-    def _shrunk(self, image: Pyramid) -> tuple[Image, Floats]:
-        """The root is taken to keep its size in pixels, unless the image's own size is far from usual."""
-        side = math.sqrt(image.width * image.height)
-        unit = np.clip(self.unit, self.unit_share * side / 2.2, self.unit_share * side * 2.2)
-        return image.shrunk(
-            max(unit / UNIT, side / MOST_SIDE, max(image.width, image.height) / MOST_SIDE / 8)
-        )
+    def _votes(self, sightings: Sightings) -> Votes:
+        """Single fragments also vote where no pair or triple gives a likely scale."""
+        if self.candidates != "single":
+            votes = (pair_votes if self.candidates == "pairs" else triple_votes)(self.layout, sightings)
+            likely = (votes.scales > UNIT * SCALES[0] / STRETCH) & (
+                votes.scales < UNIT * SCALES[-1] * STRETCH
+            )
+            if likely.any():
+                return votes[likely]
+        votes = single_votes(Layout(UNIT * self.layout.offsets, UNIT**2 * self.layout.covariances), sightings)
+        return replace(votes, turns=UNIT * (sightings.turns if len(self.matcher) == 1 else votes.turns))
 
     def _consents(self, sightings: Sightings, count: int) -> list[Consent]:
         """Best first, at separate places, and never none."""
-        votes = VOTERS[self.candidates](self.layout, sightings) if self.candidates != "single" else None
-        if votes is not None:
-            scales = votes.scales / UNIT
-            votes = votes[(scales > SCALES[0] / STRETCH) & (scales < SCALES[-1] * STRETCH)]
-        if not votes:
-            in_pixels = Layout(UNIT * self.layout.offsets, UNIT**2 * self.layout.covariances)
-            votes = single_votes(in_pixels, sightings)
-            votes = replace(votes, turns=UNIT * (sightings.turns if len(self.matcher) == 1 else votes.turns))
+        votes = self._votes(sightings)
         if self.consensus == "maximum_likelihood":
             return [self._consent(maximum_likelihood(votes.points, votes.covariances), votes, sightings)]
-        weights = np.exp(sightings.similarities[votes.voters[:, 0]]) if len(self.matcher) == 1 else None
         kept: list[Consent] = []
-        for cluster in clusters(votes.points, votes.covariances, weights, most=3 * count):
+        for cluster in clusters(votes.points, votes.covariances, most=3 * count):
             apart = (np.linalg.norm(cluster.centre - k.pose[:2, 2]) / scale_of(k.pose) for k in kept)
             if len(kept) < count and all(distance > 1 for distance in apart):
                 kept.append(self._consent(cluster.centre, votes[cluster.members], sightings))
@@ -126,7 +135,11 @@ class Voter:
         return Explanation(tuple(boxes), step * consent.votes)
 
 
-def fit_voter(cutouts: Sequence[Cutout], layout: Layout, survey: Survey, options: ContextOptions) -> Voter:
+def fit_voter(fragments: Sequence[ContextFragment], survey: Survey, options: ContextOptions) -> Voter:
+    return _voter([fragment.cutout for fragment in fragments], layout_of(fragments), survey, options)
+
+
+def _voter(cutouts: Sequence[Cutout], layout: Layout, survey: Survey, options: ContextOptions) -> Voter:
     units = [(site.photo, scale_of(site.pose)) for site in survey.sites]
     matcher = (
         DnccMatcher.of(cutouts) if options.matcher == "dncc" else SiftMatcher.of(cutouts, options.distance)
@@ -141,6 +154,12 @@ def fit_voter(cutouts: Sequence[Cutout], layout: Layout, survey: Survey, options
         float(np.median([unit * photo.step for photo, unit in units])),
         float(np.median([unit / math.sqrt(photo.image.width * photo.image.height) for photo, unit in units])),
     )
+
+
+def fit_direct_voter(survey: Survey, options: ContextOptions) -> Voter:
+    """The first drawn root as its own only fragment."""
+    cutout = Cutout(survey.sites[0].photo.image, survey.sites[0].pose, *survey.size)
+    return _voter([cutout], Layout(np.zeros((1, 2)), np.eye(2)[None] / 100), survey, options)
 
 
 def calibrated(voter: Voter, photos: Sequence[Photo], rng: np.random.Generator) -> Voter:

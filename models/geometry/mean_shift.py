@@ -45,7 +45,12 @@ def maximum_likelihood(points: Floats, covariances: Floats) -> Floats:
     return np.linalg.solve(precisions.sum(axis=0), np.einsum("vij,vj->i", precisions, points))
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit("f8(f8[::1], f8, f8)", cache=True, nogil=True)
+def _distance(kernel: Floats, dx: float, dy: float) -> float:
+    return kernel[2] * dx * dx + 2 * kernel[3] * dx * dy + kernel[4] * dy * dy
+
+
+@numba.njit("Tuple((f8[:, ::1], i8[::1]))(f8[:, ::1])", cache=True, nogil=True)
 def _climb_all(kernels: Floats) -> tuple[Floats, Indices]:
     """Rows of `kernels` are x, y, the precision's xx, xy and yy, and the height."""
     modes, labels, found = np.empty((len(kernels), 2)), np.full(len(kernels), -1), 0
@@ -86,8 +91,3 @@ def _climb_all(kernels: Floats) -> tuple[Floats, Indices]:
             modes[found], labels[start] = (x, y), found
             found += 1
     return modes[:found], labels
-
-
-@numba.njit(cache=True, nogil=True)
-def _distance(kernel: Floats, dx: float, dy: float) -> float:
-    return kernel[2] * dx * dx + 2 * kernel[3] * dx * dy + kernel[4] * dy * dy

@@ -1,0 +1,1 @@
+"""Context models by the root protocol, and the experiments of Goh, West and Okada."""
