@@ -43,7 +43,7 @@ def set_up_demo(settings: Settings, url: str) -> None:
 
 
 def _fish_at_any_rotation() -> dict[str, bytes]:
-    files = {}
+    files: dict[str, bytes] = {}
     for seed in _NEW_SEEDS:
         files |= fish_files([seed], marked=False, size=(560, 480), rotation=seed * 137.5)
     return files

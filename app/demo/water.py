@@ -29,6 +29,6 @@ def draw_water(seed: int, size: tuple[int, int] = (480, 360)) -> Image:
         grey = colour(hue + random.uniform(-20, 20), 0.3, light * random.uniform(0.3, 0.65))
         canvas.fill(ellipse(place, radius, 0.6 * radius), grey)
     for _ in range(random.integers(3, 14)):
-        radius, place = random.uniform(0.004, 0.016), random.uniform(0, (1, 0.8 * floor))
-        canvas.stroke(ellipse(place, radius, radius), colour(hue, 0.15, min(1, light + 0.15)), 0.002)
+        radius, centre = random.uniform(0.004, 0.016), random.uniform(0, (1, 0.8 * floor))
+        canvas.stroke(ellipse(centre, radius, radius), colour(hue, 0.15, min(1, light + 0.15)), 0.002)
     return cv2.GaussianBlur(image, (0, 0), 1.0)
