@@ -10,13 +10,14 @@ from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, scale_of
 from models.landmarks.candidates import PartDetector
 from models.landmarks.finder import Finder
-from models.landmarks.parts_search import MOST_PARTS, NEAR, PoseProposal, propose_poses
+from models.landmarks.parts_search import MOST_PARTS, NEAR, PoseProposal, choose_parts, propose_poses
 from models.landmarks.proposal import Proposal, best_apart, overlap
 from models.landmarks.salvage import Salvage
 
-UNSURE = 0.9  # confidence below which the parts are asked too
-HINT = 0.01  # confidence from which something may be there, so that the costly small sizes are worth a look
-LEEWAY = 0.8  # of the smallest trained span; without a hint nothing smaller is looked for
+UNSURE = 0.9  # confidence below which the parts may be asked too
+HINT = 0.05  # confidence from which something may be there. Most images without the object give less.
+TELLING = 10.0  # distinctness from which parts can find what the whole search has no hint of
+LEEWAY = 0.8  # of the smallest trained span; smaller sizes cost most, and are only searched on a hint
 QUORUM = 0.25  # share of the parts that must agree on a pose for a second opinion
 SPARE_POSES = 2
 
@@ -34,14 +35,11 @@ class Inquiry:
 
     def detections(self) -> list[Detection]:
         count, search = self.options.max_objects, self.options.search
-        if search == "parts":
-            proposals = best_apart(map(self._follow, self._poses), count)
-        else:
-            proposals = self.finder.search(self.image, count)
-        # Deep features are for objects whose parts vary too much for Gabor features, and are slow to follow.
-        if search == "auto" and self.finder.features == "gradient":
-            proposals = best_apart(proposals + self._second_opinions(proposals), count)
-        found = [detection for proposal in proposals for detection in self._finish(proposal)]
+        proposals = [] if search == "parts" else self.finder.search(self.image, count)
+        poses = self._poses if search == "parts" else self._second_opinions(proposals)
+        proposals += [self.finder.locator.follow(self.image, pose.pose, pose.mirrored) for pose in poses]
+        found = [each for proposal in best_apart(proposals, count) for each in self._finish(proposal, poses)]
+        found.sort(key=lambda detection: -detection.confidence)
         return [self._explained(detection) for detection in found] if self.options.explain else found
 
     @cached_property
@@ -52,36 +50,42 @@ class Inquiry:
         count = self.options.max_objects + SPARE_POSES
         return propose_poses(self.parts, self.finder.frame.shape, self.image, count, self.handed, least_span)
 
-    def _second_opinions(self, proposals: list[Proposal]) -> list[Proposal]:
-        confidences = [self.finder.calibration.of_object(proposal) for proposal in proposals]
-        doubts = [confidence for confidence in confidences if confidence < UNSURE]
-        if len(confidences) - len(doubts) == self.options.max_objects:
+    def _second_opinions(self, proposals: list[Proposal]) -> list[PoseProposal]:
+        # Deep features are for objects whose parts vary too much for Gabor features, and are slow to follow.
+        if self.options.search == "whole" or self.finder.features != "gradient":
+            return []
+        confidence, shape = self.finder.calibration.of_object, self.finder.frame.shape
+        doubts = [confidence(p) for p in proposals if confidence(p) < UNSURE or self._is_covered(p)]
+        if len(proposals) - len(doubts) == self.options.max_objects:
             return []
         if max(doubts, default=0) >= HINT:
             poses = self._poses
-        else:
-            sizes, side = self.parts.sizes, (self.image.width * self.image.height) ** 0.5
-            poses = self._propose(LEEWAY * sizes.shares[0] * side)
-        quorum = QUORUM * min(MOST_PARTS, len(self.finder.frame.shape))
-        return [self._follow(pose) for pose in poses if len(pose.backers) >= max(quorum, 2)]
-
-    def _finish(self, proposal: Proposal) -> list[Detection]:
-        finder, salvage = self.finder, self.salvage
-        believed = finder.calibration.of_object(proposal) >= self.options.min_confidence
-        if not (believed and salvage and salvage.is_needed(proposal)):
-            return finder.finish(self.image, [proposal], self.options)
-        starts = [proposal.points]
-        if self.options.search != "whole":
-            rivals = (
-                apply(p.pose, finder.frame.shape) for p in self._poses if p.mirrored == proposal.mirrored
+        elif np.median(self.parts.distinctness[choose_parts(shape, self.parts.distinctness)]) >= TELLING:
+            poses = self._propose(
+                LEEWAY * self.parts.sizes.shares[0] * (self.image.width * self.image.height) ** 0.5
             )
-            starts += [points for points in rivals if overlap(points, proposal.points)][:1]
-        points = salvage.place(finder.polisher, self.image, starts, proposal.mirrored)
-        (found,) = finder.finish(self.image, [replace(proposal, points=points)], self.options)
-        return [replace(found, points=points, box=finder.box(points, proposal.mirrored))]
+        else:
+            return []
+        quorum = max(2, QUORUM * min(MOST_PARTS, len(shape)))
+        return [pose for pose in poses if len(pose.backers) >= quorum]
 
-    def _follow(self, pose: PoseProposal) -> Proposal:
-        return self.finder.locator.follow(self.image, pose.pose, pose.mirrored)
+    def _is_covered(self, proposal: Proposal) -> bool:
+        return self.salvage is not None and self.salvage.is_needed(proposal)
+
+    def _finish(self, proposal: Proposal, poses: list[PoseProposal]) -> list[Detection]:
+        finder = self.finder
+        if self.salvage and self._is_covered(proposal):
+            starts = [
+                apply(pose.pose, finder.frame.shape) for pose in poses if pose.mirrored == proposal.mirrored
+            ]
+            starts = [start for start in starts if overlap(start, proposal.points)][:2]
+            if starts or finder.calibration.of_object(proposal) >= HINT:
+                mended = self.salvage.mend(finder.polisher, self.image, proposal, starts)
+                # Finishing gives the confidences, but lets the cover drag the points again.
+                box = finder.box(mended.points, mended.mirrored)
+                found = finder.finish(self.image, [mended], self.options)
+                return [replace(detection, points=mended.points, box=box) for detection in found]
+        return finder.finish(self.image, [proposal], self.options)
 
     def _explained(self, detection: Detection) -> Detection:
         """With the cluster of votes whose parts were seen where the detection has them, if there is one."""

@@ -1,7 +1,6 @@
 """Poses from the parts: pairs of candidates vote for the object's centre, so much of it may be hidden."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +18,7 @@ from models.landmarks.proposal import overlap
 MOST_PARTS = 12
 CANDIDATES = 5  # for each part, beyond one for each pose wanted
 MOST_CANDIDATES = 40
+SPARE_CLUSTERS = 2
 ELBOW_ROOM = 0.3  # of the span; a part nearer than this to a chosen one is worth less
 SCATTER = 0.05  # of the span, the standard deviation of a vote
 NEAR = 0.06  # of the span, between a candidate and the place that a pose gives its part
@@ -41,8 +41,9 @@ class PoseProposal:
 
 @dataclass(frozen=True)
 class _Sightings:
-    """The candidates of all chosen parts, in flat arrays. Points are x + iy."""
+    """The candidates of all chosen parts that are of one hand, in flat arrays. Points are x + iy."""
 
+    mirrored: bool
     parts: Indices
     learned: Complexes  # the part's place in the canonical shape
     seen: Complexes
@@ -62,14 +63,18 @@ def propose_poses(
     chosen = np.array(choose_parts(shape, parts.distinctness))
     wanted = min(CANDIDATES + count, MOST_CANDIDATES)
     found = parts.candidates(image, wanted, chosen.tolist(), mirrors, least_span)
-    proposals = []
-    for mirrored in {place.mirrored for places in found for place in places}:
-        sightings = _sight(found, shape[chosen], parts.sizes.pixels[1], mirrored)
-        for backers, strength, votes in _consensus(sightings, 2 * count):
-            pose = _pose_of(sightings, backers) @ (FLIP if mirrored else np.eye(3))
-            explanation = Explanation(tuple(_box(sightings, index) for index in backers), votes)
-            landmarks, places = chosen[sightings.parts[backers]], _xy(sightings.seen[backers])
-            proposals.append(PoseProposal(pose, mirrored, landmarks, places, strength, explanation))
+    hands = {place.mirrored for places in found for place in places}
+    sighted = [_sight(found, shape[chosen], parts.sizes.pixels[1], mirrored) for mirrored in hands]
+    crowds = [
+        (*crowd, sightings) for sightings in sighted for crowd in _crowds(sightings, count + SPARE_CLUSTERS)
+    ]
+    crowds = sorted(crowds, key=lambda crowd: -crowd[0])[: count + SPARE_CLUSTERS]
+    if not crowds:
+        sightings = max(sighted, key=lambda each: each.weights.max())
+        return [_proposal(sightings, chosen, sightings.weights.argmax(keepdims=True), 0, np.empty((0, 2)))]
+    proposals = [
+        _proposal(seen, chosen, *_best_backed(votes, seen), votes.points) for _, votes, seen in crowds
+    ]
     kept: list[PoseProposal] = []
     for proposal in sorted(proposals, key=lambda proposal: -proposal.strength):
         rivals = (other for other in kept if other.strength > OUTVOTED * proposal.strength)
@@ -103,21 +108,27 @@ def _sight(found: list[list[Candidate]], learned: Floats, span: float, mirrored:
     owners, ranks, x, y, rotation, scale, logs = np.array(rows).T
     turns, parts = scale * span * np.exp(-1j * np.radians(rotation)), owners.astype(int)
     places = learned[parts] @ np.array([-1 if mirrored else 1, 1j])
-    return _Sightings(parts, places, x + 1j * y, turns, np.maximum(logs, 1) / (1 + ranks) ** 0.25)
+    return _Sightings(mirrored, parts, places, x + 1j * y, turns, np.maximum(logs, 1) / (1 + ranks) ** 0.25)
 
 
-def _consensus(sightings: _Sightings, count: int) -> Iterator[tuple[Indices, float, Floats]]:
-    """For the `count` largest clusters of votes: the sightings that back it, their weight, and the votes."""
+def _crowds(sightings: _Sightings, count: int) -> list[tuple[float, Votes]]:
+    """The weights and votes of the `count` largest clusters."""
     each = np.arange(len(sightings.seen))
     layout = Layout(-_xy(sightings.learned), np.tile(SCATTER**2 * np.eye(2), (len(each), 1, 1)))
     votes = votes_of_pairs(layout, Matches(each, _xy(sightings.seen)), _agreeing_pairs(sightings))
     if not len(votes):
-        yield sightings.weights.argmax(keepdims=True), 0.0, votes.points
-        return
-    weights = sightings.weights[votes.voters].prod(axis=1)
-    for cluster in clusters(votes.points, votes.covariances, weights, most=count):
-        members = votes[cluster.members]
-        yield *_best_backed(members, sightings), members.points
+        return []
+    found = clusters(votes.points, votes.covariances, sightings.weights[votes.voters].prod(axis=1), count)
+    return [(cluster.weight, votes[cluster.members]) for cluster in found]
+
+
+def _proposal(
+    sightings: _Sightings, chosen: Indices, backers: Indices, strength: float, votes: Floats
+) -> PoseProposal:
+    pose = _pose_of(sightings, backers) @ (FLIP if sightings.mirrored else np.eye(3))
+    explanation = Explanation(tuple(_box(sightings, index) for index in backers), votes)
+    landmarks, places = chosen[sightings.parts[backers]], _xy(sightings.seen[backers])
+    return PoseProposal(pose, sightings.mirrored, landmarks, places, strength, explanation)
 
 
 def _pose_of(sightings: _Sightings, backers: Indices) -> Floats:
@@ -150,7 +161,7 @@ def _best_backed(votes: Votes, sightings: _Sightings) -> tuple[Indices, float]:
     starts = np.flatnonzero(np.diff(sightings.parts, prepend=-1))
     strengths = np.maximum.reduceat(fits, starts, axis=1).sum(axis=1)
     best = fits[strengths.argmax()]
-    nearest = starts + np.array([own.argmax() for own in np.split(best, starts[1:])])
+    nearest = np.lexsort([-best, sightings.parts])[starts]
     return nearest[best[nearest] > 0], float(strengths.max())
 
 

@@ -4,7 +4,7 @@ So the landmarks that look as they should keep their places, and the shape prior
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.linalg
@@ -21,7 +21,9 @@ DEVIATIONS = 2.5  # below its usual likeness, from which a landmark is doubted
 LEAST_DEVIATION = 0.04
 DOUBT = 0.1  # a further shortfall in likeness that makes a landmark e times as uncertain
 COVERED = 0.2  # share of hidden landmarks from which the object counts as covered
-ROUNDS = 2
+CLEAR = 0.7  # a likeness that chance seldom gives
+LEAST_CLEAR = 4  # landmarks; fewer can be fitted to something in most images
+ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,17 @@ class Salvage:
     def is_needed(self, proposal: Proposal) -> bool:
         return bool(np.mean(proposal.point_evidence < self.hidden) >= COVERED)
 
-    def place(self, polisher: Polisher, image: Pyramid, starts: Sequence[Floats], mirrored: bool) -> Floats:
-        """The landmarks, from whichever start leads to most of them looking right."""
-        ends = [self._settle(polisher, image, start, mirrored) for start in starts]
-        return max(ends, key=lambda end: (np.clip(end[1] / self.polished.usual, 0, 1) ** 3).sum())[0]
+    def mend(
+        self, polisher: Polisher, image: Pyramid, proposal: Proposal, other_starts: Sequence[Floats]
+    ) -> Proposal:
+        """With finished points, from whichever start leads to most of them looking right."""
+        ends = [self._settle(polisher, image, s, proposal.mirrored) for s in (proposal.points, *other_starts)]
+        points, likeness = max(ends, key=lambda end: (np.clip(end[1] / self.polished.usual, 0, 1) ** 3).sum())
+        evidence, clear = proposal.evidence, likeness > np.maximum(self.polished.least, CLEAR)
+        if clear.sum() >= max(LEAST_CLEAR, len(clear) / 3):
+            # Chance evens out as the root of the number of landmarks, so fewer must look better.
+            evidence = max(evidence, float(likeness[clear].mean() * np.sqrt(clear.mean())))
+        return replace(proposal, points=points, evidence=evidence)
 
     def _settle(
         self, polisher: Polisher, image: Pyramid, points: Floats, mirrored: bool
