@@ -46,8 +46,8 @@ def found_object(detection: Detection, names: Sequence[str]) -> FoundObject:
         confidence=round(float(detection.confidence), CONFIDENCE_DIGITS),
         mirrored=bool(detection.mirrored),
         box=_found_box(detection.box),
-        landmarks=[
-            FoundLandmark(name=name, x=x, y=y, confidence=confidence)
+        landmarks=[  # validated in one call, which is quicker than building each
+            {"name": name, "x": x, "y": y, "confidence": confidence}
             for name, (x, y), confidence in zip(names, points, confidences, strict=True)
         ],
     )

@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import contextmanager
 
 import pytest
@@ -46,6 +47,33 @@ def test_one_image_trains_with_no_options(server):
     server.upload("lone", files)
     assert server.run("landmarks", "lone", "lone")["result"]["report"]["validated"] is False
     assert server.client.post("/v1/models/lone/detect", content=files["fish-000.jpg"]).json()["objects"]
+
+
+def test_a_context_is_learned_from_a_box_and_has_no_candidates(server, unmarked):
+    image = fish_files([50])["fish-050.jpg"]
+    server.run(
+        "context", "unmarked", "box", root=ROOT | {"image": "fish-050.jpg"}, options={"pipeline": "direct"}
+    )
+    (found,) = server.client.post("/v1/models/box/detect?min_confidence=0", content=image).json()["objects"]
+    (root,) = found["landmarks"]
+    assert (root["name"], root["x"], root["y"]) == (
+        "root",
+        pytest.approx(230, abs=6),
+        pytest.approx(170, abs=6),
+    )
+    assert server.client.post("/v1/models/box/candidates", content=image).json()["code"] == "wrong_kind"
+
+
+def test_a_damaged_record_spoils_only_its_job(server, fish_model):
+    with paused_worker(server):
+        damaged, sound = (server.submit("detect", "fish", fish_model) for _ in range(2))
+        folder = server.data_dir / "jobs/records" / damaged
+        (folder / "job.json").write_text("{")
+    assert server.wait_for_job(sound)["status"] == "succeeded"
+    assert server.client.get(f"/v1/jobs/{damaged}").json()["code"] == "bad_job_record"
+    assert server.client.get("/v1/jobs").json()[0]["id"] == sound
+    shutil.rmtree(folder)
+    wait_until(lambda: not any(server.data_dir.glob("jobs/active/*")))
 
 
 def test_an_evaluation_scores_a_model(server, fish_model):
