@@ -14,7 +14,7 @@ from models.landmarks.locator import fit_gradient_locators
 from models.landmarks.mirroring import is_handed, same_handed, twin_copies
 from models.landmarks.polisher import fit_polishers
 from models.landmarks.specimens import Specimen
-from models.landmarks.validation import HeldOut, fit_calibration, hold_out, weigh_polishing
+from models.landmarks.validation import HeldOut, choose_pull, fit_calibration, hold_out, weigh_polishing
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,12 @@ def _complete(
     """What follows the locators, whichever features they use."""
     progress(0.0, "learning the refiner")
     polishers = fit_polishers(cohort, errors, rng)
+    deep = isinstance(locators[0], DeepLocator)
+    if cohort.fold_count and not deep:
+        polishers = choose_pull(cohort, locators, polishers, rng)
     held_out = hold_out(cohort, locators, polishers, part_of(progress, 0.5, 0.85))
-    # The cascade's folds share a mean shape, so on a few images it would seem not to need polishing.
-    if cohort.fold_count and isinstance(locators[0], DeepLocator):
+    # The cascade is always polished: its folds share a mean shape, so on a few images it seems too good.
+    if cohort.fold_count and deep:
         polishers, held_out = weigh_polishing(polishers, held_out)
 
     progress(0.85, "calibrating")

@@ -33,7 +33,8 @@ class Leap:
         require_shape("scatter", self.scatter, len(self.loose), 2)
         require_shape("weights", self.weights, len(self.loose), self.patch.length + 1, 1)
 
-    def move(self, image: Pyramid, pose: Floats, points: Floats) -> Floats:
+    def move(self, image: Pyramid, pose: Floats, points: Floats, pull: float) -> Floats:
+        """Takes no pull: the step that follows steadies the shape."""
         places = points[self.loose, None] + self.scatter[:, None] * _GRID
         responses = predict_locally(self.weights, self.patch.describe(image, pose, places))[..., 0]
         best = (BOLDNESS * responses - (_GRID**2).sum(axis=1) / 2).argmax(axis=1)

@@ -68,4 +68,4 @@ def predict_locally(weights: Floats, descriptions: Floats) -> Floats:
 def _window(patch: Patch) -> Floats:
     """Scaling the outer cells down penalises them more: they vary more between objects."""
     line = np.linspace(-1, 1, patch.across) ** 2
-    return np.repeat(np.exp(-0.7 * (line[:, None] + line)), CHANNELS).astype(np.float32)
+    return np.repeat(np.exp(-(line[:, None] + line)), CHANNELS).astype(np.float32)

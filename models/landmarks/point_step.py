@@ -31,11 +31,14 @@ class PointStep:
         require_shape("mean", self.mean, landmarks, 2)
         require_shape("correction", self.correction, 2 * landmarks, 2 * landmarks)
 
-    def move(self, image: Pyramid, pose: Floats, points: Floats) -> Floats:
+    def move(self, image: Pyramid, pose: Floats, points: Floats, pull: float) -> Floats:
+        """`pull` is the share of the prior's correction that is made."""
         seen = self.patch.around(image, pose, points)
         for _ in range(self.rounds):
             points = points + predict_locally(self.weights, seen.describe(points[:, None]))[:, 0]
-            points -= (self.correction @ (points - self.mean).astype(np.float32).ravel()).reshape(-1, 2)
+            points -= pull * (self.correction @ (points - self.mean).astype(np.float32).ravel()).reshape(
+                -1, 2
+            )
         return points
 
 

@@ -28,12 +28,14 @@ class Polisher:
     appearance: Appearance
     surprise: Floats  # (2 * landmarks, 2 * landmarks), see ShapePrior
     trust: Floats  # (landmarks,) share of the steps' move that is taken
+    pull: float = 0.5  # towards likely shapes; little is best where the labels are the noisy part
 
     def __post_init__(self) -> None:
         require_range("number of steps", len(self.steps), 0, 8)
         require_shape("surprise", self.surprise, self.frame.shape.size, self.frame.shape.size)
         require_shape("trust", self.trust, len(self.frame.shape))
         require_range("trust", self.trust, 0, 1)
+        require_range("pull", self.pull, 0, 1)
         for stage in (*self.steps, self.appearance):
             stage.check(len(self.frame.shape))
 
@@ -46,7 +48,7 @@ class Polisher:
         points = start
         for step in self.steps:
             pose, current = self.frame.align(points, mirrored)
-            points = apply(pose, step.move(image, pose, current))
+            points = apply(pose, step.move(image, pose, current, self.pull))
         pose, current = self.frame.align(points, mirrored)
         seen = self.appearance.patch.describe(image, pose, current)
         surprises = (self.surprise @ (current - self.frame.shape).astype(np.float32).ravel()).reshape(-1, 2)

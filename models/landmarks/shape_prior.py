@@ -11,7 +11,6 @@ from models.landmarks.jitter import nearness, smooth_covariance
 UNSEEN = 0.4  # variance of the ways to vary that training has not shown, as a share of those that it has
 ASSUMED_SCATTER = 0.02  # spans; worth a third of an example, so that one image does not make shapes rigid
 LABEL_NOISE = 0.01  # spans; a departure this small is no surprise
-PULL = 0.5  # of the Wiener correction, since part of what a step gets wrong is the labels' own noise
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,7 @@ class ShapePrior:
 
     def correction(self, noise: Floats) -> Floats:
         """The matrix that takes a measured shape's departure from the mean to what is noise in it."""
-        return (PULL * scipy.linalg.solve(self.covariance + noise, noise, assume_a="pos").T).astype(
-            np.float32
-        )
+        return scipy.linalg.solve(self.covariance + noise, noise, assume_a="pos").T.astype(np.float32)
 
     def surprise(self) -> Floats:
         """The matrix that takes a departure from the mean to how far each coordinate lies from where the

@@ -21,6 +21,7 @@ ERROR_CAP = 0.25  # spans; a lost object should not outweigh all the others
 FOUND = 0.12  # mean error, in spans, below which a proposal is the object
 TRIALS = 24  # objects that are also seen partly covered
 EMPTY_IMAGES = 12
+PULLS = (0.1, 0.4, 0.8)
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,24 @@ def hold_out(
                 HeldOut(example, index, (image.width, image.height), proposals[choice], points, cues)
             )
     return results
+
+
+def choose_pull(
+    cohort: Cohort, locators: Sequence[Locator], polishers: Sequence[Polisher], rng: np.random.Generator
+) -> list[Polisher]:
+    """Pull towards likely shapes as strongly as suits the held-out objects."""
+    errors = np.zeros(len(PULLS))
+    for index in cohort.draw(2 * TRIALS, rng):
+        specimen, fit = cohort.specimens[index], 1 + cohort.folds[index]
+        start = locators[fit].follow(specimen.crop, _rough(cohort.poses[index], rng), False).points
+        ends = [replace(polishers[fit], pull=pull).polish(specimen.crop, start, False)[0] for pull in PULLS]
+        errors += [np.nanmean(capped_errors(end, specimen.points)) for end in ends]
+    return [replace(polisher, pull=PULLS[errors.argmin()]) for polisher in polishers]
+
+
+def _rough(pose: Floats, rng: np.random.Generator) -> Floats:
+    """About as far off as the pose search leaves it."""
+    return pose @ random_pose(rng, 0.05, 4, 0.02)
 
 
 def weigh_polishing(
@@ -137,9 +156,7 @@ def _covered_trial(
     truth, span = apply(pose, cohort.truths[index]), scale_of(pose)
     picture, cover = partly_covered(rng, crop.image, rng.choice(truth), span * 0.08 * 6 ** rng.random())
     image = Pyramid(picture)
-    points, cues = polished(
-        polisher, image, locator.follow(image, pose @ random_pose(rng, 0.05, 4, 0.02), False)
-    )
+    points, cues = polished(polisher, image, locator.follow(image, _rough(pose, rng), False))
     columns, rows = np.clip(truth.round().astype(int), 0, [crop.width - 1, crop.height - 1]).T
     right = (np.linalg.norm(points - truth, axis=1) < NEAR * span) & ~cover[rows, columns]
     return cues, right, cohort.marked[index]

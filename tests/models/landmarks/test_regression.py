@@ -41,7 +41,7 @@ def test_the_shape_prior_mends_a_noisy_landmark_and_leaves_the_pose():
     stray = np.zeros((8, 2))
     stray[0] = 0.04
     mended = stray - (correction @ stray.ravel()).reshape(8, 2)
-    assert np.abs(mended[0]).max() < 0.022
+    assert np.abs(mended[0]).max() < 0.005
     assert np.abs(mended[1:]).max() < 0.001
     assert np.abs(correction @ np.full(16, 0.04)).max() < 0.001
 
