@@ -22,7 +22,7 @@ from models.geometry.transforms import apply, scale_of
 
 ROTATIONS = (0, 15, 30, 45, 60, 90)
 SCALES = (0.5, 0.7, 1.0, 1.4, 2.0)
-SWEPT_IMAGES = 4  # for each part
+POSED_IMAGES, SWEPT_IMAGES = 15, 4  # for each part
 SAMPLED_PATCHES = 40  # for each part, of any entropy
 DEFAULT = "Fragments as landmarks"
 PIPELINES: dict[str, tuple[str, dict[str, Any]]] = {  # the matcher, and how its matches vote
@@ -90,7 +90,7 @@ def measure_paper(part: Part, default: Detector, views: Sequence[View]) -> dict[
 
     return {
         "plain": trial(voters, views),
-        "posed": trial(voters, posed_views(views)),
+        "posed": trial(voters, posed_views(views[:POSED_IMAGES])),
         "rotation": {str(degrees): trial(more, turned_views(few, degrees, 1)) for degrees in ROTATIONS},
         "scale": {str(scale): trial(voters, turned_views(few, 0, scale)) for scale in SCALES},
         "entropy": _entropies(part, survey, sample, few),

@@ -9,6 +9,8 @@ from models.context.mesh import NODES, Mesh, Mesher, pose_of
 from models.geometry.pyramid import Pyramid
 
 LONE_TRUST = 0.6  # how much of one image's looks another image is expected to share
+# The window's rim holds more of the backdrop, and says less about the root.
+_FOCUS = (1.3 * np.exp(-(NODES**2).sum(axis=1, keepdims=True) / (2 * 0.4**2))).astype(np.float32)
 
 
 def template_for(image: Pyramid, meshes: Sequence[Mesh]) -> Floats:
@@ -17,7 +19,7 @@ def template_for(image: Pyramid, meshes: Sequence[Mesh]) -> Floats:
     Where the images disagree the mean is short, and that node counts for little.
     """
     others = [mesh.looks for mesh in meshes if mesh.image is not image] or [meshes[0].looks]
-    return np.mean(others, axis=0) * (LONE_TRUST if len(others) == 1 else 1)
+    return _FOCUS * np.mean(others, axis=0) * (LONE_TRUST if len(others) == 1 else 1)
 
 
 def congeal(mesher: Mesher, meshes: Sequence[Mesh], passes: int) -> list[Mesh]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from models.arrays import Floats
 from models.context.checks import FEWEST_IMAGES, check_inside
@@ -163,11 +164,18 @@ def _narrow_in(
 def _roots(meshes: Sequence[Mesh], drawn: Sequence[Drawn]) -> Floats:
     """Carry the drawn boxes' mean place to every mesh.
 
-    A box on a symmetric object's axis also counts in its reflection, which cancels a slide to one side.
+    A root on a symmetric object's axis is its own reflection. Joining the two cancels a slide to one side.
     """
     boxes = {mesh.image: box for mesh, box in zip(meshes, drawn, strict=False)}
     places = [mesh.place_of(boxes[mesh.image].centre) for mesh in meshes if mesh.image in boxes]
     own, reflections = places[: len(drawn)], places[len(drawn) :]
     reach = CENTRED * drawn[0].size / scale_of(meshes[0].pose)
-    own += [place for place in reflections if (np.abs(place - np.mean(own, axis=0)) < reach).all()]
-    return np.array([mesh.carry(np.mean(own, axis=0)[None])[0] for mesh in meshes])
+    centred = [place for place in reflections if (np.abs(place - np.mean(own, axis=0)) < reach).all()]
+    roots = np.array([mesh.carry(np.mean(own + centred, axis=0)[None])[0] for mesh in meshes])
+    if not centred:
+        return roots
+    units = [drawn[0].unit * scale_of(mesh.pose) / scale_of(meshes[0].pose) for mesh in meshes]
+    same = (
+        np.array([[a.image is b.image for a in meshes] for b in meshes]) & (cdist(roots, roots).T < units).T
+    )
+    return same @ roots / same.sum(axis=1, keepdims=True)
