@@ -1,5 +1,6 @@
 """Which search answers: for the whole object, for its parts, or the second when the first is unsure."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,9 +11,9 @@ from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, scale_of
 from models.landmarks.candidates import PartDetector
 from models.landmarks.finder import Finder
-from models.landmarks.parts_search import MOST_PARTS, NEAR, PoseProposal, choose_parts, propose_poses
+from models.landmarks.parts_search import NEAR, PoseProposal, choose_parts, propose_poses
 from models.landmarks.proposal import Proposal, best_apart, overlap
-from models.landmarks.salvage import Salvage
+from models.landmarks.salvage import Salvage, Salvaged
 
 UNSURE = 0.9  # confidence below which the parts may be asked too
 HINT = 0.05  # confidence from which something may be there. Most images without the object give less.
@@ -37,10 +38,9 @@ class Inquiry:
         count, search = self.options.max_objects, self.options.search
         proposals = [] if search == "parts" else self.finder.search(self.image, count)
         poses = self._poses if search == "parts" else self._second_opinions(proposals)
-        proposals += [self.finder.locator.follow(self.image, pose.pose, pose.mirrored) for pose in poses]
-        found = [each for proposal in best_apart(proposals, count) for each in self._finish(proposal, poses)]
-        found.sort(key=lambda detection: -detection.confidence)
-        return [self._explained(detection) for detection in found] if self.options.explain else found
+        followed = [self.finder.locator.follow(self.image, pose.pose, pose.mirrored) for pose in poses]
+        proposals = [self._salvaged(each, poses) for each in proposals + best_apart(followed, len(poses))]
+        return [found for proposal in best_apart(proposals, count) for found in self._finish(proposal)]
 
     @cached_property
     def _poses(self) -> list[PoseProposal]:
@@ -58,34 +58,37 @@ class Inquiry:
         doubts = [confidence(p) for p in proposals if confidence(p) < UNSURE or self._is_covered(p)]
         if len(proposals) - len(doubts) == self.options.max_objects:
             return []
+        distinctness = self.parts.distinctness[choose_parts(shape, self.parts.distinctness)]
         if max(doubts, default=0) >= HINT:
             poses = self._poses
-        elif np.median(self.parts.distinctness[choose_parts(shape, self.parts.distinctness)]) >= TELLING:
-            poses = self._propose(
-                LEEWAY * self.parts.sizes.shares[0] * (self.image.width * self.image.height) ** 0.5
-            )
+        elif np.median(distinctness) >= TELLING:
+            side = (self.image.width * self.image.height) ** 0.5
+            poses = self._propose(LEEWAY * self.parts.sizes.shares[0] * side)
         else:
             return []
-        quorum = max(2, QUORUM * min(MOST_PARTS, len(shape)))
-        return [pose for pose in poses if len(pose.backers) >= quorum]
+        # A part's log-likelihood in its right place is at least about its distinctness.
+        backers, strength = max(2, QUORUM * len(distinctness)), QUORUM * distinctness.sum()
+        return [pose for pose in poses if len(pose.backers) >= backers and pose.strength >= strength]
 
     def _is_covered(self, proposal: Proposal) -> bool:
         return self.salvage is not None and self.salvage.is_needed(proposal)
 
-    def _finish(self, proposal: Proposal, poses: list[PoseProposal]) -> list[Detection]:
-        finder = self.finder
-        if self.salvage and self._is_covered(proposal):
-            starts = [
-                apply(pose.pose, finder.frame.shape) for pose in poses if pose.mirrored == proposal.mirrored
-            ]
-            starts = [start for start in starts if overlap(start, proposal.points)][:2]
-            if starts or finder.calibration.of_object(proposal) >= HINT:
-                mended = self.salvage.mend(finder.polisher, self.image, proposal, starts)
-                # Finishing gives the confidences, but lets the cover drag the points again.
-                box = finder.box(mended.points, mended.mirrored)
-                found = finder.finish(self.image, [mended], self.options)
-                return [replace(detection, points=mended.points, box=box) for detection in found]
-        return finder.finish(self.image, [proposal], self.options)
+    def _salvaged(self, proposal: Proposal, poses: list[PoseProposal]) -> Proposal:
+        if not (self.salvage and self._is_covered(proposal)):
+            return proposal
+        starts = [(apply(pose.pose, self.finder.frame.shape), pose.mirrored) for pose in poses]
+        starts = [start for start in starts if overlap(start[0], proposal.points)][:2]
+        if not starts and self.finder.calibration.of_object(proposal) < HINT:
+            return proposal
+        return self.salvage.mend(self.finder.polisher, self.image, proposal, starts)
+
+    def _finish(self, proposal: Proposal) -> Iterator[Detection]:
+        for found in self.finder.finish(self.image, [proposal], self.options):
+            if isinstance(proposal, Salvaged):
+                found = replace(
+                    found, points=proposal.points, box=self.finder.box(proposal.points, found.mirrored)
+                )
+            yield self._explained(found) if self.options.explain else found
 
     def _explained(self, detection: Detection) -> Detection:
         """With the cluster of votes whose parts were seen where the detection has them, if there is one."""

@@ -16,7 +16,7 @@ from models.landmarks.frame import FLIP
 from models.landmarks.proposal import overlap
 
 MOST_PARTS = 12
-CANDIDATES = 5  # for each part, beyond one for each pose wanted
+CANDIDATES = 8  # for each part, beyond one for each pose wanted
 MOST_CANDIDATES = 40
 SPARE_CLUSTERS = 2
 ELBOW_ROOM = 0.3  # of the span; a part nearer than this to a chosen one is worth less

@@ -21,9 +21,13 @@ DEVIATIONS = 2.5  # below its usual likeness, from which a landmark is doubted
 LEAST_DEVIATION = 0.04
 DOUBT = 0.1  # a further shortfall in likeness that makes a landmark e times as uncertain
 COVERED = 0.2  # share of hidden landmarks from which the object counts as covered
-CLEAR = 0.7  # a likeness that chance seldom gives
-LEAST_CLEAR = 4  # landmarks; fewer can be fitted to something in most images
-ROUNDS = 3
+CLEAR = 0.75  # a likeness that chance seldom gives
+LEAST_CLEAR = 3  # landmarks; fewer can be fitted to something in most images
+ROUNDS = (8, 2, 1)  # of the polisher's finest steps; coarse ones carry hidden landmarks far
+
+
+class Salvaged(Proposal):
+    """Its points are final: polishing them once more would let the cover drag them again."""
 
 
 @dataclass(frozen=True)
@@ -70,22 +74,25 @@ class Salvage:
         return bool(np.mean(proposal.point_evidence < self.hidden) >= COVERED)
 
     def mend(
-        self, polisher: Polisher, image: Pyramid, proposal: Proposal, other_starts: Sequence[Floats]
-    ) -> Proposal:
-        """With finished points, from whichever start leads to most of them looking right."""
-        ends = [self._settle(polisher, image, s, proposal.mirrored) for s in (proposal.points, *other_starts)]
-        points, likeness = max(ends, key=lambda end: (np.clip(end[1] / self.polished.usual, 0, 1) ** 3).sum())
-        evidence, clear = proposal.evidence, likeness > np.maximum(self.polished.least, CLEAR)
-        if clear.sum() >= max(LEAST_CLEAR, len(clear) / 3):
+        self, polisher: Polisher, image: Pyramid, proposal: Proposal, others: Sequence[tuple[Floats, bool]]
+    ) -> Salvaged:
+        """From the start (points, mirrored) that leads to most of them looking right."""
+        starts = [(proposal.points, proposal.mirrored), *others]
+        ends = [(*self._settle(polisher, image, *start), start[1]) for start in starts]
+        points, likeness, mirrored = max(
+            ends, key=lambda end: (np.clip(end[1] / self.polished.usual, 0, 1) ** 3).sum()
+        )
+        evidence, clear = proposal.evidence, likeness > CLEAR
+        if clear.sum() >= max(LEAST_CLEAR, len(clear) / 4):
             # Chance evens out as the root of the number of landmarks, so fewer must look better.
             evidence = max(evidence, float(likeness[clear].mean() * np.sqrt(clear.mean())))
-        return replace(proposal, points=points, evidence=evidence)
+        return Salvaged(points, mirrored, evidence, proposal.point_evidence)
 
     def _settle(
         self, polisher: Polisher, image: Pyramid, points: Floats, mirrored: bool
     ) -> tuple[Floats, Floats]:
-        for _ in range(ROUNDS):
-            points, signs = polisher.polish(image, points, mirrored)
+        for steps in ROUNDS:
+            points, signs = replace(polisher, steps=polisher.steps[-steps:]).polish(image, points, mirrored)
             likeness = signs[:, 0]
             pose, seen = polisher.frame.align(points, mirrored)
             doubt = np.exp(np.clip(self.polished.shortfall(likeness) / DOUBT, -2, 6))
