@@ -10,11 +10,11 @@ from models.geometry.pyramid import Pyramid
 from models.landmarks.cohort import Cohort
 from models.landmarks.local_fits import draw_views, fit_locally, predict_locally
 
-PATCH = Patch(128, 2, 4, 6)
-LOOSE = 0.06  # spans of error, along one axis, above which small steps often lose a landmark
+PATCH = Patch(90, 2, 4, 6)
+LOOSE = 0.07  # spans of error, along one axis, above which small steps often lose a landmark
 MOST_LOOSE = 24
 NEAR_STARTS, FAR_STARTS = 3, 20  # in each view
-BOLDNESS = 8.0  # what a full response is worth against the log of the prior
+BOLDNESS = 6.0  # what a full response is worth against the log of the prior
 
 _LINE = np.linspace(-2.5, 2.5, 15)
 _GRID = np.array([(x, y) for x in _LINE for y in _LINE if x**2 + y**2 < 6.5])  # in standard deviations
