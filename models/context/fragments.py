@@ -122,7 +122,7 @@ def mesh_patches(survey: Survey) -> list[ContextFragment]:
 
 def _outside(places: Floats, survey: Survey, reach: float) -> Mask:
     """Which places are off the root, which may look like anything. A very long root leaves its ends."""
-    return (np.abs(places) > np.minimum(survey.size, reach) / 2).any(axis=1)
+    return np.asarray((np.abs(places) > np.minimum(survey.size, reach) / 2).any(axis=1))
 
 
 def _cutout(site: Site, side: float, place: Floats) -> Cutout:

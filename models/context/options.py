@@ -44,7 +44,9 @@ class ContextOptions(BaseModel):
         description="`landmarks` finds the fragments and the root together. `voting` matches each fragment "
         "alone and lets them vote. `direct` matches the root itself, without a context.",
     )
-    features: Features | None = Field(None, description="Left out, training chooses.")
+    features: Features | None = Field(
+        None, description="Left out, DINOv2 is tried where gradients do poorly."
+    )
     matcher: Matcher = Field("sift", description="How `voting` and `direct` match a patch.")
     distance: Distance = Field("chi_square", description="How SIFT descriptors are compared.")
     candidates: Candidates = Field("pairs", description="How many fragments cast one vote, in `voting`.")

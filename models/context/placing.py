@@ -62,7 +62,8 @@ def place(
 ) -> Placing:
     """The first images have the `drawn` boxes. Those that do not show the surround get no mesh."""
     tokens = TokenMesher.over(images, part_of(progress, 0.0, 0.8)) if features == "dinov2" else None
-    start, trials, windows = 0.8 if tokens else 0.0, [], _windows_about(images[0], drawn[0])
+    start, windows = 0.8 if tokens else 0.0, _windows_about(images[0], drawn[0])
+    trials: list[Placing] = []
     for window in windows:
         end = start + 0.6 * (1 - start)
         mesher = tokens or GradientMesher.near([(images[0], window)], rng)

@@ -73,6 +73,8 @@ def _notes(survey: Survey, placements: Sequence[Placement], images: int, pipelin
             f"The root was not placed in {skipped} of the images. If one does show the object, "
             "a further box drawn there will teach that view."
         )
+    if survey.deep:
+        notes.append("The images differ too much for gradients, so DINOv2 features placed the root.")
     if not survey.handed:
         notes.append(
             "The object looks like its mirror image, so the root stays on the side where it was drawn."

@@ -26,7 +26,7 @@ from models.landmarks.frame import FLIP
 LAYERS = (9, 12)
 WHOLE_TOKENS = 400  # over an image
 WINDOW_GRID, WINDOW_TOKENS = (13, 13), 10  # the grid over a window, and how many tokens the window spans
-PLACE_AXES = 64
+PLACE_AXES = 64  # of the tokens, which are dropped
 TRUST = 0.75  # beside gradients, for unlike objects still share some tokens
 VARIED = 0.2  # variance of the tokens, below which the pictures show little but their own frames
 VOTERS = 50  # nodes

@@ -20,7 +20,7 @@ from models.geometry.transforms import scale_of, similarity
 from models.geometry.voting import Layout, Votes, pair_votes, single_votes, triple_votes
 from models.landmarks.jitter import clutter
 
-RESIZED = 2.2
+RESIZED = 2.2  # how far an image's size may differ from the usual before the root is taken to follow it
 MOST_SIDE = 512  # pixels along a square of the searched area
 MOST_MATCHES = 12  # for each fragment
 STRETCH = 1.4  # how far a vote's scale may lie beyond those at which fragments are matched

@@ -4,12 +4,15 @@ import cv2
 import numpy as np
 import pytest
 
+from app.demo.fish import NAMES, draw_fish
 from models.context.mesh import NODES, GradientMesher
 from models.context.options import RootBox
+from models.context.placing import Drawn, place
 from models.context.survey import read_photos, survey_roots
 from models.examples import Example, no_progress
-from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import apply, rotation_of, similarity
+from models.features.dinov2 import BackboneMissingError, require_backbone
+from models.geometry.pyramid import Pyramid, to_grey
+from models.geometry.transforms import apply, rotation_of, similarity, span_of
 from models.landmarks.jitter import clutter
 
 SIDE, LEFT, MIDDLE = 240, np.array([90.0, 110.0]), np.array([119.5, 130.0])
@@ -76,3 +79,18 @@ def test_a_further_box_on_a_turned_image_shares_the_say():
     _, poses = surveyed(pictures, {0: MIDDLE, 2: drawn})
     assert poses[2][:2, 2] == pytest.approx(drawn)
     assert np.linalg.norm(poses[3][:2, 2] - apply(views[3], MIDDLE + np.array([0, 5]))) < 2
+
+
+def test_deep_features_place_the_root_on_unlike_fish():
+    try:
+        require_backbone()
+    except BackboneMissingError as missing:
+        pytest.skip(str(missing))
+    fish, eye = [draw_fish(seed, mirrored=seed == 2) for seed in range(4)], NAMES.index("eye")
+    images = [Pyramid(to_grey(each.image)) for each in fish]
+    drawn = Drawn(fish[0].points[eye], np.array([60.0, 60.0]))
+    placing = place(images, [drawn], "dinov2", np.random.default_rng(0), no_progress)
+    root = placing.meshes[0].place_of(drawn.centre)
+    assert [mesh.mirrored for mesh in placing.meshes] == [False, False, True, False]
+    for mesh, each in zip(placing.meshes, fish, strict=True):
+        assert np.linalg.norm(mesh.carry(root[None])[0] - each.points[eye]) < 0.05 * span_of(each.points)
