@@ -21,12 +21,12 @@ from models.landmarks.frame import Frame
 from models.landmarks.mirroring import LOOKS_SYMMETRIC
 from models.landmarks.proposal import Proposal, overlap
 
-COARSE = MarkerDesign(110, 0.28, 0.16, 160, Regression((10,), 2, 5e-5, 768))
-FINE = MarkerDesign(270, 0.2, 0.06, 130, Regression((7, 9, 11), 2, 5e-5, 1024))
-COARSE_SHARE = 0.2  # in the finished points; the two markers' errors partly cancel
+COARSE = MarkerDesign(110, margin=0.28, jitter=0.22, views=180, regression=Regression((10,), 2, 5e-5, 768))
+FINE = MarkerDesign(270, margin=0.2, jitter=0.11, views=160, regression=Regression((7, 9, 11), 2, 5e-5, 1024))
 MOST_TOKENS = 1600  # in one look at the whole image
 FAINT = 0.2  # a sighting's strength below which it is not followed
 STRONG = 0.33  # and from which more than its likeliest pose is tried
+DOUBTFUL_HAND = 0.4  # one hand's fit over the other's
 HOPELESS = 0.35  # evidence below which a pose is not worth another pass
 CLEAR = 0.7  # evidence at which other poses, and other places, are not tried
 SETTLED = 0.12  # spans that a pose may move without being marked again
@@ -70,10 +70,12 @@ class DeepLocator:
         hands = sorted({False, self.handed}, key=lambda mirrored: -sighting.fits[mirrored])
         poses = [(sighting.poses[mirrored], mirrored) for mirrored in hands]
         poses += [(poses[0][0] @ similarity(1, degrees), hands[0]) for degrees in (120, 240)]
+        # A flat object in the wrong hand can look clear too, so a doubtful hand is settled by comparing.
+        least = len(hands) if min(sighting.fits) > DOUBTFUL_HAND * max(sighting.fits) else 1
         tried = []
         for pose, mirrored in poses if sighting.strength >= STRONG else poses[:1]:
             tried.append(self.settle(image, pose, mirrored))
-            if tried[-1].evidence >= CLEAR:
+            if len(tried) >= least and max(each.evidence for each in tried) >= CLEAR:
                 break
         return max(tried, key=lambda proposal: proposal.evidence)
 
@@ -90,8 +92,7 @@ class DeepLocator:
     def _finish(self, image: Pyramid, rough: Proposal) -> Proposal:
         if rough.evidence < HOPELESS:
             return rough
-        fine = self.fine.mark(image, self.frame.align(rough.points, rough.mirrored)[0], rough.mirrored)
-        return replace(fine, points=fine.points + COARSE_SHARE * (rough.points - fine.points))
+        return self.fine.mark(image, self.frame.align(rough.points, rough.mirrored)[0], rough.mirrored)
 
     def _sightings(self, image: Pyramid, objects: int) -> Iterator[Sighting]:
         """Those that are worth following, and always one."""

@@ -25,7 +25,6 @@ WINDOWS = (0.35, 0.1)  # spans about a landmark's place so far, within which vot
 POWER = 3  # of a token's nearness, the weight of its vote
 DOUBT = 0.1  # the variance of a landmark's place over that of its votes, at a nearness of 1
 MOST_TOKENS = 1024
-VIEWS_TRIED = 60  # of the training views, to learn the held-out errors and evidence
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,8 @@ class Marker:
 class MarkerDesign:
     tokens: int
     margin: float  # spans seen beyond the mean shape
-    jitter: float  # the error of the poses that it will be given, in spans
+    # Tokens know their own place. Unless training poses stray far, a marker learns to repeat its pose.
+    jitter: float
     views: int
     regression: Regression
 
@@ -98,7 +98,8 @@ class MarkerDesign:
             for subset, readout in zip(cohort.subsets, self._fit_readouts(views, tokens, rng), strict=True)
         ]
         errors, evidence = [], []
-        for view in rng.permutation(len(drawn))[:VIEWS_TRIED]:
+        strays = np.linalg.norm(changes - np.eye(3), axis=(1, 2))
+        for view in strays.argsort()[: len(drawn) // 3]:  # the views most like those in use
             index = drawn[view]
             points, nearness = markers[1 + cohort.folds[index]].place(tokens[view])
             errors.append(
@@ -116,7 +117,9 @@ class MarkerDesign:
         return grid, centred(grid, (shape.min(axis=0) + shape.max(axis=0)) / 2, step)
 
     def _change(self, rng: np.random.Generator) -> Floats:
-        return random_pose(rng, self.jitter, 75 * self.jitter, self.jitter / 2) @ random_stretch(rng, 0.04)
+        return random_pose(rng, self.jitter, 115 * self.jitter, 0.65 * self.jitter) @ random_stretch(
+            rng, 0.06
+        )
 
     def _fit_readouts(self, views: Views, tokens: Floats, rng: np.random.Generator) -> list[Readout]:
         cohort, places = views.cohort, places_of(views.grid)
