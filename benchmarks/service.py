@@ -117,7 +117,7 @@ class Service(Command):
     def start(self) -> Self:
         super().start()
         try:
-            wait_until(self._answers)
+            wait_until(self._answers, 600)  # a first start compiles the kernels
         except BaseException:
             self.stop()
             raise

@@ -32,10 +32,15 @@ def flatten(node: Any, arrays: bytearray) -> Any:
         arrays += node.tobytes(order)
         return stored.model_dump()
     if dataclasses.is_dataclass(node):
-        fields = [field.name for field in dataclasses.fields(node) if field.init]
+        fields = {field.name: getattr(node, field.name) for field in dataclasses.fields(node) if field.init}
+        kind: type = type(node)
+        hints = _field_hints(kind)
         return {
-            "class": type(node).__name__,
-            "fields": {name: flatten(getattr(node, name), arrays) for name in fields},
+            "class": kind.__name__,
+            "fields": {
+                name: float(value) if hints[name] is float else flatten(value, arrays)  # it may hold an int
+                for name, value in fields.items()
+            },
         }
     if isinstance(node, tuple):
         return [flatten(item, arrays) for item in node]

@@ -1,10 +1,12 @@
 """Run a model once on a made-up picture: proof that it works, and its kernels loaded before a user waits."""
 
 import importlib
+from dataclasses import astuple
 
 import numpy as np
 
 from models.detection import DetectOptions, Detector
+from store.model_file import damaged, decode_model
 
 _SIZE = (240, 320)
 
@@ -23,7 +25,19 @@ def rehearse(model: Detector) -> None:
 
     shape = (*_SIZE, 3) if model.uses_colour else _SIZE
     image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-    model.detect(image, DetectOptions(min_confidence=0, search="whole"))
-    model.detect(image, DetectOptions(min_confidence=0, search="parts"))
+    for search in ("whole", "parts"):
+        for found in model.detect(image, DetectOptions(min_confidence=0, search=search)):
+            numbers = [found.confidence, *astuple(found.box), *found.points.flat, *found.point_confidences]
+            if not np.isfinite(numbers).all():
+                raise FloatingPointError("its answer is not finite")
     if isinstance(model, LandmarkModel):
         model.candidates(image, 1)
+
+
+def check_import(content: bytes, label: str) -> None:
+    """Refuse a model file from outside that does not load and run. `label` names it."""
+    model = decode_model(content, label)
+    try:
+        rehearse(model)
+    except Exception as error:
+        raise damaged(label, f"it does not run: {type(error).__name__}") from error

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, StrictInt
 
 from app.dependencies import ModelsDep
 from store.errors import Invalid, NotFound
-from store.model_file import SUFFIX, ModelKind, damaged, decode_model, verify
+from store.model_file import SUFFIX, ModelKind, verify
 from store.models import ModelStore
 from store.names import check_name
-from worker.rehearsal import rehearse
+from worker.rehearsal import check_import
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
@@ -80,12 +80,8 @@ def export_model(ref: str, models: ModelsDep) -> Response:
 def import_model(name: str, file: UploadFile, response: Response, models: ModelsDep) -> Model:
     """The file is checked, loaded and run once before it becomes a version."""
     check_name(name, "model")
-    content, label = file.file.read(), f"The file {file.filename!r}"
-    model = decode_model(content, label)
-    try:
-        rehearse(model)
-    except Exception as error:
-        raise damaged(label, f"it does not run: {type(error).__name__}") from error
+    content = file.file.read()
+    check_import(content, f"The file {file.filename!r}")
     ref = f"{name}@{models.publish(name, content)}"
     response.headers["Location"] = f"/v1/models/{quote(ref, safe='@')}"
     return _describe(models, ref)

@@ -2,15 +2,18 @@ import hashlib
 import json
 from contextlib import suppress
 
+import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from models.detection import DetectOptions
 from store.errors import Invalid
+from store.images import decode_image
 from store.model_file import decode_model, encode_model, verify
-from worker.rehearsal import rehearse
+from worker.rehearsal import check_import
 
-QUICK = settings(max_examples=100, deadline=None, derandomize=True, database=None)
+QUICK = settings(max_examples=100, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
 
 
 def sealed(*parts):
@@ -41,14 +44,18 @@ def test_any_changed_or_missing_byte_is_refused_by_name(fish_model_file, share, 
 
 @QUICK
 @given(st.data())
-def test_nonsense_under_a_valid_checksum_is_refused_or_runs(fish_model_file, data):
+def test_nonsense_under_a_valid_checksum_is_refused_or_runs(fish_model_file, new_fish, data):
     first, description, tree, arrays = fish_model_file[:-64].split(b"\n", 3)
     tree = json.loads(tree)
     spots = list(places(tree))
     node, key = spots[data.draw(st.integers(0, len(spots) - 1))]
     node[key] = data.draw(st.sampled_from([None, -1, 0, 1, 10**9, 1e300, "", [], {}, True]))
     with suppress(Invalid):
-        rehearse(decode_model(sealed(first, description, json.dumps(tree).encode(), arrays), "It"))
+        content = sealed(first, description, json.dumps(tree).encode(), arrays)
+        check_import(content, "It")
+        image = decode_image(new_fish[0], 10**6)
+        for found in decode_model(content, "It").detect(image, DetectOptions(min_confidence=0)):
+            assert np.isfinite(found.points).all()
 
 
 def test_a_newer_format_is_told_from_damage(fish_model_file):
