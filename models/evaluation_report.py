@@ -10,7 +10,7 @@ Yardstick = Literal["first_to_last", "span"]
 
 
 class Threshold(BaseModel):
-    """A distance: `threshold` times the object's span, or times its first landmark's distance from its last."""
+    """`threshold` times the object's span, or times the distance from its first landmark to its last."""
 
     of: Yardstick
     threshold: float

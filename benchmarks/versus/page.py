@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 from benchmarks.versus import tables
-from benchmarks.versus.targets import targets
+from benchmarks.versus.targets import regular, targets
 from benchmarks.versus.trial import Figures
 
 MANUAL = Path(__file__).parents[2] / "docs"
 PAGES = ("benchmarks.md", "candidates.md")
 TABLES = {
-    "accuracy": (tables.accuracy, tables.moving),
+    "accuracy": (tables.accuracy,),
     "learning": (tables.learning,),
     "speed": (tables.speed,),
     "size": (tables.photos, tables.large_training),
@@ -25,7 +25,7 @@ TABLES = {
 
 def write_pages(results: Figures, folder: Path) -> str:
     """Gives the table of aims."""
-    made = {"targets": targets(results)}
+    made = {"targets": targets(results), "moving": tables.moving(regular(results, "accuracy"))}
     for section, makers in TABLES.items():
         made |= {make.__name__: make(results[section]) for make in makers if section in results}
 

@@ -1,6 +1,7 @@
 """The figures that the project aims for, beside those measured on the regular sets."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks.harness import geometric_mean
 from benchmarks.versus.tables import percent, table
@@ -9,12 +10,19 @@ from benchmarks.versus.trial import Figures
 Row = tuple[str, str, str, bool]
 
 
-def targets(results: Figures) -> str:
-    def regular(section: str) -> Figures:
-        return {name: f for name, f in results.get(section, {}).items() if name not in results["varied"]}
+def regular(results: Figures, section: str) -> Figures:
+    return {name: f for name, f in results.get(section, {}).items() if name not in results["varied"]}
 
-    rows = [*_errors(regular("accuracy"), regular("learning")), *_times(regular("speed"))]
-    return table("Measure, Result, Aim, Met", [*rows, *_sizes(regular("size")), *_trust(regular("trust"))])
+
+def targets(results: Figures) -> str:
+    of = partial(regular, results)
+    rows = [
+        *_errors(of("accuracy"), of("learning")),
+        *_times(of("speed")),
+        *_sizes(of("size")),
+        *_trust(of("trust")),
+    ]
+    return table("Measure, Result, Aim, Met", rows)
 
 
 def _at_most(measure: str, value: float, aim: float) -> Row:

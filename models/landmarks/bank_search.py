@@ -41,7 +41,7 @@ def default_bank(sizes: SizeRange, wavelength: float = 30) -> GaborBank:
 def search_bank(
     specimens: Sequence[Specimen], sizes: SizeRange, fit: Fit, rng: np.random.Generator, progress: Progress
 ) -> GaborBank:
-    """Climb through the grid one parameter at a time. One group cannot be validated, and keeps the default."""
+    """Climb through the grid one parameter at a time. A single group keeps the default."""
     chosen = [specimens[index] for index in rng.permutation(len(specimens))[:MOST_SPECIMENS]]
     groups = np.unique([specimen.example.group for specimen in chosen], return_inverse=True)[1]
     best, scores = default_bank(sizes), {}
@@ -63,8 +63,8 @@ def _held_out_score(specimens: Sequence[Specimen], folds: Floats, bank: GaborBan
     """The area under the cumulative match curve."""
     area = 0.0
     for fold in np.unique(folds):
-        parts = fit([specimens[index] for index in np.flatnonzero(folds != fold)], bank)
-        area += sum(_matches(parts, specimens[index]) for index in np.flatnonzero(folds == fold))
+        parts = fit([specimens[index] for index in np.flatnonzero(folds != fold).tolist()], bank)
+        area += sum(_matches(parts, specimens[index]) for index in np.flatnonzero(folds == fold).tolist())
     return area
 
 

@@ -71,7 +71,7 @@ def propose_poses(
     crowds = sorted(crowds, key=lambda crowd: -crowd[0])[: count + SPARE_CLUSTERS]
     if not crowds:
         sightings = max(sighted, key=lambda each: each.weights.max())
-        return [_proposal(sightings, chosen, sightings.weights.argmax(keepdims=True), 0, np.empty((0, 2)))]
+        return [_proposal(sightings, chosen, sightings.weights.argmax(0, keepdims=True), 0, np.empty((0, 2)))]
     proposals = [
         _proposal(seen, chosen, *_best_backed(votes, seen), votes.points) for _, votes, seen in crowds
     ]

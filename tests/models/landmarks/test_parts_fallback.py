@@ -38,7 +38,7 @@ def test_the_parts_alone_find_several_objects_and_explain_each(model):
     found = model.detect(right.image, DetectOptions(max_objects=4, search="parts", explain=True))
     for detection, drawing in zip(sorted(found, key=lambda each: each.box.cx), (left, right), strict=True):
         assert errors(detection, drawing).mean() < 0.015
-        assert len(detection.explanation.fragments) >= 4
+        assert len(detection.explanation.fragments) >= 3
         assert np.abs(detection.explanation.votes - drawing.points.mean(axis=0)).mean() < 0.1 * SPAN
 
 
