@@ -137,11 +137,13 @@ class PartDetector:
         scene = Scene(image, self.bank, self.sizes)
         size = tuple(math.ceil(side / scene.pitch(0)) for side in (image.width, image.height))
         cell = np.array([image.width, image.height]) / size
-        poses = np.arange(self._pose_count(mirrors))
+        poses = range(self._pose_count(mirrors))
         maps = []
         for shift in scene.spans:
             best = [
-                np.max([self.log_likelihood(landmark, _unposed(band, pose)) for pose in poses], axis=0)
+                np.max(
+                    [self.log_likelihood(landmark, _unposed(band, np.array(pose))) for pose in poses], axis=0
+                )
                 for band in scene.bands(shift)
             ]
             scanned = np.concatenate(best).astype(np.float32).reshape(-1, len(scene.lines(shift)[0]))
@@ -201,7 +203,7 @@ class PartDetector:
             table = table[np.isfinite(peaks[index, :, 0])]
             table = _separate(table[np.argsort(-table[:, 4], kind="stable")], count)
             table[:, 3] /= self.sizes.pixels[1]
-            ranked.append([Candidate(*row[:5], mirrored=bool(row[5])) for row in table.tolist()])
+            ranked.append([Candidate(x, y, r, s, log, bool(m)) for x, y, r, s, log, m in table.tolist()])
         return ranked
 
 
