@@ -1,14 +1,12 @@
-"""Filling the tables of the manual, each of which lies between <!-- its name --> and <!-- end -->."""
+"""The manual's pages, filled with the sections' tables."""
 
-import re
 from pathlib import Path
 
+from benchmarks.manual import fill_page
 from benchmarks.versus import tables
 from benchmarks.versus.targets import regular, targets
 from benchmarks.versus.trial import Figures
 
-MANUAL = Path(__file__).parents[2] / "docs"
-PAGES = ("benchmarks.md", "candidates.md")
 TABLES = {
     "accuracy": (tables.accuracy,),
     "learning": (tables.learning,),
@@ -27,12 +25,8 @@ def write_pages(results: Figures, folder: Path) -> str:
     """Gives the table of aims."""
     made = {"targets": targets(results), "moving": tables.moving(regular(results, "accuracy"))}
     for section, makers in TABLES.items():
-        made |= {make.__name__: make(results[section]) for make in makers if section in results}
-
-    def filled(match: re.Match[str]) -> str:
-        return f"<!-- {match[1]} -->\n{made.get(match[1], 'Not measured.')}\n<!-- end -->"
-
-    for page in PAGES:
-        text = (MANUAL / page).read_text()
-        (folder / page).write_text(re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, text, flags=re.DOTALL))
+        for make in makers:
+            made[make.__name__] = make(results[section]) if section in results else "Not measured."
+    for page in ("benchmarks.md", "candidates.md"):
+        fill_page(page, made, folder)
     return made["targets"]
