@@ -137,7 +137,7 @@ def _is_handed(cohort: Cohort, locators: Sequence[DeepLocator], rng: np.random.G
     if not cohort.fold_count:
         return False
     own, reflected = [], []
-    for index in np.unique(cohort.draw(TRIALS, rng)):
+    for index in np.unique(cohort.draw(TRIALS, rng)).tolist():
         specimen, locator = cohort.specimens[index], locators[1 + cohort.folds[index]]
         mirror, grid = specimen.mirrored().crop, (SIDE, SIDE)
         middle = np.array([mirror.width - 1, mirror.height - 1]) / 2
