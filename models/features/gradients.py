@@ -9,7 +9,6 @@ import numpy as np
 
 from models.arrays import Floats, Image, require_range
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import similarity
 
 CHANNELS = 8
 LIGHT_REACH = 3  # cell sizes; slower changes are the light, which does not turn with the object
@@ -55,11 +54,9 @@ class Patch:
         self, image: Pyramid, pose: Floats, points: Floats, retouch: Callable[[Image], Image] | None = None
     ) -> "Surroundings":
         """The object's cells, upright, as far as patches at `points` reach."""
-        low, high = _bounds(np.ascontiguousarray(points, float).reshape(-1, 2)) * self.span
-        margin = (self.across / 2 + 1) * self.cell
-        corner = low - margin
-        width, height = high + margin - corner + self.stride
-        view = image.view(pose @ similarity(1 / self.span, 0, corner / self.span), (int(width), int(height)))
+        flat, margin = points.reshape(-1, 2).astype(float), (self.across / 2 + 1) * self.cell
+        to_image, corner, width, height = _frame_view(pose.astype(float), flat, self.span, margin)
+        view = image.view(to_image, (width + self.stride, height + self.stride))
         cells = gradient_cells(retouch(view) if retouch else view, self.stride, self.cell)
         return Surroundings(self, cells, (corner + (self.stride - 1) / 2) / self.stride)
 
@@ -77,15 +74,19 @@ class Surroundings:
         return patches.reshape(*points.shape[:-1], patch.length)
 
 
-@numba.njit("f8[:, ::1](f8[:, ::1])", cache=True, nogil=True)
-def _bounds(points: Floats) -> Floats:
-    """The least and greatest x and y, held near the object so that a stray point cannot claim a huge view."""
-    bounds = np.array([[1.5, 1.5], [-1.5, -1.5]])
-    for point in points:
-        for axis in range(2):
-            bounds[0, axis] = max(-1.5, min(bounds[0, axis], point[axis]))
-            bounds[1, axis] = min(1.5, max(bounds[1, axis], point[axis]))
-    return bounds
+@numba.njit("Tuple((f8[:, ::1], f8[::1], i8, i8))(f8[:, :], f8[:, :], f8, f8)", cache=True, nogil=True)
+def _frame_view(pose: Floats, points: Floats, span: float, margin: float) -> tuple[Floats, Floats, int, int]:
+    """A view of the points and a margin: its transform to the image, its corner, its width and its height."""
+    to_image, corner, size = np.empty((3, 3)), np.empty(2), np.empty(2)
+    for axis in range(2):
+        low, high = 1.5, -1.5  # no stray point may claim a huge view
+        for n in range(len(points)):
+            low, high = max(-1.5, min(low, points[n, axis])), min(1.5, max(high, points[n, axis]))
+        corner[axis], size[axis] = low * span - margin, (high - low) * span + 2 * margin
+    for row in range(3):
+        to_image[row, 0], to_image[row, 1] = pose[row, 0] / span, pose[row, 1] / span
+        to_image[row, 2] = pose[row, 2] + to_image[row, 0] * corner[0] + to_image[row, 1] * corner[1]
+    return to_image, corner, int(size[0]), int(size[1])
 
 
 def _evenly_lit(grey: Image, size: int) -> Image:
@@ -182,7 +183,8 @@ def _sample(cells: Floats, centres: Floats, step: float, across: int) -> Floats:
                     np.uint64((row * width + column) * CHANNELS),
                     np.uint64((i * across + j) * CHANNELS),
                 )
-                for channel in range(np.uint64(CHANNELS)):
+                # A loop of constant length would be unrolled, and then not vectorised.
+                for channel in range(np.uint64(cells.shape[2])):
                     at = source + channel
                     top = flat[at] + right * (flat[at + beside] - flat[at])
                     bottom = flat[at + below] + right * (flat[at + below + beside] - flat[at + below])

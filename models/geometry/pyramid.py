@@ -3,10 +3,9 @@
 import math
 
 import cv2
-import numpy as np
 
 from models.arrays import Floats, Image
-from models.geometry.transforms import scale_of, similarity
+from models.geometry.transforms import similarity
 
 
 def to_grey(image: Image) -> Image:
@@ -28,16 +27,16 @@ class Pyramid:
 
     def view(self, to_image: Floats, size: tuple[int, int], cubic: bool = False) -> Image:
         """A (width, height) picture whose pixel p shows the image at `to_image` p. Borders are replicated."""
-        centre = np.array([size[0] / 2, size[1] / 2, 1.0])
-        step = scale_of(to_image) / abs(to_image[2] @ centre)
+        # Plain floats: this runs many times an image, and NumPy is slow on nine numbers.
+        (a, b, _), (c, d, _), (g, h, w) = to_image.tolist()
+        step = math.sqrt(abs(a * d - b * c)) / abs(g * size[0] / 2 + h * size[1] / 2 + w)
         # A level is smooth enough to be sampled at steps of up to about one and a half pixels.
         index = min(int(math.log2(max(step * 1.3, 1.0))), 16)
-        to_level = to_image * np.array([[0.5**index], [0.5**index], [1.0]])
         flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR)
-        if to_image[2, :2].any():
-            warp, matrix = cv2.warpPerspective, to_level
+        if g or h:
+            warp, matrix = cv2.warpPerspective, to_image * [[1], [1], [2**index]]
         else:
-            warp, matrix = cv2.warpAffine, to_level[:2] / to_level[2, 2]
+            warp, matrix = cv2.warpAffine, to_image[:2] / (w * 2**index)
         return warp(self.level(index), matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
     def shrunk(self, step: float, margin: int = 0) -> tuple[Image, Floats]:

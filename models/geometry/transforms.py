@@ -1,5 +1,6 @@
 """Plane transforms from point correspondences, as 3x3 matrices that act on columns (x, y, 1)."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -35,7 +36,7 @@ def similarity(
     scale: float = 1.0, degrees: float = 0.0, shift: Floats | tuple[float, float] = (0, 0)
 ) -> Floats:
     """Scale, turn counter-clockwise as seen with y down, then shift."""
-    cos, sin = scale * np.cos(np.radians(degrees)), scale * np.sin(np.radians(degrees))
+    cos, sin = scale * math.cos(math.radians(degrees)), scale * math.sin(math.radians(degrees))
     return np.array([[cos, sin, shift[0]], [-sin, cos, shift[1]], [0.0, 0.0, 1.0]])
 
 

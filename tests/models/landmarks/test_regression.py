@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from models.geometry.transforms import apply, similarity
 from models.landmarks.confidence import CUES, calibrate
+from models.landmarks.frame import FLIP, Frame
 from models.landmarks.polisher import TRUSTS, choose_trust
 from models.landmarks.proposal import Proposal, best_apart
 from models.landmarks.ridge import fit_ridge, predict, predict_held_out
@@ -30,6 +32,17 @@ def test_a_fold_is_predicted_without_its_own_targets(rows):
     before, after = (predict_held_out(fit, features, folds)[folds == 1] for fit in fits)
     np.testing.assert_allclose(before, after, atol=1e-3)
     assert predict(fits[1][0], features)[folds == 1].mean() > 2
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_frame_finds_a_planted_pose_despite_missing_and_unsteady_points(mirrored):
+    shape = np.random.default_rng(4).uniform(-0.4, 0.4, (6, 2))
+    pose = similarity(210, 125, (300, 80)) @ (FLIP if mirrored else np.eye(3))
+    points = apply(pose, shape)
+    points[0], points[1] = np.nan, points[1] + 40
+    found, aligned = Frame(shape, np.array([0.2, 0, 0.2, 0.2, 0.2, 0.2])).align(points, mirrored)
+    np.testing.assert_allclose(found, pose, atol=1e-8)
+    np.testing.assert_allclose(apply(found, aligned), points)
 
 
 def test_the_shape_prior_mends_a_noisy_landmark_and_leaves_the_pose():
