@@ -1,6 +1,5 @@
 """The tables and graphs of docs/context.md. No graph shows a picture from the data."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from benchmarks.manual import fill_page
+
 Results = dict[str, Any]  # by section, then by part
-PAGE = Path(__file__).parents[2] / "docs/context.md"
 THRESHOLDS = np.arange(2.0, 5.01, 0.25)
 CONDITIONS = {
     "plain": "Plain",
@@ -29,17 +29,14 @@ COSTS = {
 
 
 def write_page(results: Results, folder: Path) -> str:
-    """Fill each table between <!-- its name --> and <!-- end -->, and give them all."""
+    """Gives the tables as text."""
     tables = {
         section: _conditions(results[section]) for section in ("default", "dinov2") if section in results
     }
     if paper := results.get("paper"):
         tables |= {view: _pipelines(paper, view) for view in ("plain", "posed")}
         _draw(paper, folder / "images")
-    text = PAGE.read_text()
-    for name, table in tables.items():
-        text = re.sub(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", table + "\n", text, flags=re.DOTALL)
-    (folder / PAGE.name).write_text(text)
+    fill_page("context.md", tables, folder)
     return "\n\n".join(f"{name}\n{table}" for name, table in tables.items())
 
 

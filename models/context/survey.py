@@ -176,6 +176,6 @@ def _roots(meshes: Sequence[Mesh], drawn: Sequence[Drawn]) -> Floats:
         return roots
     units = [drawn[0].unit * scale_of(mesh.pose) / scale_of(meshes[0].pose) for mesh in meshes]
     same = (
-        np.array([[a.image is b.image for a in meshes] for b in meshes]) & (cdist(roots, roots).T < units).T
+        np.array([[a.image is b.image for a in meshes] for b in meshes]) & (units > cdist(roots, roots).T).T
     )
     return same @ roots / same.sum(axis=1, keepdims=True)
