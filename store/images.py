@@ -28,6 +28,8 @@ SIGNATURES = re.compile(
 )
 HEAD_BYTES = 32  # enough for any signature
 LONGEST_JPEG_SIDE = 65_500
+RANGE_SAMPLE = 100_000  # values by which the range of a deep image is judged
+OUTLYING = 1e-4  # share of them at each end that may be faults of the sensor
 HEADER_READERS: dict[str, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
     "jpeg": JpegImagePlugin.JpegImageFile,
     "png": PngImagePlugin.PngImageFile,
@@ -148,6 +150,12 @@ def _stretch_to_bytes(image: Image) -> Image:
     if image.dtype.kind == "f":
         finite = np.isfinite(image)
         image[~finite] = image.min(where=finite, initial=np.finfo(image.dtype).max)
+    # A few hot or dead pixels would leave the rest of the picture a handful of grey levels.
+    sample = image.ravel()[:: image.size // RANGE_SAMPLE | 1].astype(float)
+    low, high = np.quantile(sample, [OUTLYING, 1 - OUTLYING], method="nearest")
+    if reach := high - low:
+        bounds = np.clip([low - reach, high + reach], image.min(), image.max())
+        np.clip(image, *bounds.astype(image.dtype), out=image)
     return cv2.normalize(image, np.empty(image.shape, np.uint8), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
 
 

@@ -82,6 +82,20 @@ def test_deep_images_use_the_whole_range(mode, extension, dtype, gain):
     assert_shows(cv2.imencode(extension, (pixels * float(gain)).astype(dtype))[1].tobytes(), scene())
 
 
+@pytest.mark.parametrize("dtype", ["u2", "i2", "f4"])
+def test_hot_pixels_do_not_flatten_a_dim_deep_image(dtype):
+    pixels = np.tile(np.linspace(100, 400, 640), (480, 1)).astype(dtype)
+    pixels[5, 5:9] = 32_000
+    row = decode_image(cv2.imencode(".tif", pixels)[1].tobytes(), LIMIT)[100]
+    assert len(np.unique(row)) > 120
+
+
+def test_a_speck_on_a_flat_deep_image_is_kept():
+    pixels = np.zeros((480, 640), np.uint16)
+    pixels[5, 5:7] = 2000, 4000
+    assert decode_image(cv2.imencode(".tif", pixels)[1].tobytes(), LIMIT)[5, 4:7].tolist() == [0, 128, 255]
+
+
 def test_undefined_floats_are_black():
     pixels = np.asarray(scene().convert("F")).copy()
     pixels[0, :2] = np.nan, np.inf
