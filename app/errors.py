@@ -52,6 +52,9 @@ async def _explain(request: Request, error: Exception) -> Response:
     # FastAPI wraps whatever goes wrong while it reads a body, a full disk included.
     if refusal := as_refusal(error) or as_refusal(error.__cause__ or error):
         return problem(refusal.status, refusal.code, refusal.detail)
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):
+        detail = "Send the body as JSON, with `Content-Type: application/json` (in curl, --json)."
+        return problem(422, "invalid_request", detail)
     if isinstance(error, RequestValidationError):
         faults = [f"{'.'.join(map(str, fault['loc']))[:200]}: {fault['msg']}" for fault in error.errors()]
         return problem(422, "invalid_request", "; ".join(faults[:_MOST_FAULTS_NAMED]))

@@ -103,7 +103,8 @@ async def candidates(ref: str, query: Annotated[CandidatesQuery, Query()], reque
             detail = f"{asked.file.label} is a context, and has no candidates. Use detect?explain=true."
             raise Invalid(detail, code="wrong_kind")
         if query.landmark not in model.names and (query.format == "png" or query.landmark is not None):
-            detail = f"`landmark` is {query.landmark!r}. Give one of: {', '.join(model.names[:100])}."
+            given = "missing" if query.landmark is None else repr(query.landmark)
+            detail = f"`landmark` is {given}. Give one of: {', '.join(model.names[:100])}."
             raise Invalid(detail, code="unknown_landmark")
         found = model.candidates(asked.image, query.count)
         asked.lap("detect")

@@ -42,6 +42,14 @@ def test_a_training_job_streams_its_progress_and_gives_the_same_model_again(serv
     assert server.client.get("/v1/models/again/file").content == fish_model_file
 
 
+def test_json_sent_as_a_form_is_refused_with_the_header_to_set(server):
+    body = json.dumps({"kind": "landmarks", "dataset": "fish", "model": "form"})
+    headers = {"Content-Type": "application/x-www-form-urlencoded"}
+    reply = server.client.post("/v1/jobs", content=body, headers=headers)
+    assert reply.status_code == 422
+    assert "Content-Type: application/json" in reply.json()["detail"]
+
+
 def test_one_image_trains_with_no_options(server):
     files = fish_files([0])
     server.upload("lone", files)
