@@ -37,6 +37,8 @@ Output = Annotated[
 ]
 FormatOption = Annotated[Format | None, typer.Option("--format", help="Whatever the file's extension.")]
 
+OVERLAYS_MARK = ".landmarkd-overlays"  # so that drawings among the photos are not taken for more specimens
+
 _FORMAT_OF: dict[str, Format] = {".csv": "csv", ".tps": "tps", ".json": "coco", ".xml": "dlib"}
 _REQUEST_BYTES = 2**30
 _BLOCK = 2**20
@@ -116,6 +118,8 @@ def saving(path: Path | None) -> Iterator[IO[bytes]]:
 def _walk(folder: Path, leave_out: Path | None, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     real = folder.resolve()
     if real in above or (leave_out and real == leave_out.resolve()):
+        return
+    if above and (folder / OVERLAYS_MARK).exists():
         return
     for path in sorted(folder.iterdir()):
         if not path.name.startswith("."):

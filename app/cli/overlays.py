@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from app.cli.batches import Batch, Result
+from app.cli.files import OVERLAYS_MARK
 from app.cli.session import Session
 from app.overlays import LONGEST_SIDE, detections_png
 from models.detection import Box, Detection
@@ -21,6 +22,9 @@ _AT_A_TIME = 64
 
 def draw_overlays(session: Session, dataset: str, batch: Batch, folder: Path) -> None:
     """Subfolders are kept."""
+    if not folder.exists():  # one of the user's own may hold photos
+        folder.mkdir(parents=True)
+        (folder / OVERLAYS_MARK).touch()
     count = batch.outcome["images"]
     top = shared_folder(*(batch.page("name", offset, 1)[0]["image"] for offset in (0, count - 1)))
     taken: set[str] = set()

@@ -72,7 +72,10 @@ def assert_photos_were_done(tmp_path, errors):
     assert "IMAGE=fish-050.jpg\nID=A1\nSCALE=0.25\n" in text
     assert text.endswith("-1 -1\nIMAGE=torn.jpg\nID=torn\n")
     assert "torn.jpg" in errors and "notes.txt" in errors
-    assert sorted(path.name for path in (tmp_path / "checked").iterdir()) == ["fish-050.png", "fish-051.png"]
+    assert sorted(path.name for path in (tmp_path / "checked").glob("[!.]*")) == [
+        "fish-050.png",
+        "fish-051.png",
+    ]
     with Image.open(tmp_path / "checked/fish-050.png") as overlay:
         assert overlay.size == draw_fish(50).image.shape[1::-1]
 
@@ -119,6 +122,14 @@ def test_models_jobs_and_evaluation_against_a_server(
     assert_tps_marks(tmp_path / "again.tps", [50, 51])
     assert (tmp_path / ask(f"models export {fish_model}@1")["output"]).read_bytes() == fish_model_file
     assert fish_model in landmarkd(f"models list --url {server.url}")[0]
+
+
+def test_overlays_among_the_photos_are_not_taken_for_specimens(landmarkd, server, fish_model, tmp_path):
+    write(tmp_path / "photos", fish_files([50], marked=False))
+    line = f"detect {fish_model} photos --url {server.url} --json"
+    landmarkd(f"{line} --overlays photos/checked")
+    assert (tmp_path / "photos/checked/fish-050.png").exists()
+    assert json.loads(landmarkd(line)[0])["images"] == 1
 
 
 def test_a_box_trains_a_context(landmarkd, server, tmp_path):
