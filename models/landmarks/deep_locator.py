@@ -28,7 +28,10 @@ FAINT = 0.2  # a sighting's strength below which it is not followed
 STRONG = 0.33  # and from which more than its likeliest pose is tried
 DOUBTFUL_HAND = 0.4  # one hand's fit over the other's
 HOPELESS = 0.35  # evidence below which a pose is not worth another pass
-CLEAR = 0.7  # evidence at which other poses, and other places, are not tried
+KINDRED = 0.45  # evidence that a related kind gives, such as a person to a cat's model; clutter gives less
+CLEAR = 0.7  # evidence at which other places are not tried
+CONVINCING = 0.85  # and at which other poses are not
+RIVAL = 0.85  # share of the best coarse evidence from which a pose is marked finely too
 SETTLED = 0.12  # spans that a pose may move without being marked again
 TRIALS = 10  # specimens that are looked at in a mirror
 
@@ -52,7 +55,7 @@ class DeepLocator:
         for sighting in self._sightings(image, objects):
             if any(overlap(apply(sighting.poses[0], self.frame.shape), points) for points in clear):
                 continue
-            yield (proposal := self._finish(image, self.examine(image, sighting)))
+            yield (proposal := self.examine(image, sighting))
             if proposal.evidence >= CLEAR and not any(overlap(proposal.points, points) for points in clear):
                 clear.append(proposal.points)
             if len(clear) == objects:
@@ -60,10 +63,10 @@ class DeepLocator:
 
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """Where the markers lead from a rough pose, and how it looks there."""
-        return self._finish(image, self.settle(image, pose, mirrored))
+        return self._finish(image, self._settle(image, pose, mirrored))
 
     def examine(self, image: Pyramid, sighting: Sighting) -> Proposal:
-        """The best coarse proposal from the poses that a sighting may stand for, likeliest first."""
+        """The best proposal from the poses that a sighting may stand for, likeliest first."""
         if sighting.tokens_across < 1.2 * SPANS[0]:
             pose, grid = sighting.poses[0], (SIDE - 2, SIDE - 2)
             sighting = next(self.scout.look(image, centred(grid, pose[:2, 2], scale_of(pose) / 5), grid))
@@ -72,14 +75,17 @@ class DeepLocator:
         poses += [(poses[0][0] @ similarity(1, degrees), hands[0]) for degrees in (120, 240)]
         # A flat object in the wrong hand can look clear too, so a doubtful hand is settled by comparing.
         least = len(hands) if min(sighting.fits) > DOUBTFUL_HAND * max(sighting.fits) else 1
-        tried = []
+        roughs, finished = [], []
         for pose, mirrored in poses if sighting.strength >= STRONG else poses[:1]:
-            tried.append(self.settle(image, pose, mirrored))
-            if len(tried) >= least and max(each.evidence for each in tried) >= CLEAR:
+            roughs.append(self._settle(image, pose, mirrored))
+            if roughs[-1].evidence >= RIVAL * max(rough.evidence for rough in roughs):
+                finished.append(self._finish(image, roughs[-1]))
+            best = max(finished, key=lambda proposal: proposal.evidence)
+            if len(roughs) >= least and best.evidence >= CONVINCING:
                 break
-        return max(tried, key=lambda proposal: proposal.evidence)
+        return best
 
-    def settle(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
+    def _settle(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """Mark coarsely until the pose stays where it is."""
         for _ in range(3):
             proposal = self.coarse.mark(image, pose, mirrored)
@@ -142,6 +148,6 @@ def _is_handed(cohort: Cohort, locators: Sequence[DeepLocator], rng: np.random.G
         mirror, grid = specimen.mirrored().crop, (SIDE, SIDE)
         middle = np.array([mirror.width - 1, mirror.height - 1]) / 2
         to_mirror = centred(grid, middle, max(mirror.width, mirror.height) / SIDE)
-        own.append(locator.settle(specimen.crop, cohort.poses[index], False).evidence)
+        own.append(locator.follow(specimen.crop, cohort.poses[index], False).evidence)
         reflected.append(locator.examine(mirror, next(locator.scout.look(mirror, to_mirror, grid))).evidence)
     return bool(np.mean(reflected) < LOOKS_SYMMETRIC * np.mean(own))

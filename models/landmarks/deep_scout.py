@@ -29,7 +29,6 @@ SPANS = (2.5, 6.0, 12.0)  # tokens: the least, middle and greatest span that is 
 SIDE = 12  # tokens along a training view
 VIEWS = 260
 UPRIGHT_SHARE = 0.25
-GAIN = 1.2  # undoes the regression's shrinkage of the log span
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def _settle(outputs: Floats, places: Floats, seed: int) -> tuple[Floats, float, 
 
 
 def _span(log_span: float) -> float:
-    return SPANS[1] * math.exp(np.clip(GAIN * log_span, -1.5, 1.2))
+    return SPANS[1] * math.exp(np.clip(log_span, -1.5, 1.2))
 
 
 def fit_scouts(cohort: Cohort, rng: np.random.Generator, progress: Progress) -> list[Scout]:

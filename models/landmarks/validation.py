@@ -12,6 +12,7 @@ from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, is_marked, scale_of, span_of
 from models.landmarks.cohort import Cohort
 from models.landmarks.confidence import NEAR, Calibration, calibrate
+from models.landmarks.deep_locator import KINDRED, DeepLocator
 from models.landmarks.finder import Locator, polished, pyramid_for
 from models.landmarks.jitter import clutter, partly_covered, random_pose
 from models.landmarks.polisher import TRUSTS, Polisher, choose_trust
@@ -138,6 +139,8 @@ def fit_calibration(
         if number < 3:
             cues = polished(polishers[0], image, proposal)[1]
             trials.append((cues, np.zeros(len(cues), bool), np.ones(len(cues), bool)))
+    if isinstance(locators[0], DeepLocator):
+        false += [KINDRED] * EMPTY_IMAGES
     true = true or [max(false)]
     return calibrate(
         np.array(true), np.array(false), *(np.array(column) for column in zip(*trials, strict=True))
