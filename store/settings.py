@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -35,7 +36,18 @@ def _split_commas(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-CommaSeparated = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
+def _origin(address: str) -> str:
+    """As a browser sends it, since nothing else would ever match."""
+    origin = address.lower().removesuffix("/")
+    if not re.fullmatch(r"\*|null|[a-z][a-z\d+.-]*://[^/*]+", origin):
+        raise ValueError(f"{address!r} is not a site with its scheme and no path, like https://shop.example")
+    return origin
+
+
+Origins = Annotated[
+    tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode, BeforeValidator(_split_commas)
+]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
@@ -50,7 +62,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = Field(
         default=None, validation_alias=AliasChoices("LANDMARKD_REDIS_URL", "redis_url")
     )
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: LogLevel = "info"
 
     # Processes and threads
     workers: int = Field(default=1, ge=0)
@@ -61,7 +73,7 @@ class Settings(BaseSettings):
     # Access
     api_key: SecretStr | None = None
     detect_key: SecretStr | None = None
-    cors_origins: CommaSeparated = ()
+    cors_origins: Origins = ()
 
     # Limits
     max_upload_bytes: PositiveInt = 20 * GIGABYTE  # one request to a data set

@@ -64,6 +64,18 @@ def test_without_a_key_only_the_open_routes_answer(keyed, key):
     assert {route for route in routes(keyed) if call(keyed, route, key).status_code != 401} == OPEN
 
 
+def test_settings_are_read_as_people_type_them():
+    settings = Settings(cors_origins="https://Shop.example/, http://localhost:5173", log_level="DEBUG")
+    assert settings.cors_origins == ("https://shop.example", "http://localhost:5173")
+    assert settings.log_level == "debug"
+
+
+@pytest.mark.parametrize("origin", ["shop.example", "https://shop.example/app", "https://*.example"])
+def test_an_origin_that_no_browser_sends_is_refused(origin):
+    with pytest.raises(ValueError, match=re.escape(origin)):
+        Settings(cors_origins=origin)
+
+
 def test_the_detect_key_reaches_only_detection(keyed):
     reached = {route for route in routes(keyed) if call(keyed, route, DETECT).status_code != 403}
     assert reached == OPEN | DETECTING
