@@ -1,5 +1,8 @@
 """The `landmarkd` command. Its modules import anything heavy inside a command, so that it starts quickly."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from app.cli import datasets, jobs, models
@@ -8,9 +11,22 @@ from app.cli.serve import serve, worker
 from app.cli.train import evaluate, train
 
 
+def _print_release(asked: bool) -> None:
+    if asked:
+        typer.echo(f"landmarkd {version('landmarkd')}")
+        raise typer.Exit
+
+
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_release, help="Show the release.")] = False,
+) -> None:
+    """What may come before a command."""
+
+
 def create_cli() -> typer.Typer:
     cli = typer.Typer(
         help="Learn an object's landmarks from marked images, and find them in new ones.",
+        callback=_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +150,10 @@ def test_a_refusal_names_its_cause_and_spares_an_earlier_result(landmarkd, serve
     assert "photos/torn.jpg is damaged" in landmarkd(f"train photos -m m --url {server.url}", exit_code=2)[1]
     assert "--format" in landmarkd("detect fish photos -o results.xlsx", exit_code=2)[1]
     assert "new folder" in landmarkd("detect fish photos --overlays photos", exit_code=2)[1]
+
+
+def test_the_release_is_told(landmarkd):
+    assert landmarkd("--version")[0] == f"landmarkd {version('landmarkd')}\n"
 
 
 def test_a_server_that_does_not_answer(landmarkd):
