@@ -34,11 +34,11 @@ def canonical_shape(shapes: Floats, kind: TransformKind, rng: np.random.Generato
             total += np.nan_to_num(aligned)
             seen += is_marked(aligned)[:, None]
             space = np.where(seen > 0, total / np.maximum(seen, 1), space)
-    space = (space - np.nanmean(space, axis=0)) / span_of(space)
-    return apply(similarity(degrees=_mean_rotation(space, shapes)), space)
+    return turned_like((space - np.nanmean(space, axis=0)) / span_of(space), shapes)
 
 
-def _mean_rotation(space: Floats, shapes: Floats) -> float:
+def turned_like(space: Floats, shapes: Floats) -> Floats:
+    """A centred shape at the mean rotation of `shapes`."""
     usable = [shape for shape in shapes if span_of(np.where(np.isnan(space), np.nan, shape)) > 0]
     turns = np.radians([rotation_of(estimate(space, shape)) for shape in usable])
-    return float(np.degrees(np.angle(np.exp(1j * turns).sum())))
+    return apply(similarity(degrees=np.degrees(np.angle(np.exp(1j * turns).sum()))), space)

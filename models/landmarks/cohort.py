@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, Indices, Mask
 from models.examples import TrainingError
-from models.geometry.canonical import canonical_shape
+from models.geometry.canonical import canonical_shape, turned_like
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import apply, is_marked, span_of
 from models.landmarks.frame import Frame
@@ -30,9 +30,13 @@ class Cohort:
     fold_count: int
 
     @classmethod
-    def of(cls, specimens: Sequence[Specimen], rng: np.random.Generator) -> "Cohort":
+    def of(
+        cls, real: Sequence[Specimen], rng: np.random.Generator, copies: Sequence[Specimen] = ()
+    ) -> "Cohort":
+        """Reflected `copies` may face the other way, so they have no say in which rotation is 0."""
+        specimens = [*real, *copies]
         objects = np.array([specimen.points for specimen in specimens])
-        shape = canonical_shape(objects, "similarity", rng)
+        shape = turned_like(canonical_shape(objects, "similarity", rng), objects[: len(real)])
         if not is_marked(shape).all():
             raise TrainingError("Some landmarks are never marked together with two of the others.")
         frame = Frame.of(shape, objects)

@@ -42,7 +42,7 @@ def gather_cohort(
         return Cohort.of(specimens, rng), handed
     cohort = Cohort.of(same_handed(specimens), rng)
     if copies := twin_copies(cohort, rng):
-        cohort = Cohort.of([*cohort.specimens, *copies], rng)
+        cohort = Cohort.of(cohort.specimens, rng, copies)
     return cohort, False if copies else None
 
 

@@ -9,7 +9,7 @@ from models.arrays import Floats, require_range
 from models.features.gradients import Patch
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
-from models.geometry.transforms import apply, scale_of
+from models.geometry.transforms import apply, rotation_of, scale_of
 from models.landmarks.appearance import Appearance, fit_appearances
 from models.landmarks.cascade import ShapeStep, fit_cascades
 from models.landmarks.cohort import Cohort
@@ -21,6 +21,7 @@ SIZES_PER_OCTAVE = 3
 SPARE_PROPOSALS = 2  # beyond six for each object wanted
 HANDICAP = 0.1  # taken from the score for each size that is likelier
 PROMISING = 6.0  # a peak this high is followed at once, before the other sizes are searched
+HABIT = 0.01  # evidence lost when upside down, so an egg that looks alike both ways lies as in training
 PATCHES = (Patch(48, 2, 4, 5), Patch(96, 2, 4, 5))
 
 
@@ -47,7 +48,7 @@ class GradientLocator:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
         followed: list[Peak] = []
         for rivals in self._peaks(image, objects):
-            fresh = [peak for peak in rivals if not any(self._alike(peak, other) for other in followed)]
+            fresh = [peak for peak in rivals if not self._repeats(peak, followed)]
             followed += fresh
             proposals = [self.follow(image, peak.pose, peak.mirrored) for peak in fresh]
             yield from sorted(proposals, key=lambda proposal: -proposal.evidence)
@@ -61,7 +62,8 @@ class GradientLocator:
             points = step.move(self.frame, image, points, mirrored)
         pose, aligned = self.frame.align(points, mirrored)
         likeness = np.mean([look.likeness(image, pose, aligned) for look in self.appearances], axis=0)
-        return Proposal(points, mirrored, float(likeness.mean()), likeness)
+        unusual = (1 - np.cos(np.radians(rotation_of(pose)))) / 2
+        return Proposal(points, mirrored, float(likeness.mean() - HABIT * unusual), likeness)
 
     def _peaks(self, image: Pyramid, objects: int) -> Iterator[list[Peak]]:
         """Peaks in the order to follow them, grouped where they must be compared before one is believed."""
@@ -75,11 +77,11 @@ class GradientLocator:
             waiting += [(HANDICAP * rank - peak.score, peak) for peak in peaks]
         yield from ([peak] for _, peak in sorted(waiting, key=lambda pair: pair[0]))
 
-    def _alike(self, first: Peak, second: Peak) -> bool:
-        apart = np.linalg.norm(
-            apply(first.pose, self.frame.shape) - apply(second.pose, self.frame.shape), axis=1
-        )
-        return first.mirrored == second.mirrored and bool(apart.mean() < 0.12 * scale_of(first.pose))
+    def _repeats(self, peak: Peak, others: list[Peak]) -> bool:
+        gaps = np.reshape([other.pose for other in others if other.mirrored == peak.mirrored], (-1, 3, 3))
+        gaps = (gaps - peak.pose)[:, :2]
+        apart = np.linalg.norm(gaps[..., :2] @ self.frame.shape.T + gaps[..., 2:], axis=1)
+        return bool((apart.mean(axis=1) < 0.12 * scale_of(peak.pose)).any())
 
 
 def fit_gradient_locators(cohort: Cohort, rng: np.random.Generator) -> tuple[list[GradientLocator], Floats]:

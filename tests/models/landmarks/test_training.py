@@ -190,6 +190,25 @@ def test_left_and_right_of_a_symmetric_object_are_never_exchanged():
     assert error_of(model, [robot, with_image(robot, robot.load()[:, ::-1].copy(), points)]) < 1
 
 
+def draw_egg(seed):
+    """Alike from both ends and in a mirror, and always lying about level."""
+    rng = np.random.default_rng(seed)
+    pose = similarity(rng.uniform(70, 90), rng.uniform(-15, 15), (150, 120))
+    turns = np.linspace(0, 2 * np.pi, 80, endpoint=False)
+    outline = apply(pose, np.column_stack([np.cos(turns), rng.uniform(0.5, 0.7) * np.sin(turns)]))
+    image = cv2.fillPoly(np.full((240, 300), 200.0), [outline.round().astype(np.int32)], 70)
+    grainy = cv2.GaussianBlur(image, (0, 0), 1) + rng.normal(0, 3, image.shape)
+    return example_of(f"egg-{seed}", grainy.astype(np.uint8), outline[::20])
+
+
+def test_an_object_that_is_alike_from_both_ends_is_taken_to_lie_as_in_training():
+    model, _ = train([draw_egg(seed) for seed in range(8)], list("abcd"))
+    for egg in map(draw_egg, range(100, 112)):
+        (found,) = model.detect(egg.load(), ANY)
+        assert error(found, egg.objects[0]) < 3
+        assert abs(found.box.rotation) < 25
+
+
 def test_parts_that_move_on_their_own_are_followed():
     model, _ = train([draw_robot(seed, wave=60) for seed in range(20)], list("abcdefg"))
     robots = [draw_robot(seed, wave=60) for seed in range(100, 120)]
