@@ -31,7 +31,7 @@ HOPELESS = 0.35  # evidence below which a pose is not worth another pass
 KINDRED = 0.45  # evidence that a related kind gives, such as a person to a cat's model; clutter gives less
 CLEAR = 0.7  # evidence at which other places are not tried
 CONVINCING = 0.85  # and at which other poses are not
-RIVAL = 0.85  # share of the best coarse evidence from which a pose is marked finely too
+RIVAL = 0.85  # one pose's evidence over another's, above which they are close
 SETTLED = 0.12  # spans that a pose may move without being marked again
 TRIALS = 10  # specimens that are looked at in a mirror
 
@@ -79,8 +79,9 @@ class DeepLocator:
         for pose, mirrored in poses if sighting.strength >= STRONG else poses[:1]:
             roughs.append(self._settle(image, pose, mirrored))
             if roughs[-1].evidence >= RIVAL * max(rough.evidence for rough in roughs):
-                finished.append(self._finish(image, roughs[-1]))
-            best = max(finished, key=lambda proposal: proposal.evidence)
+                # A pose that the scout speaks against must win clearly.
+                finished.append((self._finish(image, roughs[-1]), 1 if len(roughs) <= least else RIVAL))
+            best, _ = max(finished, key=lambda pair: pair[0].evidence * pair[1])
             if len(roughs) >= least and best.evidence >= CONVINCING:
                 break
         return best
