@@ -10,7 +10,8 @@ from models.arrays import Floats, Mask, require_range, require_shape
 from models.landmarks.proposal import Proposal
 
 NEAR = 0.05  # spans from the truth within which a landmark counts as right
-CUES = 5
+CUES = 6
+LEAST_SPREAD = 0.05  # of a cue, since the next images will vary more than a few from one camera
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,14 @@ class Calibration:
     point_weights: Floats  # (CUES,)
     point_biases: Floats  # (landmarks,)
     usual: Floats  # (landmarks, CUES), the cues of a landmark that is right
+    spread: Floats  # likewise, how much they vary
 
     def __post_init__(self) -> None:
         require_shape("object_weights", self.object_weights, 2)
         require_shape("point_weights", self.point_weights, CUES)
         require_shape("usual", self.usual, None, CUES)
+        require_shape("spread", self.spread, *self.usual.shape)
+        require_range("spread", self.spread, 1e-9, 1e9)
         require_shape("point_biases", self.point_biases, len(self.usual))
         require_range("sure", self.sure, -1e9, 1e9)
 
@@ -32,7 +36,7 @@ class Calibration:
         return float(expit(self.object_weights[0] * proposal.evidence + self.object_weights[1]))
 
     def of_points(self, cues: Floats) -> Floats:
-        return expit(_relative(cues, self.usual) @ self.point_weights + self.point_biases)
+        return expit(_relative(cues, self.usual, self.spread) @ self.point_weights + self.point_biases)
 
 
 def cues_of(proposal: Proposal, signs: Floats) -> Floats:
@@ -40,31 +44,36 @@ def cues_of(proposal: Proposal, signs: Floats) -> Floats:
     return np.column_stack([np.full(len(signs), proposal.evidence), proposal.point_evidence, signs])
 
 
-def calibrate(true: Floats, false: Floats, cues: Floats, right: Mask, marked: Mask) -> Calibration:
-    """Fit to the evidence of true and false objects, and to the (n, landmarks, CUES) held-out cues."""
+def calibrate(true: Floats, false: Floats, cues: Floats, right: Mask, shares: Floats) -> Calibration:
+    """Fit to the evidence of true and false objects, and to the (n, landmarks, CUES) held-out cues.
+
+    `shares` says how much each of those landmarks counts: 0 if it has no label.
+    """
     # A few images show less than the world will: real objects can be half hidden, and false ones stronger.
     faint = np.outer(true - np.median(false), [0.4, 0.55, 0.7, 0.85, 1, 1, 1, 1]).ravel() + np.median(false)
     strong = (false[:, None] + abs(np.median(false)) * np.array([0, 0, 0.15, 0.3, 0.45])).ravel()
     evidence = np.concatenate([faint, strong])
     is_true = np.arange(len(evidence)) < len(faint)
-    centre, spread = evidence.mean(), evidence.std() + 1e-6
-    shares = np.where(is_true, 50 / len(faint), 50 / len(strong))
+    centre, scale = evidence.mean(), evidence.std() + 1e-6
+    balance = np.where(is_true, 50 / len(faint), 50 / len(strong))
     (slope,), (bias,) = _logistic(
-        ((evidence - centre) / spread)[:, None, None], is_true[:, None], shares[:, None], 0.01
+        ((evidence - centre) / scale)[:, None, None], is_true[:, None], balance[:, None], 0.01
     )
-    object_weights = np.array([slope / spread, bias - slope * centre / spread])
+    object_weights = np.array([slope / scale, bias - slope * centre / scale])
     certain = (4.0 - object_weights[1]) / max(object_weights[0], 1e-6)
 
-    usual = np.ma.median(
-        np.ma.array(cues, mask=np.repeat(~(right & marked)[..., None], CUES, -1)), axis=0
-    ).filled(0)
-    weights, biases = _logistic(_relative(cues, usual), right, marked.astype(float), 0.3)
-    return Calibration(object_weights, float(max(certain, 0.75 * np.median(true))), weights, biases, usual)
+    sound = np.ma.array(cues, mask=np.repeat(~(right & (shares > 0))[..., None], CUES, -1))
+    usual = np.ma.median(sound, axis=0).filled(0)
+    spread = np.ma.median(abs(sound - usual), axis=0).filled(0)
+    spread += spread.mean(axis=0) + LEAST_SPREAD * np.abs(usual).mean(axis=0) + 1e-6
+    weights, biases = _logistic(_relative(cues, usual, spread), right, shares, 0.3)
+    sure = float(max(certain, 0.75 * np.median(true)))
+    return Calibration(object_weights, sure, weights, biases, usual, spread)
 
 
-def _relative(cues: Floats, usual: Floats) -> Floats:
-    """Cues as a shortfall from what is usual for that landmark."""
-    return np.minimum((cues - usual) / (np.abs(usual) + np.abs(usual).mean(axis=0) + 1e-6), 0.1) * 2
+def _relative(cues: Floats, usual: Floats, spread: Floats) -> Floats:
+    """Cues as a shortfall from what is usual for that landmark, in units of their spread."""
+    return np.minimum((cues - usual) / spread, 0)
 
 
 def _logistic(cues: Floats, outcomes: Mask, shares: Floats, penalty: float) -> tuple[Floats, Floats]:

@@ -16,6 +16,8 @@ from models.landmarks.polisher import fit_polishers
 from models.landmarks.specimens import Specimen
 from models.landmarks.validation import HeldOut, choose_pull, fit_calibration, hold_out, weigh_polishing
 
+COVERS, DEEP_COVERS = 96, 24  # partly covered objects that calibration looks at; deep ones take longer
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -89,5 +91,5 @@ def _complete(
         polishers, held_out = weigh_polishing(polishers, held_out)
 
     progress(0.85, "calibrating")
-    calibration = fit_calibration(cohort, locators, polishers, held_out, rng)
+    calibration = fit_calibration(cohort, locators, polishers, held_out, DEEP_COVERS if deep else COVERS, rng)
     return Fit(Finder(locators[0], polishers[0], calibration), cohort, handed, held_out)

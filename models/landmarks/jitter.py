@@ -42,10 +42,12 @@ def relit(rng: np.random.Generator, view: Image) -> Image:
 
 
 def partly_covered(rng: np.random.Generator, image: Image, centre: Floats, size: float) -> tuple[Image, Mask]:
-    """A copy with a plain or blotched rectangle, about `size` across, over `centre`; and where it lies."""
+    """A copy with a plain or grainy rectangle, about `size` across, over `centre`; and where it lies."""
     corners = cv2.boxPoints((centre.tolist(), (size * rng.uniform(0.6, 1.4, 2)).tolist(), rng.uniform(0, 90)))
     inside = cv2.fillConvexPoly(np.zeros(image.shape[:2], np.uint8), corners.astype(np.int32), (1,))
-    blotches = rng.integers(256, size=(rng.choice([1, 1, 24]),) * 2 + image.shape[2:], dtype=np.uint8)
+    blotches = rng.integers(
+        256, size=(rng.choice([1, 1, 24, 100, 400]),) * 2 + image.shape[2:], dtype=np.uint8
+    )
     return cv2.copyTo(cv2.resize(blotches, inside.shape[::-1]), inside, image.copy()), inside > 0
 
 

@@ -40,10 +40,10 @@ class Polisher:
             stage.check(len(self.frame.shape))
 
     def polish(self, image: Pyramid, start: Floats, mirrored: bool) -> tuple[Floats, Floats]:
-        """The finished points, and (landmarks, 3) signs that each is right.
+        """The finished points, and (landmarks, 4) signs of which a shortfall shows that one is wrong.
 
-        They are how much the image there looks like it, how much texture there is, and how well its
-        place agrees with the others.
+        They are how much the image there looks like the landmark, how much texture it has and how little,
+        and how well the place agrees with the others.
         """
         points = start
         for step in self.steps:
@@ -53,7 +53,8 @@ class Polisher:
         seen = self.appearance.patch.describe(image, pose, current)
         surprises = (self.surprise @ (current - self.frame.shape).astype(np.float32).ravel()).reshape(-1, 2)
         agreement = 1 - np.minimum(np.linalg.norm(surprises, axis=1) / 4, 2)
-        signs = np.column_stack([self.appearance.likeness_of(seen), seen.mean(axis=1), agreement])
+        texture = seen.mean(axis=1)
+        signs = np.column_stack([self.appearance.likeness_of(seen), texture, -texture, agreement])
         return self.trusted(start, points), signs
 
     def trusted(self, start: Floats, end: Floats) -> Floats:

@@ -28,7 +28,7 @@ def fit_ridge(features: Floats, targets: Floats, folds: Indices, fold_count: int
     else:
         parts = [(design[folds == fold], targets[folds == fold]) for fold in range(-1, fold_count)]
         grams, moments = [x.T @ x for x, _ in parts], [x.T @ y for x, y in parts]
-        gram, moment = sum(grams), sum(moments)
+        gram, moment = np.sum(grams, axis=0), np.sum(moments, axis=0)
         grams[0][:], moments[0][:] = 0, 0
         weights = np.array(
             [

@@ -20,9 +20,11 @@ from models.landmarks.proposal import Proposal, best_apart
 
 ERROR_CAP = 0.25  # spans; a lost object should not outweigh all the others
 FOUND = 0.12  # mean error, in spans, below which a proposal is the object
-TRIALS = 24  # objects that are also seen partly covered
+DECOY = 0.6  # of the marked object's evidence
+COVER_SHARE = 0.4  # what a covered object counts for, since most that are met in use are not
 EMPTY_IMAGES = 12
 PULLS = (0.1, 0.4, 0.8)
+PULL_TRIALS = 48
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class HeldOut:
     proposal: Proposal
     points: Floats
     cues: Floats
+    decoy: float | None  # the evidence of the likeliest place in the image that is no marked object
 
     @property
     def truth(self) -> Floats:
@@ -66,7 +69,8 @@ def hold_out(
         recent = [held.proposal.evidence for held in results[-50:]]
         sure = float(np.median(recent)) if len(recent) >= 50 else np.inf
         count = len(example.objects)
-        proposals = best_apart(locators[1 + fold].propose(image, count), count, sure)
+        ranked = best_apart(locators[1 + fold].propose(image, count), count + (sure == np.inf), sure)
+        proposals, decoy = ranked[:count], ranked[count].evidence if len(ranked) > count else None
         costs = np.array(
             [[np.nanmean(capped_errors(p.points, example.objects[i])) for p in proposals] for i in marked]
         )
@@ -75,9 +79,8 @@ def hold_out(
         chosen[rows] = columns
         for index, choice in zip(marked, chosen, strict=True):
             points, cues = polished(polishers[1 + fold], image, proposals[choice])
-            results.append(
-                HeldOut(example, index, (image.width, image.height), proposals[choice], points, cues)
-            )
+            size = (image.width, image.height)
+            results.append(HeldOut(example, index, size, proposals[choice], points, cues, decoy))
     return results
 
 
@@ -86,7 +89,7 @@ def choose_pull(
 ) -> list[Polisher]:
     """Pull towards likely shapes as strongly as suits the held-out objects."""
     errors = np.zeros(len(PULLS))
-    for index in cohort.draw(2 * TRIALS, rng):
+    for index in cohort.draw(PULL_TRIALS, rng):
         specimen, fit = cohort.specimens[index], 1 + cohort.folds[index]
         start = locators[fit].follow(specimen.crop, _rough(cohort.poses[index], rng), False).points
         ends = [replace(polishers[fit], pull=pull).polish(specimen.crop, start, False)[0] for pull in PULLS]
@@ -119,17 +122,20 @@ def fit_calibration(
     locators: Sequence[Locator],
     polishers: Sequence[Polisher],
     held_out: Sequence[HeldOut],
+    covers: int,
     rng: np.random.Generator,
 ) -> Calibration:
     """Calibrate on the held-out objects, on partly covered copies of them, and on pictures of nothing."""
     trials = [(held.cues, held.errors < NEAR, is_marked(held.truth)) for held in held_out[:400]]
     true = [held.proposal.evidence for held in held_out if np.nanmean(held.errors) < FOUND]
     false = [held.proposal.evidence for held in held_out if np.nanmean(held.errors) > 0.9 * ERROR_CAP]
+    # A decoy that is nearly as good as the marked object may be one that nobody marked.
+    false += [held.decoy for held in held_out if held.decoy and held.decoy < DECOY * held.proposal.evidence]
     if not cohort.fold_count:
         # A model knows its own images by heart; others give roughly half the evidence.
         true = [share * evidence for evidence in true for share in (0.4, 0.55, 0.7)]
-        trials += [(cues * [0.5, 0.5, 0.4, 1, 0.7], right, marked) for cues, right, marked in trials]
-    for index in cohort.draw(TRIALS, rng):
+        trials += [(cues * [0.5, 0.5, 0.4, 1, 1, 0.7], right, marked) for cues, right, marked in trials]
+    for index in cohort.draw(covers, rng):
         fit = 1 + cohort.folds[index]
         trials.append(_covered_trial(cohort, index, locators[fit], polishers[fit], rng))
     for number in range(EMPTY_IMAGES):
@@ -154,7 +160,7 @@ def _empty_image_size(cohort: Cohort) -> int:
 def _covered_trial(
     cohort: Cohort, index: int, locator: Locator, polisher: Polisher, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
-    """Cues, outcomes and labels with something laid over one landmark. A hidden one never counts as right."""
+    """Cues, outcomes and shares with something laid over one landmark. A hidden one never counts as right."""
     crop, pose = cohort.specimens[index].crop, cohort.poses[index]
     truth, span = apply(pose, cohort.truths[index]), scale_of(pose)
     picture, cover = partly_covered(rng, crop.image, rng.choice(truth), span * 0.08 * 6 ** rng.random())
@@ -162,4 +168,4 @@ def _covered_trial(
     points, cues = polished(polisher, image, locator.follow(image, _rough(pose, rng), False))
     columns, rows = np.clip(truth.round().astype(int), 0, [crop.width - 1, crop.height - 1]).T
     right = (np.linalg.norm(points - truth, axis=1) < NEAR * span) & ~cover[rows, columns]
-    return cues, right, cohort.marked[index]
+    return cues, right, COVER_SHARE * cohort.marked[index]

@@ -71,7 +71,7 @@ def test_calibration_recovers_planted_probabilities():
     chances = 1 / (1 + np.exp(3 - 12 * cues[..., 2]))
     right = rng.random(chances.shape) < chances
     true, false = rng.normal(0.7, 0.05, 20), rng.normal(0.15, 0.03, 12)
-    calibration = calibrate(true, false, cues, right, np.ones_like(right))
+    calibration = calibrate(true, false, cues, right, np.ones(right.shape))
     assert np.abs(calibration.of_points(cues) - chances).mean() < 0.02
     assert calibration.of_object(proposal(SQUARE, 0.15)) < 0.05
     assert calibration.of_object(proposal(SQUARE, 0.7)) > 0.99

@@ -10,7 +10,7 @@ import pytest
 from app.demo.fish import NAMES, draw_fish
 from app.demo.samples import fish_examples
 from app.demo.water import draw_water
-from benchmarks.harness import error_of, point_errors, posed, read_set, with_image
+from benchmarks.harness import best_guess, error_of, point_errors, posed, read_set, with_image
 from models.detection import DetectOptions
 from models.examples import Example, TrainingError
 from models.geometry.transforms import apply, similarity
@@ -120,10 +120,18 @@ def test_the_report_foretells_the_error_on_new_images(trained):
 
 def test_one_image_works_is_repeatable_and_claims_no_error():
     (first, report), (second, _) = train(fish_examples([0])), train(fish_examples([0]))
-    fish = draw_fish(100, rotation=100)
-    (found,), (again,) = first.detect(fish.image, ANY), second.detect(fish.image, ANY)
-    assert error(found, fish.points) < 2.5
-    np.testing.assert_array_equal(found.points, again.points)
+    others = [fish_examples([100 + number], rotation=45 * number)[0] for number in range(8)]
+    found = [first.detect(fish.load(), ANY) for fish in others]
+    assert (
+        sum(
+            error(each, fish.objects[0]) < 2.5
+            for fish, some in zip(others, found, strict=True)
+            for each in some
+        )
+        >= 6
+    )
+    guesses = [best_guess(model, others[0].load()).points for model in (first, second)]
+    np.testing.assert_array_equal(*guesses)
     assert (report.validated, report.error) == (False, None)
     assert "Not validated" in report.notes[0]
 
