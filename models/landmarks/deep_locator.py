@@ -29,7 +29,7 @@ STRONG = 0.33  # and from which more than its likeliest pose is tried
 DOUBTFUL_HAND = 0.4  # one hand's fit over the other's
 HOPELESS = 0.35  # evidence below which a pose is not worth another pass
 KINDRED = 0.45  # evidence that a related kind gives, such as a person to a cat's model; clutter gives less
-CLEAR = 0.7  # evidence at which other places are not tried
+CLEAR = 0.6  # evidence at which an object counts as found, so that other places are not tried
 CONVINCING = 0.85  # and at which other poses are not
 RIVAL = 0.85  # one pose's evidence over another's, above which they are close
 SETTLED = 0.12  # spans that a pose may move without being marked again
@@ -51,14 +51,14 @@ class DeepLocator:
 
     def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
-        clear: list[Floats] = []
+        found: list[Floats] = []
         for sighting in self._sightings(image, objects):
-            if any(overlap(apply(sighting.poses[0], self.frame.shape), points) for points in clear):
+            if any(overlap(apply(sighting.poses[0], self.frame.shape), points) for points in found):
                 continue
             yield (proposal := self.examine(image, sighting))
-            if proposal.evidence >= CLEAR and not any(overlap(proposal.points, points) for points in clear):
-                clear.append(proposal.points)
-            if len(clear) == objects:
+            if proposal.evidence >= CLEAR and not any(overlap(proposal.points, points) for points in found):
+                found.append(proposal.points)
+            if len(found) == objects:
                 return
 
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
@@ -79,8 +79,8 @@ class DeepLocator:
         for pose, mirrored in poses if sighting.strength >= STRONG else poses[:1]:
             roughs.append(self._settle(image, pose, mirrored))
             if roughs[-1].evidence >= RIVAL * max(rough.evidence for rough in roughs):
-                # A pose that the scout speaks against must win clearly.
-                finished.append((self._finish(image, roughs[-1]), 1 if len(roughs) <= least else RIVAL))
+                # The scout's own choice stands unless it is clearly beaten.
+                finished.append((self._finish(image, roughs[-1]), RIVAL if finished else 1))
             best, _ = max(finished, key=lambda pair: pair[0].evidence * pair[1])
             if len(roughs) >= least and best.evidence >= CONVINCING:
                 break
