@@ -75,7 +75,8 @@ class DeepLocator:
         poses += [(poses[0][0] @ similarity(1, degrees), hands[0]) for degrees in (120, 240)]
         # A flat object in the wrong hand can look clear too, so a doubtful hand is settled by comparing.
         least = len(hands) if min(sighting.fits) > DOUBTFUL_HAND * max(sighting.fits) else 1
-        roughs, finished = [], []
+        roughs: list[Proposal] = []
+        finished: list[tuple[Proposal, float]] = []  # each with its handicap
         for pose, mirrored in poses if sighting.strength >= STRONG else poses[:1]:
             roughs.append(self._settle(image, pose, mirrored))
             if roughs[-1].evidence >= RIVAL * max(rough.evidence for rough in roughs):
