@@ -8,7 +8,7 @@ import numpy as np
 
 from models.detection import Detection, DetectOptions, Explanation
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import apply, scale_of
+from models.geometry.transforms import apply, scale_of, span_of
 from models.landmarks.candidates import PartDetector
 from models.landmarks.finder import Finder
 from models.landmarks.parts_search import NEAR, PoseProposal, choose_parts, propose_poses
@@ -16,6 +16,7 @@ from models.landmarks.proposal import Proposal, best_apart, overlap
 from models.landmarks.salvage import Salvage, Salvaged
 
 UNSURE = 0.9  # confidence below which the parts may be asked too
+PROBABLE = 0.5  # confidence from which no far smaller object is looked for
 HINT = 0.05  # confidence from which something may be there. Most images without the object give less.
 TELLING = 10.0  # distinctness from which parts can find what the whole search has no hint of
 LEEWAY = 0.8  # of the smallest trained span; smaller sizes cost most, and are only searched on a hint
@@ -59,7 +60,9 @@ class Inquiry:
         if len(proposals) - len(doubts) == self.options.max_objects:
             return []
         distinctness = self.parts.distinctness[choose_parts(shape, self.parts.distinctness)]
-        if max(doubts, default=0) >= HINT:
+        if self.options.max_objects == 1 and max(doubts, default=0) >= PROBABLE:
+            poses = self._propose(span_of(proposals[0].points) / 4)
+        elif max(doubts, default=0) >= HINT:
             poses = self._poses
         elif np.median(distinctness) >= TELLING:
             side = (self.image.width * self.image.height) ** 0.5

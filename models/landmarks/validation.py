@@ -94,6 +94,7 @@ def choose_pull(
         start = locators[fit].follow(specimen.crop, _rough(cohort.poses[index], rng), False).points
         ends = [replace(polishers[fit], pull=pull).polish(specimen.crop, start, False)[0] for pull in PULLS]
         errors += [np.nanmean(capped_errors(end, specimen.points)) for end in ends]
+    errors[0] *= 0.97  # a near tie goes to what the image shows
     return [replace(polisher, pull=PULLS[errors.argmin()]) for polisher in polishers]
 
 
