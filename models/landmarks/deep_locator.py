@@ -31,7 +31,7 @@ HOPELESS = 0.35  # evidence below which a pose is not worth another pass
 KINDRED = 0.45  # evidence that a related kind gives, such as a person to a cat's model; clutter gives less
 CLEAR = 0.6  # evidence at which an object counts as found, so that other places are not tried
 CONVINCING = 0.85  # and at which other poses are not
-RIVAL = 0.85  # one pose's evidence over another's, above which they are close
+RIVAL = 0.78  # one pose's evidence over another's, above which they are close
 SETTLED = 0.12  # spans that a pose may move without being marked again
 TRIALS = 10  # specimens that are looked at in a mirror
 
@@ -76,16 +76,21 @@ class DeepLocator:
         # A flat object in the wrong hand can look clear too, so a doubtful hand is settled by comparing.
         least = len(hands) if min(sighting.fits) > DOUBTFUL_HAND * max(sighting.fits) else 1
         roughs: list[Proposal] = []
-        finished: list[tuple[Proposal, float]] = []  # each with its handicap
+        finished: list[Proposal] = []
         for pose, mirrored in poses if sighting.strength >= STRONG else poses[:1]:
             roughs.append(self._settle(image, pose, mirrored))
             if roughs[-1].evidence >= RIVAL * max(rough.evidence for rough in roughs):
-                # The scout's own choice stands unless it is clearly beaten.
-                finished.append((self._finish(image, roughs[-1]), RIVAL if finished else 1))
-            best, _ = max(finished, key=lambda pair: pair[0].evidence * pair[1])
+                finished.append(self._finish(image, roughs[-1]))
+            best = max(finished, key=lambda proposal: proposal.evidence)
             if len(roughs) >= least and best.evidence >= CONVINCING:
                 break
-        return best
+        rivals = [proposal for proposal in finished if proposal.evidence >= RIVAL * best.evidence]
+        if best.evidence < HOPELESS or all(rival.mirrored == best.mirrored for rival in rivals):
+            return best
+        return max(rivals, key=lambda rival: rival.evidence**2 * self._agreement(image, rival))
+
+    def _agreement(self, image: Pyramid, proposal: Proposal) -> float:
+        return self.scout.agreement(image, self.frame.align(proposal.points, proposal.mirrored)[0])
 
     def _settle(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """Mark coarsely until the pose stays where it is."""
@@ -128,7 +133,7 @@ def fit_deep_locators(
     cohort: Cohort, handed: bool | None, rng: np.random.Generator, progress: Progress
 ) -> tuple[list[DeepLocator], Floats]:
     """The locators, and a sample of the (n, landmarks, 2) errors that they leave, in the frame."""
-    scouts = fit_scouts(cohort, rng, part_of(progress, 0.0, 0.4))
+    scouts = fit_scouts(cohort, handed is not False, rng, part_of(progress, 0.0, 0.4))
     coarse, _ = COARSE.fit(cohort, rng, part_of(progress, 0.4, 0.6))
     fine, errors = FINE.fit(cohort, rng, part_of(progress, 0.6, 1.0))
     sizes = cohort.sizes()

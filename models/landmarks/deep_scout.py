@@ -2,7 +2,7 @@
 
 Each token says how near it is to an object's centre, which part of the object it shows, and how large the
 object is. Where the parts lie in the picture then gives the rotation and the hand. It is trained on
-one hand: the features say "head" or "tail" whichever way the object faces.
+both hands, or it would learn that the head is whatever lies on the left.
 """
 
 import math
@@ -18,7 +18,7 @@ from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, scale_of, similarity
 from models.landmarks.cohort import Cohort
 from models.landmarks.deep_readout import Readout, Regression
-from models.landmarks.deep_tokens import Grid, Views, bump, draw_views, places_of, tokens_of, view_of
+from models.landmarks.deep_tokens import Grid, Views, bump, centred, draw_views, places_of, tokens_of, view_of
 from models.landmarks.frame import FLIP
 
 REGRESSION = Regression(layers=(12,), sharpness=1.5, penalty=3e-5, centres=1024)
@@ -62,6 +62,15 @@ class Scout:
             for claimed in (centre, places[seed]):
                 unclaimed *= 1 - bump(places - claimed, 0.45 * span)
 
+    def agreement(self, image: Pyramid, pose: Floats) -> float:
+        """From 0 to 1, how much better the parts lie as `pose` says than as its mirror image does.
+
+        The object is turned upright for this, where the features tell its parts apart best.
+        """
+        grid = (SIDE, SIDE)
+        fits = next(self.look(image, pose @ centred(grid, np.zeros(2), 1.5 / SIDE), grid)).fits
+        return fits[0] / (sum(fits) + 1e-9)
+
 
 def _settle(outputs: Floats, places: Floats, seed: int) -> tuple[Floats, float, Floats]:
     """Climb from a token to its object's centre and span, and the 2x2 moment of its parts' layout."""
@@ -78,11 +87,13 @@ def _span(log_span: float) -> float:
     return SPANS[1] * math.exp(np.clip(log_span, -1.5, 1.2))
 
 
-def fit_scouts(cohort: Cohort, rng: np.random.Generator, progress: Progress) -> list[Scout]:
+def fit_scouts(cohort: Cohort, both_hands: bool, rng: np.random.Generator, progress: Progress) -> list[Scout]:
     drawn = draw_views(cohort, VIEWS, rng)
     shares = cohort.image_spans() / np.sqrt([np.prod(specimen.image_size) for specimen in cohort.specimens])
     # Steps of the golden angle spread any number of views evenly.
-    placements = [_placement(shares[index], 137.5 * row, rng) for row, index in enumerate(drawn)]
+    placements = np.array([_placement(shares[index], 137.5 * row, rng) for row, index in enumerate(drawn)])
+    if both_hands:
+        placements[::2] @= FLIP
     views = Views(cohort, drawn, np.linalg.inv(placements), (SIDE, SIDE))
     neighbours = _neighbours(cohort)
     targets = np.array(
