@@ -62,9 +62,9 @@ class TokenMesher(Mesher):
     @classmethod
     def _of(cls, views: Sequence[tuple[Pyramid, Floats, Grid]], progress: Progress) -> Self:
         tokens = []
-        for done, view in enumerate(views):
+        for done, (image, to_image, grid) in enumerate(views):
             progress(done / len(views), "computing deep features")
-            tokens.append(patch_features([view_of(*view)], LAYERS)[0])
+            tokens.append(patch_features([view_of(image, to_image, grid)], LAYERS).reshape(*grid[::-1], -1))
         samples = np.concatenate([each.reshape(-1, each.shape[-1]) for each in tokens])
         centre = samples.mean(axis=0)
         samples = (samples - centre) @ _placeless()
@@ -98,7 +98,7 @@ def _placeless() -> Floats:
     """A projection that removes what tokens say of their place in a picture, which any two pictures share."""
     noise = np.random.default_rng(0).integers(256, size=(20 * PATCH, 20 * PATCH), dtype=np.uint8)
     pictures = noise, cv2.GaussianBlur(noise, (0, 0), 3)
-    tokens = np.concatenate([patch_features([picture], LAYERS).reshape(20 * 20, -1) for picture in pictures])
+    tokens = np.concatenate([patch_features([picture], LAYERS)[0] for picture in pictures])
     return np.linalg.eigh(tokens.T @ tokens)[1][:, :-PLACE_AXES]
 
 

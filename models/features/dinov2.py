@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from models.arrays import Floats, Image
+from models.arrays import Floats, Image, Indices
 
 if TYPE_CHECKING:
     from models.features.vision_transformer import VisionTransformer
@@ -53,16 +53,19 @@ def require_backbone() -> Path:
     return Path(cached)
 
 
-def patch_features(images: Sequence[Image], layers: Sequence[int] = (LAYERS,)) -> Floats:
+def patch_features(
+    images: Sequence[Image], layers: Sequence[int] = (LAYERS,), kept: Indices | None = None
+) -> Floats:
     """Describe grey or BGR images of one size, a multiple of PATCH, by the outputs of `layers` (from 1).
 
-    Gives float32 (images, height / PATCH, width / PATCH, CHANNELS * layers), each vector of length 1.
+    Gives float32 (images, tokens, CHANNELS * layers), row by row, each vector of length 1.
     The token at (row, column) is centred on pixel (PATCH * (column, row) + (PATCH - 1) / 2).
-    Layers beyond the last one asked for are not run. Safe to call from several threads.
+    Only the `kept` tokens are computed, and no layer beyond the last one asked for.
+    Safe to call from several threads.
     """
     with _LOADING:
         backbone = _backbone()
-    return backbone.describe(images, layers)
+    return backbone.describe(images, layers, kept)
 
 
 @functools.cache

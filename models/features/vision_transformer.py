@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from models.arrays import Floats, Image
+from models.arrays import Floats, Image, Indices
 
 HEADS = 6
 RGB_MEAN, RGB_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -29,22 +29,23 @@ class VisionTransformer:
         }
 
     @torch.inference_mode()
-    def describe(self, images: Sequence[Image], layers: Sequence[int]) -> Floats:
+    def describe(self, images: Sequence[Image], layers: Sequence[int], kept: Indices | None = None) -> Floats:
         """See `dinov2.patch_features`."""
         patch = self._weights["embeddings.patch_embeddings.projection.weight"].shape[-1]
         rows, columns = images[0].shape[0] // patch, images[0].shape[1] // patch
         positions = self._positions(rows, columns)
+        taking_part = slice(None) if kept is None else [0, *(kept + 1).tolist()]  # the class token is first
         batch = max(1, TOKENS_AT_ONCE[self.device] // (rows * columns))
         described = []
         for start in range(0, len(images), batch):
-            tokens = self._embed(images[start : start + batch], patch) + positions
+            tokens = (self._embed(images[start : start + batch], patch) + positions)[:, taking_part]
             outputs = []
             for layer in range(max(layers)):
                 tokens = self._block(tokens, f"encoder.layer.{layer}")
                 if layer + 1 in layers:
                     outputs.append(functional.normalize(self._norm(tokens[:, 1:], "layernorm"), dim=-1))
             described.append((torch.cat(outputs, dim=-1) / len(outputs) ** 0.5).cpu().numpy())
-        return np.concatenate(described).reshape(len(images), rows, columns, -1)
+        return np.concatenate(described)
 
     def _positions(self, rows: int, columns: int) -> Tensor:
         """The learned position codes, resampled to this grid, after the class token's."""

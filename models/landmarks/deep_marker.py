@@ -6,16 +6,18 @@ that training saw, so a landmark that cannot be seen is placed by the others.
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 import scipy.linalg
 
-from models.arrays import Floats, require_range, require_shape
+from models.arrays import Floats, Indices, require_range, require_shape
 from models.examples import Progress
+from models.features.dinov2 import patch_features
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply
 from models.landmarks.cohort import Cohort
 from models.landmarks.deep_readout import Readout, Regression
-from models.landmarks.deep_tokens import Grid, Views, bump, centred, draw_views, places_of, tokens_of, view_of
+from models.landmarks.deep_tokens import Grid, Views, bump, centred, draw_views, places_of, view_of
 from models.landmarks.jitter import random_pose, random_stretch
 from models.landmarks.proposal import Proposal
 from models.landmarks.shape_prior import ShapePrior
@@ -30,6 +32,7 @@ MOST_TOKENS = 1024
 @dataclass(frozen=True)
 class Marker:
     grid: Grid
+    kept: Indices  # the places near the object; the backbone is spared the grid's corners
     to_frame: Floats  # 3x3, from the grid
     readout: Readout  # for each landmark its nearness, and that times the way to it
     prior: ShapePrior
@@ -37,6 +40,9 @@ class Marker:
 
     def __post_init__(self) -> None:
         require_range("size of the grid", np.array([*self.grid, self.grid[0] * self.grid[1]]), 1, MOST_TOKENS)
+        require_shape("kept places", self.kept, None)
+        require_range("number of kept places", len(self.kept), 1, MOST_TOKENS)
+        require_range("kept places", self.kept, 0, self.grid[0] * self.grid[1] - 1)
         require_shape("to_frame", self.to_frame, 3, 3)
         require_range("spacing of the tokens", self.to_frame[0, 0], 0.01, 1)
         require_range("place of the grid", self.to_frame, -4, 4)
@@ -48,7 +54,8 @@ class Marker:
         self.readout.check(3 * len(self.prior.mean))
 
     def mark(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
-        (tokens,) = tokens_of([view_of(image, pose @ self.to_frame, self.grid)], self.readout.layers)
+        view = view_of(image, pose @ self.to_frame, self.grid)
+        (tokens,) = patch_features([view], self.readout.layers, self.kept)
         points, evidence = self.place(tokens)
         return Proposal(apply(pose, points), mirrored, float(evidence.mean()), evidence)
 
@@ -57,7 +64,7 @@ class Marker:
         outputs = self.readout.read(tokens).reshape(len(tokens), -1, 3).transpose(1, 0, 2).astype(float)
         nearness = outputs[..., 0].clip(1e-4)
         ways = (outputs[..., 1:] / (nearness[..., None] + 0.01)).clip(-2 * REACH, 2 * REACH)
-        votes, points = apply(self.to_frame, places_of(self.grid) + ways), self.prior.mean
+        votes, points = apply(self.to_frame, places_of(self.grid)[self.kept] + ways), self.prior.mean
         for window in WINDOWS:
             points = self._likeliest(
                 votes, nearness * bump(votes - points[:, None], window * POWER**0.5) + 1e-9
@@ -77,7 +84,7 @@ class Marker:
 
 @dataclass(frozen=True)
 class MarkerDesign:
-    tokens: int
+    tokens: int  # in the whole grid
     margin: float  # spans seen beyond the mean shape
     # Tokens know their own place. Unless training poses stray far, a marker learns to repeat its pose.
     jitter: float
@@ -88,13 +95,13 @@ class MarkerDesign:
         self, cohort: Cohort, rng: np.random.Generator, progress: Progress
     ) -> tuple[list[Marker], Floats]:
         """The markers, and a sample of their (n, landmarks, 2) held-out errors, in the frame."""
-        grid, to_frame = self._lay_grid(cohort.frame.shape)
+        grid, kept, to_frame = self._lay_grid(cohort.frame.shape)
         drawn = draw_views(cohort, self.views, rng)
         changes = np.array([self._change(rng) for _ in drawn])
-        views = Views(cohort, drawn, changes @ to_frame, grid)
+        views = Views(cohort, drawn, changes @ to_frame, grid, kept)
         tokens = views.describe(self.regression.layers, rng, progress)
         markers = [
-            Marker(grid, to_frame, readout, ShapePrior.of(cohort.truths[subset]), 1.0)
+            Marker(grid, kept, to_frame, readout, ShapePrior.of(cohort.truths[subset]), 1.0)
             for subset, readout in zip(cohort.subsets, self._fit_readouts(views, tokens, rng), strict=True)
         ]
         errors, evidence = [], []
@@ -110,11 +117,14 @@ class MarkerDesign:
         usual = float(np.median(evidence)) * (1 if cohort.fold_count else 0.5)
         return [replace(marker, usual=usual) for marker in markers], np.array(errors)
 
-    def _lay_grid(self, shape: Floats) -> tuple[Grid, Floats]:
+    def _lay_grid(self, shape: Floats) -> tuple[Grid, Indices, Floats]:
         extent = np.ptp(shape, axis=0) + 2 * self.margin
         step = float(np.sqrt(extent.prod() / self.tokens))
         grid = (round(extent[0] / step), round(extent[1] / step))
-        return grid, centred(grid, (shape.min(axis=0) + shape.max(axis=0)) / 2, step)
+        to_frame = centred(grid, (shape.min(axis=0) + shape.max(axis=0)) / 2, step)
+        hull = cv2.convexHull(shape.astype(np.float32))
+        gaps = [-cv2.pointPolygonTest(hull, place, True) for place in apply(to_frame, places_of(grid))]
+        return grid, np.flatnonzero(np.less(gaps, self.margin)), to_frame
 
     def _change(self, rng: np.random.Generator) -> Floats:
         return random_pose(rng, self.jitter, 115 * self.jitter, 0.65 * self.jitter) @ random_stretch(
@@ -122,7 +132,7 @@ class MarkerDesign:
         )
 
     def _fit_readouts(self, views: Views, tokens: Floats, rng: np.random.Generator) -> list[Readout]:
-        cohort, places = views.cohort, places_of(views.grid)
+        cohort, places = views.cohort, places_of(views.grid)[views.kept]
         # A landmark that is often left out should be no fainter for it.
         heights = cohort.marked / cohort.marked.mean(axis=0).clip(0.25)
 

@@ -14,11 +14,12 @@ from scipy.ndimage import gaussian_filter
 
 from models.arrays import Floats
 from models.examples import Progress
+from models.features.dinov2 import patch_features
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, scale_of, similarity
 from models.landmarks.cohort import Cohort
 from models.landmarks.deep_readout import Readout, Regression
-from models.landmarks.deep_tokens import Grid, Views, bump, centred, draw_views, places_of, tokens_of, view_of
+from models.landmarks.deep_tokens import Grid, Views, bump, centred, draw_views, places_of, view_of
 from models.landmarks.frame import FLIP
 
 REGRESSION = Regression(layers=(12,), sharpness=1.5, penalty=3e-5, centres=1024)
@@ -48,7 +49,7 @@ class Scout:
 
     def look(self, image: Pyramid, to_image: Floats, grid: Grid) -> Iterator[Sighting]:
         """Ever weaker sightings, without end, in a grid of tokens laid over the image."""
-        (tokens,) = tokens_of([view_of(image, to_image, grid)], self.readout.layers)
+        (tokens,) = patch_features([view_of(image, to_image, grid)], self.readout.layers)
         outputs, places = self.readout.read(tokens), places_of(grid)
         unclaimed = gaussian_filter(outputs[:, 0].reshape(grid[::-1]), 0.7).ravel().clip(1e-3)
         while True:
@@ -94,7 +95,7 @@ def fit_scouts(cohort: Cohort, both_hands: bool, rng: np.random.Generator, progr
     placements = np.array([_placement(shares[index], 137.5 * row, rng) for row, index in enumerate(drawn)])
     if both_hands:
         placements[::2] @= FLIP
-    views = Views(cohort, drawn, np.linalg.inv(placements), (SIDE, SIDE))
+    views = Views(cohort, drawn, np.linalg.inv(placements), (SIDE, SIDE), np.arange(SIDE**2))
     neighbours = _neighbours(cohort)
     targets = np.array(
         [

@@ -23,11 +23,6 @@ def view_of(image: Pyramid, to_image: Floats, grid: Grid) -> Image:
     return image.view(to_image @ to_tokens, (grid[0] * PATCH, grid[1] * PATCH))
 
 
-def tokens_of(views: Sequence[Image], layers: Sequence[int]) -> Floats:
-    """(views, places, channels), row by row."""
-    return patch_features(views, layers).reshape(len(views), -1, CHANNELS * len(layers))
-
-
 def places_of(grid: Grid) -> Floats:
     """(places, 2) centres of the tokens, row by row."""
     return np.stack(np.meshgrid(np.arange(grid[0]), np.arange(grid[1])), axis=-1).reshape(-1, 2).astype(float)
@@ -51,10 +46,11 @@ class Views:
     drawn: Indices  # (views,) specimens, in order
     to_frame: Floats  # (views, 3, 3), from the grid to the specimen's frame
     grid: Grid
+    kept: Indices  # of the grid's places
 
     def describe(self, layers: Sequence[int], rng: np.random.Generator, progress: Progress) -> Floats:
         """(views, places, channels) tokens, in half precision."""
-        tokens = np.empty((len(self.drawn), self.grid[0] * self.grid[1], CHANNELS * len(layers)), np.float16)
+        tokens = np.empty((len(self.drawn), len(self.kept), CHANNELS * len(layers)), np.float16)
         loaded, waiting = None, []
         for row, (index, to_frame) in enumerate(zip(self.drawn, self.to_frame, strict=True), 1):
             specimen = self.cohort.specimens[index]
@@ -63,7 +59,7 @@ class Views:
             to_image = specimen.to_image @ self.cohort.poses[index] @ to_frame
             waiting.append(relit(rng, view_of(image, to_image, self.grid)))
             if len(waiting) == VIEWS_AT_ONCE or row == len(tokens):
-                tokens[row - len(waiting) : row], waiting = tokens_of(waiting, layers), []
+                tokens[row - len(waiting) : row], waiting = patch_features(waiting, layers, self.kept), []
                 progress(row / len(tokens), "computing deep features")
         return tokens
 

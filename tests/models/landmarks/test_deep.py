@@ -12,13 +12,13 @@ from models.features.dinov2 import CHANNELS, PATCH
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, rotation_of, scale_of, similarity
 from models.landmarks import deep_scout
+from models.landmarks.deep_locator import FINE
 from models.landmarks.deep_marker import REACH, Marker
 from models.landmarks.deep_readout import Regression
 from models.landmarks.deep_tokens import bump, centred, places_of, view_of
 from models.landmarks.frame import FLIP
 from models.landmarks.shape_prior import ShapePrior
 
-GRID = (16, 16)
 SHAPE = np.array([[-0.5, 0.0], [-0.1, -0.25], [0.5, -0.05], [0.2, 0.2], [-0.1, 0.1]])
 PERFECT = SimpleNamespace(layers=(12,), read=lambda targets: targets, check=lambda outputs: None)
 
@@ -58,10 +58,19 @@ def test_a_readout_from_a_file_is_checked(readouts, change):
         replace(readout, **change).check(1)
 
 
+@pytest.mark.parametrize("shape", [SHAPE, np.array([[-0.4, -0.3], [0.4, 0.3]])])
+def test_a_marker_keeps_the_tokens_about_each_landmark_and_drops_the_corners(shape):
+    grid, kept, to_frame = FINE._lay_grid(shape)
+    distances = np.linalg.norm(apply(to_frame, places_of(grid))[:, None] - shape, axis=-1).min(axis=1)
+    assert set(np.flatnonzero(distances < 0.99 * FINE.margin)) <= set(kept)
+    assert len(kept) < 0.85 * len(distances)
+
+
 def marked(truth, hidden=()):
     shapes = SHAPE + 0.02 * np.random.default_rng(0).normal(size=(20, *SHAPE.shape))
-    marker = Marker(GRID, centred(GRID, np.zeros(2), 0.1), PERFECT, ShapePrior.of(shapes), 1.0)
-    ways = apply(np.linalg.inv(marker.to_frame), truth) - places_of(GRID)[:, None]
+    grid, kept, to_frame = replace(FINE, margin=0.3, tokens=190)._lay_grid(SHAPE)
+    marker = Marker(grid, kept, to_frame, PERFECT, ShapePrior.of(shapes), 1.0)
+    ways = apply(np.linalg.inv(to_frame), truth) - places_of(grid)[kept, None]
     nearness = bump(ways, REACH)[..., None]
     nearness[:, hidden] = 0
     return marker.place(np.concatenate([nearness, nearness * ways], axis=-1).reshape(len(ways), -1))
@@ -89,10 +98,18 @@ def test_the_scout_reads_any_rotation_and_hand_from_the_layout_of_parts(degrees,
     pose = similarity(6, degrees, (5.2, 6.1)) @ (FLIP if mirrored else np.eye(3))
     grid = (deep_scout.SIDE, deep_scout.SIDE)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(deep_scout, "tokens_of", lambda *_: [deep_scout._targets(np.linalg.inv(pose))])
+        patch.setattr(deep_scout, "patch_features", lambda *_: [deep_scout._targets(np.linalg.inv(pose))])
         sighting = next(
             deep_scout.Scout(PERFECT).look(Pyramid(np.zeros((12, 12), np.uint8)), np.eye(3), grid)
         )
     assert sighting.fits[mirrored] > 5 * sighting.fits[not mirrored]
     error = np.linalg.inv(pose) @ sighting.poses[mirrored]
     assert (rotation_of(error), scale_of(error), *error[:2, 2]) == pytest.approx((0, 1, 0, 0), abs=0.1)
+
+
+def test_the_scout_agrees_with_the_true_hand_and_not_with_the_other(monkeypatch):
+    image, truth = Pyramid(np.zeros((99, 99), np.uint8)), similarity(40, 70, (50, 50))
+    monkeypatch.setattr(deep_scout, "view_of", lambda _, to_image, grid: np.linalg.inv(truth) @ to_image)
+    monkeypatch.setattr(deep_scout, "patch_features", lambda views, _: map(deep_scout._targets, views))
+    assert deep_scout.Scout(PERFECT).agreement(image, truth) > 0.9
+    assert deep_scout.Scout(PERFECT).agreement(image, truth @ FLIP) < 0.1
