@@ -67,6 +67,10 @@ class Cohort:
         """`count` specimens in order, each as often as the others."""
         return np.sort(np.resize(rng.permutation(len(self)), count))
 
+    def flipped_share(self) -> float:
+        """Of the specimens, those that are mirror images of what their pictures show."""
+        return float(np.mean([np.linalg.det(specimen.to_image) < 0 for specimen in self.specimens]))
+
     def sizes(self) -> SizeRange:
         return SizeRange.of(self.image_spans(), np.array([np.prod(s.image_size) for s in self.specimens]))
 

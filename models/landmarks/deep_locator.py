@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from models.arrays import Floats, require_shape
+from models.arrays import Floats, require_range, require_shape
 from models.examples import Progress, part_of
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
@@ -22,7 +22,7 @@ from models.landmarks.mirroring import LOOKS_SYMMETRIC
 from models.landmarks.proposal import Proposal, overlap
 
 COARSE = MarkerDesign(110, margin=0.28, jitter=0.22, views=180, regression=Regression((10,), 2, 5e-5, 768))
-FINE = MarkerDesign(270, margin=0.2, jitter=0.11, views=160, regression=Regression((7, 9, 11), 2, 5e-5, 1024))
+FINE = MarkerDesign(270, margin=0.2, jitter=0.11, views=160, regression=Regression((7, 9, 11), 2, 5e-5, 1536))
 MOST_TOKENS = 1600  # in one look at the whole image
 FAINT = 0.2  # a sighting's strength below which it is not followed
 STRONG = 0.33  # and from which more than its likeliest pose is tried
@@ -32,6 +32,7 @@ KINDRED = 0.45  # evidence that a related kind gives, such as a person to a cat'
 CLEAR = 0.6  # evidence at which an object counts as found, so that other places are not tried
 CONVINCING = 0.85  # and at which other poses are not
 RIVAL = 0.78  # one pose's evidence over another's, above which they are close
+RAREST_MIRROR = 0.05  # odds; even a large training set of one hand does not rule the other out
 SETTLED = 0.12  # spans that a pose may move without being marked again
 TRIALS = 10  # specimens that are looked at in a mirror
 
@@ -41,11 +42,13 @@ class DeepLocator:
     frame: Frame
     sizes: SizeRange
     handed: bool
+    mirror_odds: float  # of a mirrored object, before the image is seen
     scout: Scout
     coarse: Marker
     fine: Marker
 
     def __post_init__(self) -> None:
+        require_range("mirror_odds", self.mirror_odds, RAREST_MIRROR, 1)
         for marker in (self.coarse, self.fine):
             require_shape("a marker's shape", marker.prior.mean, *self.frame.shape.shape)
 
@@ -87,10 +90,12 @@ class DeepLocator:
         rivals = [proposal for proposal in finished if proposal.evidence >= RIVAL * best.evidence]
         if best.evidence < HOPELESS or all(rival.mirrored == best.mirrored for rival in rivals):
             return best
-        return max(rivals, key=lambda rival: rival.evidence**2 * self._agreement(image, rival))
+        return max(rivals, key=lambda rival: self._support(image, rival))
 
-    def _agreement(self, image: Pyramid, proposal: Proposal) -> float:
-        return self.scout.agreement(image, self.frame.align(proposal.points, proposal.mirrored)[0])
+    def _support(self, image: Pyramid, proposal: Proposal) -> float:
+        """In proportion to the odds on a proposal's hand. The powers were fitted to held-out objects."""
+        agreement = self.scout.agreement(image, self.frame.align(proposal.points, proposal.mirrored)[0])
+        return proposal.evidence**6 * agreement**3 * (self.mirror_odds if proposal.mirrored else 1)
 
     def _settle(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """Mark coarsely until the pose stays where it is."""
@@ -136,9 +141,10 @@ def fit_deep_locators(
     scouts = fit_scouts(cohort, handed is not False, rng, part_of(progress, 0.0, 0.4))
     coarse, _ = COARSE.fit(cohort, rng, part_of(progress, 0.4, 0.6))
     fine, errors = FINE.fit(cohort, rng, part_of(progress, 0.6, 1.0))
-    sizes = cohort.sizes()
+    sizes, flipped = cohort.sizes(), cohort.flipped_share()
+    odds = float(np.clip(flipped / (1 - flipped + 1e-9), RAREST_MIRROR, 1))
     locators = [
-        DeepLocator(cohort.frame, sizes, False, *fit) for fit in zip(scouts, coarse, fine, strict=True)
+        DeepLocator(cohort.frame, sizes, False, odds, *fit) for fit in zip(scouts, coarse, fine, strict=True)
     ]
     if handed is None:
         handed = _is_handed(cohort, locators, rng)

@@ -99,6 +99,6 @@ def is_handed(cohort: Cohort, locators: Sequence[GradientLocator], rng: np.rando
         reflected.append(max(locator.follow(mirror, peak.pose, False).evidence for peak in peaks))
     # Exchanging left and right is the worse mistake, so doubt counts against mirroring, unless the
     # training set itself shows that the object comes in both hands.
-    flipped = np.mean([np.linalg.det(specimen.to_image) < 0 for specimen in cohort.specimens])
-    doubt = 0 if flipped >= MIXED else 2 * np.std(np.subtract(own, reflected)) / np.sqrt(len(own) - 1)
+    mixed = cohort.flipped_share() >= MIXED
+    doubt = 0 if mixed else 2 * np.std(np.subtract(own, reflected)) / np.sqrt(len(own) - 1)
     return bool(np.mean(reflected) + doubt < LOOKS_SYMMETRIC * np.mean(own))
