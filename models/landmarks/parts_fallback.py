@@ -86,11 +86,10 @@ class Inquiry:
         return self.salvage.mend(self.finder.polisher, self.image, proposal, starts)
 
     def _finish(self, proposal: Proposal) -> Iterator[Detection]:
-        for found in self.finder.finish(self.image, [proposal], self.options):
-            if isinstance(proposal, Salvaged):
-                found = replace(
-                    found, points=proposal.points, box=self.finder.box(proposal.points, found.mirrored)
-                )
+        finder = self.finder
+        if isinstance(proposal, Salvaged):  # its points are judged where they lie
+            finder = replace(finder, polisher=replace(finder.polisher, steps=()))
+        for found in finder.finish(self.image, [proposal], self.options):
             yield self._explained(found) if self.options.explain else found
 
     def _explained(self, detection: Detection) -> Detection:
