@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 from models.arrays import Floats
 from models.features.gradients import Patch
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import apply, estimate
+from models.geometry.transforms import apply, estimate, is_mirroring
 from models.landmarks.frame import FLIP
 from models.landmarks.jitter import random_pose
 
@@ -142,7 +142,7 @@ def whitening_of(samples: Floats) -> Floats:
 def _mesh(image: Pyramid, pose: Floats, describe: Describer, places: Floats) -> Mesh:
     nodes = apply(pose, places)
     inside = ((nodes >= 0) & (nodes < (image.width, image.height))).all(axis=1, keepdims=True)
-    return Mesh(image, nodes, bool(np.linalg.det(pose) < 0), _looks(describe, places) * inside)
+    return Mesh(image, nodes, is_mirroring(pose), _looks(describe, places) * inside)
 
 
 def _looks(describe: Describer, places: Floats) -> Floats:

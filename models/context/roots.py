@@ -4,7 +4,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.detection import Box, Detection, Explanation
-from models.geometry.transforms import rotation_of, scale_of
+from models.geometry.transforms import is_mirroring, rotation_of, scale_of
 
 
 def box_at(pose: Floats, size: Floats, centre: Floats | None = None) -> Box:
@@ -16,7 +16,7 @@ def box_at(pose: Floats, size: Floats, centre: Floats | None = None) -> Box:
 def root_detection(
     pose: Floats, size: Floats, confidence: float, in_place: float, explanation: Explanation | None
 ) -> Detection:
-    mirrored = bool(np.linalg.det(pose) < 0)
+    mirrored = is_mirroring(pose)
     return Detection(
         confidence, mirrored, box_at(pose, size), pose[None, :2, 2], np.array([in_place]), explanation
     )

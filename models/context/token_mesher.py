@@ -18,7 +18,7 @@ from models.examples import Progress, no_progress
 from models.features.dinov2 import PATCH, patch_features
 from models.geometry.mean_shift import clusters
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import apply, similarity
+from models.geometry.transforms import apply, is_mirroring, similarity
 from models.geometry.voting import Layout, Matches, pair_votes
 from models.landmarks.deep_tokens import Grid, centred, view_of
 from models.landmarks.frame import FLIP
@@ -71,14 +71,14 @@ class TokenMesher(Mesher):
         whitening = _placeless() @ whitening_of(samples)
         return cls(
             {
-                (image, bool(np.linalg.det(to_image) < 0)): ((each - centre) @ whitening, to_image)
+                (image, is_mirroring(to_image)): ((each - centre) @ whitening, to_image)
                 for (image, to_image, _), each in zip(views, tokens, strict=True)
             },
             TRUST * min(1.0, float((samples**2).sum(axis=1).mean()) / VARIED),
         )
 
     def describer(self, image: Pyramid, pose: Floats) -> Describer:
-        tokens, to_image = self.maps[image, bool(np.linalg.det(pose) < 0)]
+        tokens, to_image = self.maps[image, is_mirroring(pose)]
         to_grid = np.linalg.inv(to_image) @ pose
         return lambda places: _sample(tokens, apply(to_grid, places))
 

@@ -40,6 +40,11 @@ def similarity(
     return np.array([[cos, sin, shift[0]], [-sin, cos, shift[1]], [0.0, 0.0, 1.0]])
 
 
+def is_mirroring(matrix: Floats) -> bool:
+    """Whether an affine transform turns a shape into its mirror image."""
+    return bool(np.linalg.det(matrix) < 0)
+
+
 def scale_of(matrix: Floats) -> float:
     """How much an affine transform enlarges lengths, on average."""
     return float(abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]) ** 0.5)

@@ -9,7 +9,7 @@ from models.arrays import Floats, Indices, Mask
 from models.examples import TrainingError
 from models.geometry.canonical import canonical_shape, turned_like
 from models.geometry.sizes import SizeRange
-from models.geometry.transforms import apply, is_marked, span_of
+from models.geometry.transforms import apply, is_marked, is_mirroring, span_of
 from models.landmarks.frame import Frame
 from models.landmarks.specimens import Specimen
 
@@ -69,7 +69,7 @@ class Cohort:
 
     def flipped_share(self) -> float:
         """Of the specimens, those that are mirror images of what their pictures show."""
-        return float(np.mean([np.linalg.det(specimen.to_image) < 0 for specimen in self.specimens]))
+        return float(np.mean([is_mirroring(specimen.to_image) for specimen in self.specimens]))
 
     def sizes(self) -> SizeRange:
         return SizeRange.of(self.image_spans(), np.array([np.prod(s.image_size) for s in self.specimens]))

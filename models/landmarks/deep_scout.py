@@ -1,8 +1,8 @@
 """A rough pose from one small pass of the backbone, at any rotation, size and hand.
 
 Each token says how near it is to an object's centre, which part of the object it shows, and how large the
-object is. Where the parts lie in the picture then gives the rotation and the hand. It is trained on
-both hands, or it would learn that the head is whatever lies on the left.
+object is. Where the parts lie in the picture then gives the rotation and the hand. Unless the object is
+known to be symmetric it is trained on both hands, or it would learn that the head is whatever lies left.
 """
 
 import math

@@ -58,7 +58,7 @@ class Finder:
             confidence = self.calibration.of_object(proposal)
             if confidence >= options.min_confidence:
                 points, cues = polished(self.polisher, image, proposal)
-                box = self.box(points, proposal.mirrored)
+                box = self._box(points, proposal.mirrored)
                 point_confidences = self.calibration.of_points(cues)
                 detections.append(
                     Detection(
@@ -67,7 +67,7 @@ class Finder:
                 )
         return detections
 
-    def box(self, points: Floats, mirrored: bool) -> Box:
+    def _box(self, points: Floats, mirrored: bool) -> Box:
         pose, aligned = self.frame.align(points, mirrored)
         low, high = aligned.min(axis=0), aligned.max(axis=0)
         (cx, cy), (width, height) = apply(pose, (low + high) / 2), (high - low) * scale_of(pose)
