@@ -1,0 +1,64 @@
+"""The kinds of model that default options do not give on drawn fish, with what each made of new images."""
+
+import json
+import shutil
+
+import cv2
+import numpy as np
+
+from app.demo.fish import NAMES
+from app.demo.samples import fish_examples
+from benchmarks.service import Service, points_of
+
+SIZE = (240, 180)
+LANDMARKS = ("snout", "eye", "tail_fork")
+CONTEXTS = {
+    "sift-voting": {"pipeline": "voting", "matcher": "sift"},
+    "dncc-voting": {"pipeline": "voting", "matcher": "dncc"},
+    "sift-direct": {"pipeline": "direct", "matcher": "sift"},
+    "dncc-direct": {"pipeline": "direct", "matcher": "dncc"},
+}
+
+
+def fish_with_lure(seed):
+    """A JPEG and its points. The last is a lure that swings freely, which the refiner has to search for."""
+    (example,) = fish_examples([seed], size=SIZE)
+    points = example.objects[0, [NAMES.index(name) for name in LANDMARKS]]
+    lure = points.mean(axis=0) + np.random.default_rng(seed).uniform(-0.25, 0.25, 2) * np.ptp(points[:, 0])
+    image, lure = example.load().copy(), lure.round()
+    for radius, grey in ((5, 0), (3, 255)):
+        cv2.circle(image, lure.astype(int).tolist(), radius, (grey,) * 3, -1)
+    return cv2.imencode(".jpg", image)[1].tobytes(), np.vstack([points, lure])
+
+
+def fill(folder):
+    marked = {f"{seed}.jpg": fish_with_lure(seed) for seed in range(8)}
+    rows = [["image", *(f"{name}_{axis}" for name in (*LANDMARKS, "lure") for axis in "xy")]]
+    rows += [[name, *(f"{value:.2f}" for value in points.flat)] for name, (_, points) in marked.items()]
+    files = {name: content for name, (content, _) in marked.items()}
+    files["landmarks.csv"] = "".join(",".join(row) + "\n" for row in rows).encode()
+    x, y = marked["0.jpg"][1][1]
+    root = {"image": "0.jpg", "x": x - 14, "y": y - 14, "width": 28, "height": 28}
+    new = {f"new-{seed}.jpg": fish_with_lure(seed) for seed in range(100, 106)}
+    with Service(folder / "data", api_processes=1, warm_up=False) as service:
+        service.upload("fish", files)
+        jobs = [service.train("fish", features, features=features) for features in ("gradient", "dinov2")]
+        jobs += [
+            service.run("context", "fish", name, root=root, options=each) for name, each in CONTEXTS.items()
+        ]
+
+        def found(model, content):
+            reply = service.client.post(f"/v1/models/{model}/detect?min_confidence=0", content=content)
+            return points_of(reply.raise_for_status().json()["objects"][0]).tolist()
+
+        answers = {
+            job["model"]: {name: found(job["model"], content) for name, (content, _) in new.items()}
+            for job in jobs
+        }
+    for name, (content, _) in new.items():
+        (folder / name).write_bytes(content)
+    truths = {name: points.tolist() for name, (_, points) in new.items()}
+    (folder / "expected.json").write_text(json.dumps({"truths": truths, "answers": answers}))
+    shutil.rmtree(folder / "data/workers")  # named after this machine
+    for log in folder.glob("*.log"):
+        log.unlink()
