@@ -21,10 +21,10 @@ import psutil
 from benchmarks.harness import TRAINING_ROWS, DataSet, merge_results, read_set, use_one_core
 from benchmarks.service import ENDED, Service
 from models.detection import DetectOptions, Detector
+from runtime.settings import MEGABYTE
 from store.formats.writing import WRITERS
-from store.images import decode_image
-from store.model_file import decode_model
-from store.settings import MEGABYTE
+from store.media.images import decode_image
+from store.models.file import decode_model
 
 MODEL = "model"
 _PEER_IMAGES = 20  # at each look at the batch, so that both meet the same state of the machine

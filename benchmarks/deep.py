@@ -35,7 +35,7 @@ from models.features import dinov2
 from models.features.vision_transformer import VisionTransformer
 from models.landmarks.model import LandmarkModel
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.training import train_landmarks
+from models.landmarks.training.train import train_landmarks
 
 STRANGERS_EACH = 4  # images from each of the other sets
 PLAIN_PASSES = (336, 280)  # pixels
@@ -130,7 +130,7 @@ def main() -> None:
         others = [other for other in sets if other.name != data.name]
         merge_results(results, [data.name], measure(data, others, arguments.cache))
     made = tables(json.loads(results.read_text()))
-    fill_page("deep-features.md", made, arguments.out / "docs")
+    fill_page("methods/dinov2.md", made, arguments.out / "docs")
     print(*made.values(), sep="\n\n")
 
 

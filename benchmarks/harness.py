@@ -18,8 +18,8 @@ from models.arrays import Floats, Image
 from models.detection import Detection, DetectOptions, Detector
 from models.examples import Example
 from models.geometry.transforms import apply, is_marked, similarity, span_of
-from store.runtime import configure_process
-from store.settings import Settings
+from runtime.process import configure_process
+from runtime.settings import Settings
 
 TRAINING_ROWS = 20
 WORST_ERROR = 25.0  # percent of the span: the cap, and the score of an object that is not found

@@ -14,5 +14,5 @@ def fill_page(name: str, tables: Mapping[str, str], folder: Path) -> None:
         return f"<!-- {match[1]} -->\n{tables[match[1]]}\n<!-- end -->" if match[1] in tables else match[0]
 
     page = re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, (MANUAL / name).read_text(), flags=re.DOTALL)
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
     (folder / name).write_text(page)

@@ -21,8 +21,8 @@ from models.arrays import Image
 from models.detection import DetectOptions
 from models.examples import Example
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.training import train_landmarks
-from store.model_file import decode_model
+from models.landmarks.training.train import train_landmarks
+from store.models.file import decode_model
 
 REPEATS = 5
 PHOTO_PIXELS = 24e6

@@ -20,7 +20,12 @@ Value = TypeVar("Value")
 
 ENDED = ("succeeded", "failed", "cancelled")
 _LANDMARKD = [sys.executable, "-P", "-c", "from app.cli.main import main; main()"]
-_ROLES = {"app.server": "api", "worker.process": "worker", "landmarkd-guard": "guard", "-server": "redis"}
+_ROLES = {
+    "app.process.server": "api",
+    "worker.process": "worker",
+    "landmarkd-guard": "guard",
+    "-server": "redis",
+}
 
 
 def wait_until(condition: Callable[[], Value], seconds: float = 120, pause: float = 0.05) -> Value:

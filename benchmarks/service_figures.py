@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import merge_results
 
 PROJECT = Path(__file__).parents[1]
-PAGE = "docs/service-speed.md"
+PAGE = "docs/benchmarks/service.md"
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from models.arrays import Floats, Image
+from models.arrays import Floats, Image, Mask
 
 Search = Literal["auto", "whole", "parts"]
 
@@ -40,7 +40,16 @@ class Detection:
     box: Box
     points: Floats  # (landmarks, 2), finite
     point_confidences: Floats  # (landmarks,), probability of lying within 5% of the span
+    visible: Mask  # (landmarks,), false where a point is hidden or outside the image
     explanation: Explanation | None = None
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where an object was in an earlier picture."""
+
+    points: Floats  # (landmarks, 2)
+    mirrored: bool
 
 
 class Detector(Protocol):
@@ -51,6 +60,10 @@ class Detector(Protocol):
     @property
     def uses_colour(self) -> bool:
         """Whether decoding in colour is worth its time. Either kind of image is accepted."""
+
+    @property
+    def most_objects(self) -> int:
+        """How many objects to ask for when the user does not say: 1, unless training showed several."""
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
         """The objects in the image, most confident first. Safe to call from several threads."""

@@ -1,1 +1,1 @@
-"""What is kept: settings, images, annotations, data sets, model files and job records."""
+"""What is kept: images, annotations, data sets, model files and job records."""

@@ -2,7 +2,7 @@
 
 import re
 
-from store.errors import Invalid
+from runtime.errors import Invalid
 
 _NAME = re.compile(r"[^\W_][\w.-]{0,62}")
 

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from store.runtime import configure_process
-from store.settings import Settings
+from runtime.process import configure_process
+from runtime.settings import Settings
 
 
 def pytest_configure():

@@ -1,10 +1,10 @@
 import re
 from pathlib import Path
 
-from store.settings import Settings
+from runtime.settings import Settings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 
 
 def anchors(page):
@@ -13,7 +13,9 @@ def anchors(page):
 
 
 def test_every_setting_is_documented():
-    text = "".join((ROOT / "docs" / page).read_text() for page in ("configuration.md", "limits.md"))
+    text = "".join(
+        (ROOT / "docs" / page).read_text() for page in ("reference/configuration.md", "reference/limits.md")
+    )
     listed = set(re.findall(r"^\| `LANDMARKD_(\w+)`", text, re.MULTILINE))
     assert listed == {name.upper() for name in Settings.model_fields} | {"DEMO"}
 
@@ -29,4 +31,4 @@ def test_every_link_leads_somewhere():
 
 
 def test_the_readme_lists_every_page():
-    assert set(re.findall(r"\(docs/([\w-]+\.md)\)", PAGES[0].read_text())) == {p.name for p in PAGES[1:]}
+    assert set(re.findall(r"\(docs/\w+/([\w-]+\.md)\)", PAGES[0].read_text())) == {p.name for p in PAGES[1:]}

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from models.detection import DetectOptions, Detector
-from store.dataset import Dataset, ImageRecord
-from store.errors import Refusal
+from runtime.errors import Refusal
+from store.datasets.dataset import Dataset, ImageRecord
+from store.jobs.results import ImageResult, Results, write_chunk
 from store.replies import found_object
-from store.results import ImageResult, Results, write_chunk
 
 CHUNK = 32  # images. Jobs that are queued rely on it, so a change needs a new format of job record.
 _MOST_FAILURES_LISTED = 100

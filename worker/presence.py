@@ -6,8 +6,8 @@ import time
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+from runtime.settings import Settings
 from store.files import is_locked, locked
-from store.settings import Settings
 
 _SECONDS_REMEMBERED = 3600
 

@@ -15,12 +15,12 @@ from rq import Queue, SimpleWorker
 from rq.job import Job as Ticket
 from rq.serializers import JSONSerializer
 
-from store.errors import NotFound, Refusal
+from runtime.errors import NotFound, Refusal
+from runtime.logs import configure_logging
+from runtime.process import configure_process
+from runtime.settings import Settings
 from store.files import sweep
-from store.jobs import Failure, JobStore
-from store.logs import configure_logging
-from store.runtime import configure_process
-from store.settings import Settings
+from store.jobs.store import Failure, JobStore
 from worker.presence import forget_the_dead, present
 from worker.queue import Dispatcher, open_queue
 from worker.rehearsal import load_libraries

@@ -13,9 +13,9 @@ from redis.retry import Retry
 from rq import Queue
 from rq.serializers import JSONSerializer
 
-from store.errors import Refusal
-from store.jobs import JobStore
-from store.settings import Settings
+from runtime.errors import Refusal
+from runtime.settings import Settings
+from store.jobs.store import JobStore
 from worker.steps import has_free_step
 
 NAME = "landmarkd"

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import numpy as np
 
 from models.detection import DetectOptions, Detector
-from store.model_file import damaged, decode_model
+from store.models.file import damaged, decode_model
 
 _SIZE = (240, 320)
 
@@ -15,7 +15,7 @@ def load_libraries() -> None:
     """Take now the second that the first model would otherwise wait for SciPy and Numba."""
     from numba.core.registry import cpu_target
 
-    for module in ("models.landmarks.training", "models.context.training", "models.evaluation"):
+    for module in ("models.landmarks.training.train", "models.context.training", "models.evaluation"):
         importlib.import_module(module)
     cpu_target.target_context.refresh()
 

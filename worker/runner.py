@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 from models.examples import TrainingError
-from store.errors import as_refusal
+from runtime.errors import as_refusal
+from runtime.logs import log_context
+from runtime.settings import Settings
 from store.files import write_atomically
-from store.jobs import REPORT, Failure, JobRecord, JobStore
-from store.logs import log_context
-from store.model_cache import ModelCache
-from store.models import ModelStore
-from store.settings import Settings
+from store.jobs.store import REPORT, Failure, JobRecord, JobStore
+from store.models.cache import ModelCache
+from store.models.store import ModelStore
 from worker.batch import CHUNK
 from worker.presence import how_it_ended
 from worker.steps import Step, claim_step

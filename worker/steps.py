@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from store.files import is_locked, try_lock
-from store.jobs import RESULTS, STEPS, JobRecord
-from store.results import finished_chunks
+from store.jobs.results import finished_chunks
+from store.jobs.store import RESULTS, STEPS, JobRecord
 from worker.presence import worker_name
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from models.context.checks import check_inside, check_learnable
 from models.examples import TrainingError
-from models.landmarks.checks import check_trainable
-from store.dataset import Dataset
-from store.datasets import DatasetStore
-from store.errors import Invalid
+from models.landmarks.training.checks import check_trainable
+from runtime.errors import Invalid
+from runtime.settings import Settings
+from store.datasets.dataset import Dataset
+from store.datasets.store import DatasetStore
 from store.files import link_or_copy, scratch_folder
-from store.job_requests import ContextRequest, DetectRequest, JobRequest, LandmarksRequest
-from store.jobs import DATA, MODEL, JobRecord, JobStore
-from store.model_file import require_features
-from store.models import ModelStore
+from store.jobs.requests import ContextRequest, DetectRequest, JobRequest, LandmarksRequest
+from store.jobs.store import DATA, MODEL, JobRecord, JobStore
+from store.models.file import require_features
+from store.models.store import ModelStore
 from store.names import check_name
-from store.settings import Settings
 from worker.batch import chunk_count
 
 

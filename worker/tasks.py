@@ -7,12 +7,12 @@ from pydantic import BaseModel
 
 from models.detection import DetectOptions, Detector
 from models.examples import Progress, part_of
-from store.dataset import Dataset
-from store.job_requests import ContextRequest, EvaluateRequest, LandmarksRequest
-from store.jobs import MODEL, RESULTS, JobRecord, JobStore
-from store.model_cache import ModelCache
-from store.model_file import Description, decode_model, encode_model
-from store.models import ModelFile
+from store.datasets.dataset import Dataset
+from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
+from store.jobs.store import MODEL, RESULTS, JobRecord, JobStore
+from store.models.cache import ModelCache
+from store.models.file import Description, decode_model, encode_model
+from store.models.store import ModelFile
 from worker.batch import finish_batch, run_chunk
 from worker.rehearsal import rehearse
 
@@ -50,7 +50,7 @@ def _train(request: LandmarksRequest | ContextRequest, dataset: Dataset, progres
 
         model, report = train_context(examples, (request.root, *request.roots), request.options, learning)
     else:
-        from models.landmarks.training import train_landmarks
+        from models.landmarks.training.train import train_landmarks
 
         model, report = train_landmarks(examples, dataset.landmarks(), request.options, learning)
     progress(0.98, "publishing")

@@ -13,9 +13,9 @@ from urllib.parse import quote
 import httpx
 from pydantic import SecretStr, ValidationError
 
-from store.errors import Refusal
-from store.runtime import configure_process
-from store.settings import Settings
+from runtime.errors import Refusal
+from runtime.process import configure_process
+from runtime.settings import Settings
 
 _TIMEOUT = httpx.Timeout(600, connect=10)
 
@@ -69,7 +69,7 @@ def local_client(data_dir: Path | None) -> Iterator[Client]:
 
     import uvicorn
 
-    from app.main import create_app
+    from app.api.main import create_app
     from store.files import sweep
     from worker.runner import run_job
 

@@ -9,7 +9,7 @@ from app.cli.batches import Batch, run_batch
 from app.cli.files import Files, FormatOption, Output, Paths, choose_format, find_files, saving, upload
 from app.cli.running import DatasetOption, gather
 from app.cli.session import Exit, Session, command
-from store.errors import Refusal
+from runtime.errors import Refusal
 
 _LEAST_CONFIDENT = 5
 
@@ -92,7 +92,7 @@ def _carry_specimens(session: Session, dataset: str, tps: Files, output: Path | 
 
 
 def _may_hold_images(name: str, path: Path) -> bool:
-    from store.images import HEAD_BYTES, is_picture
+    from store.media.images import HEAD_BYTES, is_picture
 
     with path.open("rb") as file:
         return is_picture(name, file.read(HEAD_BYTES)) or name.lower().endswith(".zip")

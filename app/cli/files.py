@@ -12,8 +12,8 @@ from typing import IO, Annotated, Any, Literal
 import typer
 
 from app.cli.session import Session
-from store.errors import Refusal
-from store.image_names import has_image_extension, is_camera_raw
+from runtime.errors import Refusal
+from store.datasets.image_names import has_image_extension, is_camera_raw
 
 Format = Literal["csv", "tps", "coco", "dlib"]
 Files = dict[str, Path]  # by the name that each is sent under

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from app.api.overlays import LONGEST_SIDE, detections_png
 from app.cli.batches import Batch, Result
 from app.cli.files import OVERLAYS_MARK
 from app.cli.session import Session
-from app.overlays import LONGEST_SIDE, detections_png
 from models.detection import Box, Detection
-from store.image_names import shared_folder, uploaded_name
-from store.images import decode_image
-from store.settings import usable_cores
+from runtime.settings import usable_cores
+from store.datasets.image_names import shared_folder, uploaded_name
+from store.media.images import decode_image
 
 _AT_A_TIME = 64
 
@@ -60,4 +60,11 @@ def _detection(found: dict[str, Any], scale: float) -> Detection:
     places = (places + 0.5) * scale - 0.5
     shrunk = Box(places[0, 0], places[0, 1], box["width"] * scale, box["height"] * scale, box["rotation"])
     confidences = np.array([point["confidence"] for point in landmarks])
-    return Detection(found["confidence"], found["mirrored"], shrunk, places[1:], confidences)
+    return Detection(
+        found["confidence"],
+        found["mirrored"],
+        shrunk,
+        places[1:],
+        confidences,
+        np.ones(len(confidences), bool),
+    )

@@ -13,12 +13,12 @@ from app.cli.client import Client
 from app.cli.files import Format
 from app.cli.running import SECONDS_OF_PATIENCE
 from app.cli.session import Session
-from store.dataset import Dataset, ImageRecord
-from store.datasets import DatasetStore
-from store.errors import Refusal
-from store.exports import export_results
-from store.results import ImageResult, Results, write_chunk
-from store.settings import Settings
+from runtime.errors import Refusal
+from runtime.settings import Settings
+from store.datasets.dataset import Dataset, ImageRecord
+from store.datasets.store import DatasetStore
+from store.formats.exports import export_results
+from store.jobs.results import ImageResult, Results, write_chunk
 from worker.batch import CHUNK, chunk_count, finish_batch
 
 _AT_ONCE = 4

@@ -12,7 +12,7 @@ import typer
 
 from app.cli.files import Files, upload
 from app.cli.session import Session
-from store.errors import Refusal
+from runtime.errors import Refusal
 
 DatasetOption = Annotated[
     str | None, typer.Option("--dataset", help="Use this stored data set, and keep any files given in it.")

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from store.errors import Refusal
-from store.settings import Settings
+from runtime.errors import Refusal
+from runtime.settings import Settings
 
 DataDir = Annotated[
     Path | None,
@@ -36,7 +36,7 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the API and the web page, with workers and, unless REDIS_URL is set, a private Redis."""
-    from app import launcher
+    from app.process import launcher
 
     options = {"host": host, "port": port, "workers": workers, "api_processes": api_processes}
     with _starting(data_dir=data_dir, redis_url=redis_url, **options) as settings:
@@ -53,7 +53,7 @@ def serve(
 
 def worker(data_dir: DataDir = None, workers: Workers = None, redis_url: RedisUrl = None) -> None:
     """Run jobs for a service whose REDIS_URL and data folder this shares."""
-    from app import launcher
+    from app.process import launcher
 
     with _starting(data_dir=data_dir, workers=workers, redis_url=redis_url) as settings:
         launcher.work(settings)

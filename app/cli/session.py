@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from store.errors import Refusal
+from runtime.errors import Refusal
 
 if TYPE_CHECKING:
     from app.cli.client import Client

@@ -8,7 +8,7 @@ import httpx
 
 from app.demo.fish import NAMES, draw_fish
 from app.demo.samples import fish_files
-from store.settings import Settings
+from runtime.settings import Settings
 
 MARKED, UNMARKED = "demo-fish", "demo-fish-new"
 LANDMARK_MODEL, CONTEXT_MODEL = "demo-fish", "demo-tail"

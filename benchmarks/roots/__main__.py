@@ -12,7 +12,7 @@ from benchmarks.roots.paper import measure_paper
 from benchmarks.roots.parts import plain_views, read_parts
 from models.geometry.pyramid import to_grey
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.training import train_landmarks
+from models.landmarks.training.train import train_landmarks
 
 STRANGERS = 5  # images of each set that has no roots
 

@@ -1,4 +1,4 @@
-"""The tables and graphs of docs/context.md. No graph shows a picture from the data."""
+"""The tables and graphs of docs/methods/context.md. No graph shows a picture from the data."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -36,7 +36,7 @@ def write_page(results: Results, folder: Path) -> str:
     if paper := results.get("paper"):
         tables |= {view: _pipelines(paper, view) for view in ("plain", "posed")}
         _draw(paper, folder / "images")
-    fill_page("context.md", tables, folder)
+    fill_page("methods/context.md", tables, folder)
     return "\n\n".join(f"{name}\n{table}" for name, table in tables.items())
 
 

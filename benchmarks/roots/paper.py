@@ -11,10 +11,10 @@ from benchmarks.harness import ALWAYS_ANSWER
 from benchmarks.roots.default import percent_correct
 from benchmarks.roots.parts import Part, View, is_within, posed_views, turned_views
 from models.arrays import Floats
+from models.context.alignment.survey import Survey, drawn_survey, read_photos, survey_roots
 from models.context.fragments import APART, ContextFragment, dncc_patches, select
 from models.context.options import ContextOptions
-from models.context.survey import Survey, drawn_survey, read_photos, survey_roots
-from models.context.voter import Voter, fit_direct_voter, fit_voter
+from models.context.voting.voter import Voter, fit_direct_voter, fit_voter
 from models.detection import Detector
 from models.examples import no_progress
 from models.geometry.pyramid import Pyramid

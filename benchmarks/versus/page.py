@@ -27,6 +27,6 @@ def write_pages(results: Figures, folder: Path) -> str:
     for section, makers in TABLES.items():
         for make in makers:
             made[make.__name__] = make(results[section]) if section in results else "Not measured."
-    for page in ("benchmarks.md", "candidates.md"):
+    for page in ("benchmarks/landmarks.md", "methods/candidates.md"):
         fill_page(page, made, folder)
     return made["targets"]

@@ -16,11 +16,11 @@ from models.examples import Example
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import TransformKind, span_of
-from models.landmarks.candidates import Candidate, PartDetector
-from models.landmarks.cohort import Cohort
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.parts_training import fit_part_detector
-from models.landmarks.specimens import cut_specimens
+from models.landmarks.parts.candidates import Candidate, PartDetector
+from models.landmarks.parts.training import fit_part_detector
+from models.learning.specimens import cut_specimens
+from models.learning.training_set import TrainingSet
 
 LANDMARKS = 10  # scored of each set, evenly from the first to the last
 RANKS = (1, 2, 5, 10, 20, 50, 100)
@@ -80,13 +80,15 @@ def _nearest(trial: Trial, example: Example) -> Floats:
     return np.array(nearest) / span_of(truth)
 
 
-def _cohort(examples: Sequence[Example]) -> Cohort:
-    return Cohort.of(cut_specimens(examples), np.random.default_rng(0))
+def _cohort(examples: Sequence[Example]) -> TrainingSet:
+    return TrainingSet.of(cut_specimens(examples), np.random.default_rng(0))
 
 
-def _matches(trial: Trial, cohort: Cohort, sizes: SizeRange, options: LandmarkOptions) -> Figures:
+def _matches(trial: Trial, training_set: TrainingSet, sizes: SizeRange, options: LandmarkOptions) -> Figures:
     names = trial.data.names
-    parts = fit_part_detector(cohort.specimens, cohort.frame.shape, sizes, options, np.random.default_rng(0))
+    parts = fit_part_detector(
+        training_set.specimens, training_set.frame.shape, sizes, options, np.random.default_rng(0)
+    )
     scored = np.unique(np.linspace(0, len(names) - 1, LANDMARKS).round().astype(int)).tolist()
     report = evaluate(_PartsAlone(tuple(names[i] for i in scored), parts, scored), trial.plain, names)
     return {

@@ -18,7 +18,7 @@ from benchmarks.versus.trial import Figures, Trial, train
 from models.arrays import Image
 from models.detection import DetectOptions
 from models.examples import Example
-from store.images import decode_image
+from store.media.images import decode_image
 
 LARGE, SMALL = 24e6, 320 * 240  # pixels
 TRAINING_SETS = {"large": (LARGE, (10, 40)), "small": (SMALL, (200, 2000))}

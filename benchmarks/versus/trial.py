@@ -16,7 +16,7 @@ from models.geometry.pyramid import to_grey
 from models.landmarks.model import LandmarkModel
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.report import LandmarkReport
-from models.landmarks.training import train_landmarks
+from models.landmarks.training.train import train_landmarks
 
 Figures = dict[str, Any]
 STRANGERS_EACH = 20  # images from each set of another category

@@ -7,18 +7,18 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats, Image, Indices, require_range, require_shape
+from models.context.alignment.mesh import pose_of
+from models.context.alignment.survey import Site, Survey
 from models.context.fragments import ContextFragment, layout_of
-from models.context.mesh import pose_of
 from models.context.options import ContextOptions
 from models.context.roots import box_at, root_detection
-from models.context.survey import Site, Survey
 from models.detection import Detection, DetectOptions, Explanation
 from models.examples import Example, Progress, part_of
 from models.geometry.transforms import apply, similarity
 from models.geometry.voting import Layout, Matches, pair_votes
-from models.landmarks.choice import fit_chosen
-from models.landmarks.finder import Finder
-from models.landmarks.specimens import cut_specimens
+from models.landmarks.detector import LandmarkDetector
+from models.landmarks.training.choice import fit_chosen
+from models.learning.specimens import cut_specimens
 
 COVERED_COPIES = 14
 SEEN = 0.5  # confidence at which a fragment counts as matched
@@ -26,19 +26,19 @@ SEEN = 0.5  # confidence at which a fragment counts as matched
 
 @dataclass(frozen=True)
 class Constellation:
-    finder: Finder  # of the root, then the fragments
+    detector: LandmarkDetector  # of the root, then the fragments
     layout: Layout  # in units
     size: Floats  # the root's width and height, in units
     fragment_side: float
 
     def __post_init__(self) -> None:
-        require_shape("the finder's shape", self.finder.frame.shape, 1 + len(self.layout.offsets), 2)
+        require_shape("the detector's shape", self.detector.frame.shape, 1 + len(self.layout.offsets), 2)
         require_range("the spread of the offsets", np.ptp(self.layout.offsets, axis=0).max(), 1e-3, 1e6)
         require_shape("size", self.size, 2)
         require_range("sizes", np.array([*self.size, self.fragment_side]), 1e-3, 1e6)
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
-        found = self.finder.detect(self.finder.pyramid(image), options)
+        found = self.detector.detect(self.detector.pyramid(image), options)
         return [self._root(detection, options.explain) for detection in found]
 
     def _root(self, found: Detection, explain: bool) -> Detection:
@@ -78,7 +78,7 @@ def fit_constellation(
         part_of(progress, 0.1, 1.0),
         survey.handed,
     )
-    return Constellation(fit.finder, layout_of(fragments), survey.size, fragments[0].cutout.width)
+    return Constellation(fit.detector, layout_of(fragments), survey.size, fragments[0].cutout.width)
 
 
 def _cover(size: Floats, rng: np.random.Generator) -> tuple[Floats, Image]:

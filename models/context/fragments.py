@@ -9,9 +9,9 @@ import numpy as np
 import scipy.stats
 
 from models.arrays import Floats, Image, Mask
-from models.context.matching import UNIT, Cutout
-from models.context.mesh import NODES, PATCH
-from models.context.survey import Site, Survey
+from models.context.alignment.mesh import NODES, PATCH
+from models.context.alignment.survey import Site, Survey
+from models.context.voting.matching import UNIT, Cutout
 from models.examples import TrainingError
 from models.features.dncc import correlate, difference_of_gaussians
 from models.geometry.transforms import apply, similarity

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from models.arrays import Image
 from models.context.constellation import Constellation
-from models.context.voter import Voter
+from models.context.voting.voter import Voter
 from models.detection import Detection, DetectOptions
 from models.landmarks.options import Features
 
@@ -19,11 +19,15 @@ class ContextModel:
 
     @property
     def features(self) -> Features:
-        return self.pipeline.finder.features if isinstance(self.pipeline, Constellation) else "gradient"
+        return self.pipeline.detector.features if isinstance(self.pipeline, Constellation) else "gradient"
 
     @property
     def uses_colour(self) -> bool:
-        return isinstance(self.pipeline, Constellation) and self.pipeline.finder.uses_colour
+        return isinstance(self.pipeline, Constellation) and self.pipeline.detector.uses_colour
+
+    @property
+    def most_objects(self) -> int:
+        return 1
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
         return self.pipeline.detect(image, options)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from models.context.alignment.survey import Survey
 from models.context.fragments import ContextFragment
 from models.context.options import Pipeline, RootBox
 from models.context.report import ContextReport, Fragment, Placement
 from models.context.roots import box_at
-from models.context.survey import Survey
 from models.detection import Box
 from models.geometry.transforms import apply, scale_of
 from models.landmarks.options import Features

@@ -18,5 +18,11 @@ def root_detection(
 ) -> Detection:
     mirrored = is_mirroring(pose)
     return Detection(
-        confidence, mirrored, box_at(pose, size), pose[None, :2, 2], np.array([in_place]), explanation
+        confidence,
+        mirrored,
+        box_at(pose, size),
+        pose[None, :2, 2],
+        np.array([in_place]),
+        np.ones(1, bool),
+        explanation,
     )

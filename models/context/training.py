@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from models.context.alignment.survey import drawn_survey, read_photos, survey_roots
 from models.context.checks import check_learnable
 from models.context.constellation import Constellation, fit_constellation
 from models.context.fragments import APART, NODES_APART, ContextFragment, dncc_patches, mesh_patches, select
@@ -11,8 +12,7 @@ from models.context.model import ContextModel
 from models.context.options import ContextOptions, RootBox
 from models.context.report import ContextReport
 from models.context.reporting import write_report
-from models.context.survey import drawn_survey, read_photos, survey_roots
-from models.context.voter import Voter, calibrated, fit_direct_voter, fit_voter
+from models.context.voting.voter import Voter, calibrated, fit_direct_voter, fit_voter
 from models.examples import Example, Progress, no_progress, part_of
 
 

@@ -9,6 +9,7 @@ from models.arrays import Floats, Mask
 
 TransformKind = Literal["isometry", "similarity", "affinity", "homography"]
 POINTS_NEEDED: dict[TransformKind, int] = {"isometry": 2, "similarity": 2, "affinity": 3, "homography": 4}
+FLIP = np.diag([-1.0, 1.0, 1.0])  # left to right
 
 
 class DegenerateError(ValueError):
@@ -18,6 +19,11 @@ class DegenerateError(ValueError):
 def is_marked(points: Floats) -> Mask:
     """Which of (..., 2) points are not missing."""
     return np.asarray(np.isfinite(points).all(axis=-1))
+
+
+def is_inside(points: Floats, width: int, height: int) -> Mask:
+    """Which of (..., 2) points lie on a picture of this size."""
+    return np.asarray(((points >= -0.5) & (points <= np.array([width, height]) - 0.5)).all(axis=-1))
 
 
 def span_of(points: Floats) -> float:

@@ -1,51 +1,59 @@
 """A trained landmark model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from models.arrays import Floats, Image, require_shape
-from models.detection import Detection, DetectOptions
+from models.detection import Detection, DetectOptions, Placement
 from models.geometry.pyramid import Pyramid, to_grey
 from models.geometry.sizes import SizeRange
-from models.landmarks.candidates import Candidate, PartDetector
-from models.landmarks.finder import Finder
+from models.landmarks.detector import LandmarkDetector
 from models.landmarks.options import Features
-from models.landmarks.parts_fallback import Inquiry
-from models.landmarks.salvage import Salvage
+from models.landmarks.parts.candidates import Candidate, PartDetector
+from models.landmarks.parts.fallback import PartsFallback
+from models.landmarks.refine.occlusion import OcclusionModel
 
 
 @dataclass(frozen=True)
 class LandmarkModel:
     names: tuple[str, ...]
     handed: bool
-    finder: Finder
+    detector: LandmarkDetector
     parts: PartDetector
-    salvage: Salvage | None
+    occlusion: OcclusionModel | None
+    most_objects: int = 1
 
     def __post_init__(self) -> None:
         require_shape("shape", self.shape, len(self.names), 2)
         require_shape("the parts' counts", self.parts.counts, len(self.names))
-        if self.salvage:
-            require_shape("the salvage's mean", self.salvage.mean, len(self.names), 2)
+        if self.occlusion:
+            require_shape("the occlusion's mean", self.occlusion.mean, len(self.names), 2)
 
     @property
     def shape(self) -> Floats:
-        return self.finder.frame.shape
+        return self.detector.frame.shape
 
     @property
     def sizes(self) -> SizeRange:
-        return self.finder.locator.sizes
+        return self.detector.locator.sizes
 
     @property
     def features(self) -> Features:
-        return self.finder.features
+        return self.detector.features
 
     @property
     def uses_colour(self) -> bool:
-        return self.finder.uses_colour
+        return self.detector.uses_colour
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
-        pyramid = self.finder.pyramid(image)
-        return Inquiry(self.finder, self.parts, self.salvage, self.handed, pyramid, options).detections()
+        pyramid = self.detector.pyramid(image)
+        return PartsFallback(
+            self.detector, self.parts, self.occlusion, self.handed, pyramid, options
+        ).detections()
+
+    def follow(self, image: Image, previous: Sequence[Placement]) -> list[Detection]:
+        """For each object of an earlier picture, in order, where it is now. Far quicker than a search."""
+        return self.detector.follow(self.detector.pyramid(image), previous)
 
     def candidates(self, image: Image, count: int) -> list[list[Candidate]]:
         return self.parts.candidates(Pyramid(to_grey(image)), count, mirrors=self.handed)

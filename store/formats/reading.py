@@ -11,12 +11,12 @@ import numpy as np
 from bs4 import UnicodeDammit
 from pydantic import ValidationError
 
-from store.errors import TooLarge
+from runtime.errors import TooLarge
+from store.datasets.image_names import is_plain_text
 from store.formats import coco, cvat, deeplabcut, dlib, labelme, pts, table, tps
 from store.formats.markup import parse_xml
 from store.formats.records import Annotations, Record, Unreadable, YAxis
 from store.formats.sheets import find_sheet
-from store.image_names import is_plain_text
 
 FORMATS = "CSV (image, NAME_x, NAME_y), TPS, dlib XML, COCO, .pts, DeepLabCut, CVAT or LabelMe"
 FARTHEST = 1e7  # pixels from the origin

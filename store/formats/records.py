@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from models.arrays import Floats
-from store.errors import Invalid
+from runtime.errors import Invalid
 
 YAxis = Literal["up", "down"]
 

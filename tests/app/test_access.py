@@ -4,11 +4,11 @@ import re
 import httpx
 import pytest
 
-from app.access import require_safe_access
+from app.api.access import require_safe_access
 from app.demo.samples import fish_files
 from benchmarks.service import Service, wait_until
-from store.errors import Invalid
-from store.settings import Settings
+from runtime.errors import Invalid
+from runtime.settings import Settings
 
 FULL, DETECT, FRONT_END = "the-full-key", "the-detect-key", "https://shop.example"
 OPEN = {"GET /healthz", "GET /readyz", "GET /v1/access"}

@@ -75,7 +75,7 @@ def test_a_model_is_trained_and_served_and_then_refused_without_the_weights(weig
 def test_torch_is_not_imported_until_deep_features_are_computed():
     program = """
 import contextlib, sys
-import app.cli.main, app.main, models.context.training, models.landmarks.training, worker.tasks
+import app.cli.main, app.api.main, models.context.training, models.landmarks.training.train, worker.tasks
 from models.features.dinov2 import BackboneMissingError, require_backbone
 with contextlib.suppress(BackboneMissingError):
     require_backbone()

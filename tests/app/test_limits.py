@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.connections import MAX_HEADER_BYTES
+from app.process.connections import MAX_HEADER_BYTES
 from benchmarks.service import Service, wait_until
-from store.images import encode_image
+from store.media.images import encode_image
 
 SIZES = {"max_json_bytes": 1000, "max_image_bytes": 2000, "max_model_bytes": 3000, "max_upload_bytes": 4000}
 ROUTES = {

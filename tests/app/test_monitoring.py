@@ -7,10 +7,10 @@ import pytest
 from prometheus_client import Histogram
 from prometheus_client.parser import text_string_to_metric_families
 
+from app.api.tracing import TracingMiddleware
 from app.demo.samples import fish_files
-from app.tracing import TracingMiddleware
 from benchmarks.service import wait_until
-from store.logs import JsonFormatter
+from runtime.logs import JsonFormatter
 
 REQUESTS = "landmarkd_http_request_duration_seconds_count"
 

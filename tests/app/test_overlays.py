@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from app.overlays import LONGEST_SIDE, detections_png, likelihood_png
+from app.api.overlays import LONGEST_SIDE, detections_png, likelihood_png
 from models.detection import Box, Detection, Explanation
 
 GREY = 128
@@ -18,21 +18,27 @@ def blank(width, height):
 
 def test_points_run_from_red_to_green_with_confidence():
     points = np.array([[100.0, 100], [200, 150]])
-    detection = Detection(1, False, Box(150, 120, 200, 140, 0), points, np.array([0.0, 1.0]))
+    detection = Detection(
+        1, False, Box(150, 120, 200, 140, 0), points, np.array([0.0, 1.0]), np.ones(2, bool)
+    )
     picture = decoded(detections_png(blank(320, 240), [detection], ["unsure", "sure"]))
     assert picture[100, 100].argmax() == 2
     assert picture[150, 200].argmax() == 1
 
 
 def test_a_box_turns_counter_clockwise():
-    detection = Detection(1, False, Box(200, 200, 200, 2, 45), np.array([[200.0, 200]]), np.ones(1))
+    detection = Detection(
+        1, False, Box(200, 200, 200, 2, 45), np.array([[200.0, 200]]), np.ones(1), np.ones(1, bool)
+    )
     picture = decoded(detections_png(blank(400, 400), [detection], ["root"]))
     assert (picture[138:143, 258:263] != GREY).any()
     assert (picture[250:270, 250:270] == GREY).all()
 
 
 def test_a_large_image_is_shrunk_with_its_points():
-    detection = Detection(1, False, Box(0, 0, 9, 9, 0), np.array([[3001.5, 2001.5]]), np.ones(1))
+    detection = Detection(
+        1, False, Box(0, 0, 9, 9, 0), np.array([[3001.5, 2001.5]]), np.ones(1), np.ones(1, bool)
+    )
     picture = decoded(detections_png(blank(4 * LONGEST_SIDE, 3200), [detection], ["a"]))
     assert picture.shape[:2] == (800, LONGEST_SIDE)
     rows, columns = np.nonzero((picture[..., 1] - picture[..., 2] > 100)[100:])
@@ -41,7 +47,9 @@ def test_a_large_image_is_shrunk_with_its_points():
 
 def test_an_explanation_adds_fragments_and_votes():
     explanation = Explanation((Box(60, 200, 20, 20, 0),), np.array([[250.0, 200], [1e12, -1e12]]))
-    detection = Detection(1, False, Box(150, 80, 20, 20, 0), np.array([[150.0, 80]]), np.ones(1), explanation)
+    detection = Detection(
+        1, False, Box(150, 80, 20, 20, 0), np.array([[150.0, 80]]), np.ones(1), np.ones(1, bool), explanation
+    )
     picture = decoded(detections_png(blank(320, 240), [detection], ["root"]))
     assert (picture[200, 250] != GREY).any()
     assert (picture[200, 50] != GREY).any()

@@ -25,4 +25,4 @@ def test_wings_have_good_candidates_and_survive_a_cover(tmp_path, monkeypatch):
     cover = results["cover"]["fly-wings"]
     assert results["candidates"]["fly-wings"]["plain"][0] >= 0.95
     assert cover["auto"]["error"] <= 2 * cover["uncovered"]["error"]
-    assert "| fly-wings | " in (tmp_path / "docs/candidates.md").read_text()
+    assert "| fly-wings | " in (tmp_path / "docs/methods/candidates.md").read_text()

@@ -6,7 +6,7 @@ import pytest
 from models.detection import Box, Detection
 from models.evaluation import evaluate
 from models.examples import Example, TrainingError
-from models.landmarks.candidates import Candidate
+from models.landmarks.parts.candidates import Candidate
 
 NAMES = ("first", "far", "last")
 TRUTH = np.array([[0.0, 0], [200, 0], [60, 80]])  # a span of 200, and 100 from first to last
@@ -36,7 +36,14 @@ class WithCandidates(Planted):
 
 
 def found(points, confidence=0.9):
-    return Detection(confidence, False, Box(0, 0, 30, 40, 0), np.array(points), np.ones(len(points)))
+    return Detection(
+        confidence,
+        False,
+        Box(0, 0, 30, 40, 0),
+        np.array(points),
+        np.ones(len(points)),
+        np.ones(len(points), bool),
+    )
 
 
 def examples(*objects):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from app.demo.samples import fish_files
 from benchmarks.service import Service
+from tests.releases import record_variants
 
 FOLDER = Path(__file__).parent
 SIZE = (240, 180)
@@ -77,13 +78,14 @@ def main():
     parser.add_argument("--replace", action="store_true", help="only until this version is released")
     parser.add_argument("--out", type=Path, default=FOLDER)
     arguments = parser.parse_args()
-    archive = arguments.out / f"{version('landmarkd')}.zip"
-    if archive.exists() and not arguments.replace:
-        parser.error(f"{archive} exists. Raise the version, or pass --replace.")
-    with tempfile.TemporaryDirectory() as folder:
-        fill(Path(folder))
-        shutil.make_archive(str(archive.with_suffix("")), "zip", folder)
-    print(f"{archive}: {archive.stat().st_size:,} bytes")
+    for suffix, record in (("", fill), ("-variants", record_variants.fill)):
+        archive = arguments.out / f"{version('landmarkd')}{suffix}.zip"
+        if archive.exists() and not arguments.replace:
+            parser.error(f"{archive} exists. Raise the version, or pass --replace.")
+        with tempfile.TemporaryDirectory() as folder:
+            record(Path(folder))
+            shutil.make_archive(str(archive.with_suffix("")), "zip", folder)
+        print(f"{archive}: {archive.stat().st_size:,} bytes")
 
 
 if __name__ == "__main__":

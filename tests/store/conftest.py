@@ -1,7 +1,7 @@
 import pytest
 
-from store.datasets import DatasetStore
-from store.settings import Settings
+from runtime.settings import Settings
+from store.datasets.store import DatasetStore
 
 
 @pytest.fixture

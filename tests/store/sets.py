@@ -7,8 +7,8 @@ import zlib
 import numpy as np
 from PIL import Image
 
-from store.exports import export_labels
-from store.uploads import UploadOptions
+from store.datasets.uploads import UploadOptions
+from store.formats.exports import export_labels
 
 WIDTH, HEIGHT = 40, 30
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from store.datasets import DatasetStore
-from store.errors import Invalid, Refusal, TooLarge
-from store.settings import MEGABYTE, Settings
+from runtime.errors import Invalid, Refusal, TooLarge
+from runtime.settings import MEGABYTE, Settings
+from store.datasets.store import DatasetStore
 from tests.store.sets import add, labels, picture, pictures, zipped
 
 CSV = "image,p_x,p_y\na.png,1,2\n"

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
-from store.errors import Conflict, Invalid, NotFound
+from runtime.errors import Conflict, Invalid, NotFound
 from tests.store.sets import HEIGHT, WIDTH, add, exported, labels, picture, pictures
 
 

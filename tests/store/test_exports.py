@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from store.datasets import DatasetStore
-from store.exports import export_results
+from runtime.settings import Settings
+from store.datasets.store import DatasetStore
+from store.formats.exports import export_results
 from store.formats.writing import WRITERS
-from store.results import ImageResult, Results, write_chunk
-from store.settings import Settings
+from store.jobs.results import ImageResult, Results, write_chunk
 from tests.store.sets import HEIGHT, WIDTH, add, exported, pictures
 
 NAMES = st.text("aZ5 =+-@&<>'\",;é°翅🪰#_", min_size=1, max_size=6).filter(lambda name: name == name.strip())

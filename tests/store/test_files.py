@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from store.errors import Invalid
+from runtime.errors import Invalid
 from store.files import is_locked, locked, scratch_folder, sweep, try_lock, write_atomically
 from store.names import check_name
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from store.errors import Invalid, TooLarge
-from store.images import decode_image, displayed_size, for_browser
+from runtime.errors import Invalid, TooLarge
+from store.media.images import decode_image, displayed_size, for_browser
 
 LIMIT = 10**6
 

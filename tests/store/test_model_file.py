@@ -8,9 +8,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from models.detection import DetectOptions
-from store.errors import Invalid
-from store.images import decode_image
-from store.model_file import decode_model, encode_model, verify
+from runtime.errors import Invalid
+from store.media.images import decode_image
+from store.models.file import decode_model, encode_model, verify
 from worker.rehearsal import check_import
 
 QUICK = settings(max_examples=100, deadline=None, derandomize=True, database=None, phases=[Phase.generate])
@@ -60,7 +60,7 @@ def test_nonsense_under_a_valid_checksum_is_refused_or_runs(fish_model_file, new
 
 def test_a_newer_format_is_told_from_damage(fish_model_file):
     with pytest.raises(Invalid, match="Upgrade") as refusal:
-        decode_model(fish_model_file.replace(b"model 1\n", b"model 2\n", 1), "It")
+        decode_model(fish_model_file.replace(b"model 2\n", b"model 99\n", 1), "It")
     assert refusal.value.code == "newer_format"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from models.arrays import Floats, require_shape
-from store.model_tree import TreeReader, flatten
+from store.models.tree import TreeReader, flatten
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from store.errors import Conflict, Invalid, NotFound
-from store.model_cache import ModelCache
-from store.models import ModelStore
-from store.settings import Settings
+from runtime.errors import Conflict, Invalid, NotFound
+from runtime.settings import Settings
+from store.models.cache import ModelCache
+from store.models.store import ModelStore
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from redis import Redis
 
 from app.demo.samples import fish_files
-from app.launcher import redis_command
+from app.process.launcher import redis_command
 from benchmarks import chaos
 from benchmarks.service import Command, Service, wait_until
 

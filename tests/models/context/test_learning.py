@@ -15,8 +15,8 @@ from models.context.training import train_context
 from models.detection import DetectOptions
 from models.examples import Example, TrainingError
 from models.geometry.transforms import apply, span_of
-from models.landmarks.jitter import clutter
-from store.model_tree import TreeReader, flatten
+from models.learning.augmentation import clutter
+from store.models.tree import TreeReader, flatten
 
 EYE = NAMES.index("eye")
 GRADIENT = ContextOptions(features="gradient")

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from app.demo.fish import NAMES, draw_fish
-from models.context.mesh import NODES, GradientMesher
+from models.context.alignment.mesh import NODES, GradientMesher
+from models.context.alignment.placing import Drawn, place
+from models.context.alignment.survey import read_photos, survey_roots
 from models.context.options import RootBox
-from models.context.placing import Drawn, place
-from models.context.survey import read_photos, survey_roots
 from models.examples import Example, no_progress
 from models.features.dinov2 import BackboneMissingError, require_backbone
 from models.geometry.pyramid import Pyramid, to_grey
 from models.geometry.transforms import apply, rotation_of, similarity, span_of
-from models.landmarks.jitter import clutter
+from models.learning.augmentation import clutter
 
 SIDE, LEFT, MIDDLE = 240, np.array([90.0, 110.0]), np.array([119.5, 130.0])
 

@@ -10,15 +10,15 @@ from pydantic import ValidationError
 
 from benchmarks.harness import ALWAYS_ANSWER, turn_image
 from models.context.fragments import ContextFragment, entropy, select
-from models.context.matching import Cutout
 from models.context.model import ContextModel
 from models.context.options import ContextOptions, RootBox
 from models.context.training import train_context
+from models.context.voting.matching import Cutout
 from models.detection import DetectOptions
 from models.examples import Example
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, similarity
-from store.model_tree import TreeReader, flatten
+from store.models.tree import TreeReader, flatten
 
 ROOT = np.array([105.0, 95.0])
 BOX = RootBox(image="0", x=90, y=80, width=30, height=30)

@@ -13,12 +13,12 @@ from models.geometry.canonical import canonical_shape
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import apply, rotation_of, similarity, span_of
-from models.landmarks.bank_search import GRID, default_bank, search_bank
-from models.landmarks.candidates import Candidate
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.parts_search import propose_poses
-from models.landmarks.parts_training import fit_part_detector
-from models.landmarks.specimens import cut_specimens
+from models.landmarks.parts.bank_search import GRID, default_bank, search_bank
+from models.landmarks.parts.candidates import Candidate
+from models.landmarks.parts.search import propose_poses
+from models.landmarks.parts.training import fit_part_detector
+from models.learning.specimens import cut_specimens
 
 SPAN = 240
 SIZES = SizeRange.of(np.array([SPAN]), np.array([480 * 360]))

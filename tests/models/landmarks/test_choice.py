@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from models.features.dinov2 import DOWNLOAD_COMMAND, INSTALL_COMMAND, BackboneMissingError
-from models.landmarks import choice
+from models.landmarks.training import choice
 
 
-class Cohort(list):
+class TrainingSet(list):
     fold_count = 5
 
 
@@ -18,7 +18,7 @@ class Cohort(list):
 class Fit:
     features: str
     error: float
-    cohort: Cohort
+    training_set: TrainingSet
     notes: tuple[str, ...] = ()
 
 
@@ -29,10 +29,12 @@ def choose(monkeypatch):
 
         def fit_deep(*arguments):
             tried.append(True)
-            return Fit("dinov2", deep, Cohort())
+            return Fit("dinov2", deep, TrainingSet())
 
-        monkeypatch.setattr(choice, "fit_finder", lambda *arguments: Fit("gradient", gradient, Cohort()))
-        monkeypatch.setattr(choice, "fit_deep_finder", fit_deep)
+        monkeypatch.setattr(
+            choice, "fit_gradient_detector", lambda *arguments: Fit("gradient", gradient, TrainingSet())
+        )
+        monkeypatch.setattr(choice, "fit_dinov2_detector", fit_deep)
         if installed:
             monkeypatch.setattr(choice, "require_backbone", lambda: None)
         else:

@@ -9,15 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.features.dinov2 import CHANNELS, PATCH
+from models.features.tokens import bump, centred, places_of, view_of
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import apply, rotation_of, scale_of, similarity
-from models.landmarks import deep_scout
-from models.landmarks.deep_locator import FINE
-from models.landmarks.deep_marker import REACH, Marker
-from models.landmarks.deep_readout import Regression
-from models.landmarks.deep_tokens import bump, centred, places_of, view_of
-from models.landmarks.frame import FLIP
-from models.landmarks.shape_prior import ShapePrior
+from models.geometry.shape_prior import ShapePrior
+from models.geometry.transforms import FLIP, apply, rotation_of, scale_of, similarity
+from models.landmarks.dinov2 import pose_head
+from models.landmarks.dinov2.landmark_head import REACH, LandmarkHead
+from models.landmarks.dinov2.locator import FINE
+from models.landmarks.dinov2.readout import Regression
 
 SHAPE = np.array([[-0.5, 0.0], [-0.1, -0.25], [0.5, -0.05], [0.2, 0.2], [-0.1, 0.1]])
 PERFECT = SimpleNamespace(layers=(12,), read=lambda targets: targets, check=lambda outputs: None)
@@ -69,7 +68,7 @@ def test_a_marker_keeps_the_tokens_about_each_landmark_and_drops_the_corners(sha
 def marked(truth, hidden=()):
     shapes = SHAPE + 0.02 * np.random.default_rng(0).normal(size=(20, *SHAPE.shape))
     grid, kept, to_frame = replace(FINE, margin=0.3, tokens=190)._lay_grid(SHAPE)
-    marker = Marker(grid, kept, to_frame, PERFECT, ShapePrior.of(shapes), 1.0)
+    marker = LandmarkHead(grid, kept, to_frame, PERFECT, ShapePrior.of(shapes), 1.0)
     ways = apply(np.linalg.inv(to_frame), truth) - places_of(grid)[kept, None]
     nearness = bump(ways, REACH)[..., None]
     nearness[:, hidden] = 0
@@ -96,11 +95,11 @@ def test_a_hidden_landmark_is_placed_by_the_others_and_has_no_evidence():
 @given(st.floats(-180, 180), st.booleans())
 def test_the_scout_reads_any_rotation_and_hand_from_the_layout_of_parts(degrees, mirrored):
     pose = similarity(6, degrees, (5.2, 6.1)) @ (FLIP if mirrored else np.eye(3))
-    grid = (deep_scout.SIDE, deep_scout.SIDE)
+    grid = (pose_head.SIDE, pose_head.SIDE)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(deep_scout, "patch_features", lambda *_: [deep_scout._targets(np.linalg.inv(pose))])
+        patch.setattr(pose_head, "patch_features", lambda *_: [pose_head._targets(np.linalg.inv(pose))])
         sighting = next(
-            deep_scout.Scout(PERFECT).look(Pyramid(np.zeros((12, 12), np.uint8)), np.eye(3), grid)
+            pose_head.PoseHead(PERFECT).look(Pyramid(np.zeros((12, 12), np.uint8)), np.eye(3), grid)
         )
     assert sighting.fits[mirrored] > 5 * sighting.fits[not mirrored]
     error = np.linalg.inv(pose) @ sighting.poses[mirrored]
@@ -109,7 +108,7 @@ def test_the_scout_reads_any_rotation_and_hand_from_the_layout_of_parts(degrees,
 
 def test_the_scout_agrees_with_the_true_hand_and_not_with_the_other(monkeypatch):
     image, truth = Pyramid(np.zeros((99, 99), np.uint8)), similarity(40, 70, (50, 50))
-    monkeypatch.setattr(deep_scout, "view_of", lambda _, to_image, grid: np.linalg.inv(truth) @ to_image)
-    monkeypatch.setattr(deep_scout, "patch_features", lambda views, _: map(deep_scout._targets, views))
-    assert deep_scout.Scout(PERFECT).agreement(image, truth) > 0.9
-    assert deep_scout.Scout(PERFECT).agreement(image, truth @ FLIP) < 0.1
+    monkeypatch.setattr(pose_head, "view_of", lambda _, to_image, grid: np.linalg.inv(truth) @ to_image)
+    monkeypatch.setattr(pose_head, "patch_features", lambda views, _: map(pose_head._targets, views))
+    assert pose_head.PoseHead(PERFECT).agreement(image, truth) > 0.9
+    assert pose_head.PoseHead(PERFECT).agreement(image, truth @ FLIP) < 0.1

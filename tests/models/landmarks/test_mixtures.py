@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from models.landmarks.mixtures import Mixture, fit_mixture
+from models.landmarks.parts.mixtures import Mixture, fit_mixture
 
 
 def normal(rng, *shape):

@@ -7,10 +7,10 @@ from app.demo.fish import NAMES, draw_fish
 from app.demo.samples import fish_examples
 from app.demo.water import draw_water
 from models.detection import DetectOptions
-from models.landmarks import parts_fallback
-from models.landmarks.finder import Finder
+from models.landmarks.detector import LandmarkDetector
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.training import train_landmarks
+from models.landmarks.parts import fallback as parts_fallback
+from models.landmarks.training.train import train_landmarks
 
 SPAN = 260
 
@@ -43,7 +43,7 @@ def test_the_parts_alone_find_several_objects_and_explain_each(model):
 
 
 def test_auto_turns_to_the_parts_when_the_whole_object_is_missed(model, monkeypatch):
-    monkeypatch.setattr(Finder, "search", lambda *arguments: [])
+    monkeypatch.setattr(LandmarkDetector, "search", lambda *arguments: [])
     drawing = draw_fish(63, span=SPAN, rotation=30)
     assert model.detect(drawing.image, DetectOptions(search="whole")) == []
     (found,) = model.detect(drawing.image, DetectOptions())
@@ -61,7 +61,7 @@ def test_a_cover_does_not_drag_the_landmarks_left_visible(model):
         drawing = draw_fish(seed, span=SPAN, rotation=0)
         edge = int(drawing.points[:, 0].min() + 0.4 * SPAN)
         drawing.image[:, :edge] = 0
-        for each, collected in ((model, salvaged), (replace(model, salvage=None), dragged)):
+        for each, collected in ((model, salvaged), (replace(model, occlusion=None), dragged)):
             (found,) = each.detect(drawing.image, DetectOptions(min_confidence=0))
             collected += errors(found, drawing)[drawing.points[:, 0] > edge].tolist()
     assert np.mean(salvaged) < min(0.01, np.mean(dragged))
@@ -70,7 +70,7 @@ def test_a_cover_does_not_drag_the_landmarks_left_visible(model):
 def test_an_object_in_plain_view_is_not_salvaged(model):
     image = draw_fish(67).image
     (found,), (plain,) = (
-        each.detect(image, DetectOptions()) for each in (model, replace(model, salvage=None))
+        each.detect(image, DetectOptions()) for each in (model, replace(model, occlusion=None))
     )
     assert np.array_equal(found.points, plain.points)
 

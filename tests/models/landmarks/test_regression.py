@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from models.geometry.transforms import apply, similarity
+from models.geometry.frame import Frame
+from models.geometry.shape_prior import ShapePrior, noise_covariance
+from models.geometry.transforms import FLIP, apply, similarity
 from models.landmarks.confidence import CUES, calibrate
-from models.landmarks.frame import FLIP, Frame
-from models.landmarks.polisher import TRUSTS, choose_trust
 from models.landmarks.proposal import Proposal, best_apart
-from models.landmarks.ridge import fit_ridge, predict, predict_held_out
-from models.landmarks.shape_prior import ShapePrior, noise_covariance
+from models.landmarks.refine.refiner import TRUSTS, choose_trust
+from models.learning.ridge import fit_ridge, predict, predict_held_out
 
 SQUARE = np.array([[0.0, 0], [10, 0], [10, 10], [0, 10]])
 
@@ -27,8 +27,8 @@ def test_ridge_recovers_a_planted_map():
 def test_a_fold_is_predicted_without_its_own_targets(rows):
     rng = np.random.default_rng(1)
     features, targets, folds = rng.normal(size=(rows, 60)), rng.normal(size=(rows, 2)), np.arange(rows) % 3
-    spoilt = np.where(folds[:, None] == 1, 10, targets)
-    fits = [fit_ridge(features, wanted, folds, 3, 0.01) for wanted in (targets, spoilt)]
+    occluded = np.where(folds[:, None] == 1, 10, targets)
+    fits = [fit_ridge(features, wanted, folds, 3, 0.01) for wanted in (targets, occluded)]
     before, after = (predict_held_out(fit, features, folds)[folds == 1] for fit in fits)
     np.testing.assert_allclose(before, after, atol=1e-3)
     assert predict(fits[1][0], features)[folds == 1].mean() > 2

@@ -15,7 +15,7 @@ from models.detection import DetectOptions
 from models.examples import Example, TrainingError
 from models.geometry.transforms import apply, similarity
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.training import train_landmarks
+from models.landmarks.training.train import train_landmarks
 
 WINGS = Path(__file__).parents[4] / "shared" / "data" / "fly-wings"
 ANY = DetectOptions()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from store.errors import Invalid, Refusal, TooLarge
+from runtime.errors import Invalid, Refusal, TooLarge
 from store.formats.reading import read_annotations
 from tests.store.sets import add, labels, listed, pictures
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from store.errors import Invalid
+from runtime.errors import Invalid
 from store.formats.reading import read_annotations
 from tests.store.sets import add, labels, listed
 

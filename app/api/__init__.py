@@ -1,0 +1,1 @@
+"""The HTTP API: its routes, and the middleware that every request passes."""

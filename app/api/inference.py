@@ -1,0 +1,137 @@
+"""Inference runs on a fixed number of threads, behind a queue that is bounded in requests and in bytes."""
+
+import asyncio
+import contextvars
+import time
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, get_type_hints
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import ValidationError
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from runtime.errors import Invalid, Overloaded
+from runtime.settings import Settings
+
+Result = TypeVar("Result")
+
+_SECONDS_BETWEEN_SHEDS = 0.1
+
+IMAGE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "multipart/form-data": {
+                "schema": {
+                    "type": "object",
+                    "required": ["image"],
+                    "properties": {"image": {"type": "string", "format": "binary"}},
+                }
+            },
+            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+        },
+    }
+}
+
+
+class DirectRoute(APIRoute):
+    """For endpoints of `ref`, `query` and `request`. Their signature documents them as usual, but one
+    pydantic call stands in for FastAPI's dependency solver, which is a third of its time on a request."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        query_model = get_type_hints(self.endpoint)["query"]
+
+        async def handle(request: Request) -> Response:
+            try:
+                query = query_model.model_validate(dict(request.query_params))
+            except ValidationError as error:
+                raise RequestValidationError(error.errors()) from error
+            response = await self.endpoint(request.path_params["ref"], query, request)
+            request.app.state.inference.share_the_load(response)
+            return response
+
+        return handle
+
+
+class _InMemoryParser(MultiPartParser):
+    spool_max_size = 0  # never to disk: the pool bounds the bytes, and a full disk must not stop detection
+
+
+class InferencePool:
+    """Its counts are touched by the event loop alone."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._threads = ThreadPoolExecutor(settings.inference_threads, "inference")
+        self._requests = 0
+        self._bytes = 0
+        self._shed_at = 0.0
+
+    async def run(self, request: Request, work: Callable[[bytes], Result]) -> Result:
+        """Give `work` the request's image, which is the raw body or the multipart field `image`."""
+        self._check_room()
+        held = 0
+
+        async def body() -> AsyncGenerator[bytes]:
+            nonlocal held
+            async for chunk in request.stream():
+                held += len(chunk)
+                self._bytes += len(chunk)
+                if held < self._bytes > self._settings.max_waiting_bytes:  # one alone is always let in
+                    raise _overloaded()
+                yield chunk
+
+        try:
+            return await self._in_turn(work, await _read_image(request, body()))
+        finally:
+            self._bytes -= held
+
+    async def _in_turn(self, work: Callable[[bytes], Result], image: bytes) -> Result:
+        """A request takes a place only once it has arrived, so slow senders keep nobody out."""
+        self._check_room()
+        self._requests += 1
+        try:
+            logged_as_this_request = contextvars.copy_context().run
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._threads, logged_as_this_request, work, image)
+        finally:
+            self._requests -= 1
+
+    def _check_room(self) -> None:
+        if self._requests >= self._settings.max_waiting_requests:
+            raise _overloaded()
+
+    def share_the_load(self, response: Response) -> None:
+        """Connections stay with the process that accepted them, which may have taken them all.
+
+        So a process with other work now and then asks a client to connect again, perhaps to an idle one.
+        """
+        due = time.monotonic() - self._shed_at > _SECONDS_BETWEEN_SHEDS
+        if self._requests and due and self._settings.api_processes > 1:
+            self._shed_at = time.monotonic()
+            response.headers["Connection"] = "close"
+
+
+async def _read_image(request: Request, body: AsyncGenerator[bytes]) -> bytes:
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        image = b"".join([chunk async for chunk in body])
+    else:
+        try:
+            form = await _InMemoryParser(request.headers, body, max_files=8, max_fields=8).parse()
+        except (MultiPartException, ValueError) as error:
+            raise Invalid(f"The multipart body cannot be read: {error}", code="bad_multipart") from error
+        files = [field for field in form.getlist("image") if isinstance(field, UploadFile)]
+        if len(files) > 1:
+            raise Invalid("Send one image a request, or run a detect job on a data set.", code="one_image")
+        image = files[0].file.read() if files else b""
+    if not image:
+        raise Invalid("Send an image, as the multipart file `image` or as the raw body.", code="image_needed")
+    return image
+
+
+def _overloaded() -> Overloaded:
+    return Overloaded("Too many images are waiting. Try again after the time in Retry-After.")

@@ -1,0 +1,20 @@
+"""Lets a front end ask what its key allows before it shows anything."""
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+
+from app.api.access import Access, has_keys
+from app.api.dependencies import SettingsDep
+
+router = APIRouter(tags=["service"])
+
+
+class AccessReply(BaseModel):
+    access: Access
+    key_required: bool
+
+
+@router.get("/v1/access")
+async def describe_access(request: Request, settings: SettingsDep) -> AccessReply:
+    """What the key that was sent allows. Never refuses."""
+    return AccessReply(access=request.state.access, key_required=has_keys(settings))

@@ -1,0 +1,96 @@
+"""Data sets as wholes: files in, summaries, the landmarks' names, files out."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import IO, Annotated
+
+import anyio.to_thread
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.api.dependencies import DatasetsDep, SettingsDep
+from app.api.transfers import EXPORTS, FILES_BODY, Parts, export_response
+from runtime.errors import Invalid
+from store.datasets.archives import most_files
+from store.datasets.store import UploadSummary
+from store.datasets.summary import Summary
+from store.datasets.uploads import UploadOptions
+from store.files import scratch_folder
+from store.formats.exports import export_labels
+from store.formats.records import YAxis
+from store.formats.writing import ExportFormat
+
+router = APIRouter(prefix="/v1/datasets", tags=["data sets"])
+
+_Y_AXES: dict[bytes, YAxis] = {b"up": "up", b"down": "down"}
+
+
+class LandmarkNames(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    landmarks: list[str]
+    discard: bool = Field(default=False, description="Allow dropping a landmark that has been placed.")
+
+
+@router.get("")
+def list_datasets(datasets: DatasetsDep) -> list[Summary]:
+    return list(datasets.summaries())
+
+
+@router.get("/{name}")
+def get_dataset(name: str, datasets: DatasetsDep) -> Summary:
+    return datasets.summary(name)
+
+
+@router.delete("/{name}", status_code=204)
+def delete_dataset(name: str, datasets: DatasetsDep) -> None:
+    """Jobs that were submitted keep their data, and models stay."""
+    datasets.delete(name)
+
+
+@router.post("/{name}/files", openapi_extra=FILES_BODY)
+async def add_files(
+    name: str,
+    request: Request,
+    datasets: DatasetsDep,
+    settings: SettingsDep,
+    y_axis: Annotated[
+        YAxis | None, Query(description="Which way y runs in a CSV. X1,Y1 columns need it.")
+    ] = None,
+    keep_damaged: Annotated[
+        bool, Query(description="For a batch: keep damaged images, to be reported, and skip damaged labels.")
+    ] = False,
+) -> UploadSummary:
+    """Create or extend a set with images, annotation files and ZIPs of both: all or nothing."""
+    options = UploadOptions(y_axis, keep_damaged)
+
+    def add() -> UploadSummary:
+        with scratch_folder(settings.data_dir) as scratch:
+            return datasets.add_files(
+                name, _files(Parts(request, scratch, most_files(settings)), options), options
+            )
+
+    return await anyio.to_thread.run_sync(add, limiter=request.app.state.upload_slots)
+
+
+@router.put("/{name}/landmarks")
+def name_landmarks(name: str, names: LandmarkNames, datasets: DatasetsDep) -> Summary:
+    """A name that stays keeps its points, and so does a new name in the place of one that has gone."""
+    return datasets.set_landmarks(name, names.landmarks, discard=names.discard)
+
+
+@router.get("/{name}/annotations", response_class=Response, responses=EXPORTS)
+def export_annotations(name: str, datasets: DatasetsDep, format: ExportFormat = "csv") -> Response:
+    return export_response(name, format, partial(export_labels, datasets.open(name), format))
+
+
+def _files(parts: Parts, options: UploadOptions) -> Iterator[tuple[str, IO[bytes]]]:
+    """Also takes y_axis from a field that comes before them."""
+    for field, file_name, content in parts:
+        if field == "files" and file_name:
+            yield file_name, content
+        elif field == "y_axis" and (y_axis := _Y_AXES.get(content.read(8))):
+            options.y_axis = y_axis
+        else:
+            detail = f"The part {field[:80]!r} is not understood. Send named files in the field `files`."
+            raise Invalid(detail, code="bad_multipart")

@@ -1,0 +1,1 @@
+"""Finding the root in every training image, from one box."""

@@ -1,0 +1,205 @@
+"""Bending a mesh of patches over an image until each patch finds its like.
+
+The mesh covers a square window, from -0.5 to 0.5 in its own coordinates. A pose leads from there to an image.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numba
+import numpy as np
+from scipy.ndimage import map_coordinates
+from scipy.spatial.distance import cdist
+
+from models.arrays import Floats
+from models.features.gradients import Patch
+from models.geometry.pyramid import Pyramid
+from models.geometry.transforms import FLIP, apply, estimate, is_mirroring
+from models.learning.augmentation import random_pose
+
+ACROSS = 13  # nodes
+SPACING = 4  # steps between nodes
+REACH = 6  # steps that a node may move
+STEPS = SPACING * (ACROSS - 1)  # across the window
+PATCH = Patch(2 * STEPS, 2, 4, 4)
+DIMENSIONS = 48
+SHRINKAGE = 0.3
+FAINT = 0.6  # of a usual description's length; fainter ones are not raised to length 1
+SHARPNESS = 10.0  # log-likelihood for each unit of likeness
+BLURS = np.geomspace(3.0, 0.7, 16)  # steps
+SHIFT, STRETCH = 3.0, 4.0  # standard deviations in steps, of the whole mesh and across the window
+BENDS = ((2.1, 0.25), (0.9, 0.1))  # likewise, each with its reach as a share of the window
+MODES = 80
+
+
+def _grid(count: int, step: float) -> Floats:
+    line = (np.arange(count) - (count - 1) / 2) * step
+    return np.stack(np.meshgrid(line, line), axis=-1)
+
+
+NODES = _grid(ACROSS, 1 / (ACROSS - 1)).reshape(-1, 2)
+_FIELD = _grid(STEPS + 1 + 2 * REACH, 1 / STEPS)
+BOUNDS = _FIELD[[0, -1], [0, -1]]  # the corners of what the nodes can reach
+
+Window = tuple[Pyramid, Floats]  # an image, and the window's pose in it
+Describer = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """The mesh as it lies on one image."""
+
+    image: Pyramid
+    nodes: Floats  # (nodes, 2) in the image
+    mirrored: bool
+    looks: Floats  # (nodes, dimensions), of length at most 1
+
+    @property
+    def pose(self) -> Floats:
+        return pose_of(NODES, self.nodes, self.mirrored)
+
+    def carry(self, places: Floats) -> Floats:
+        """Where (n, 2) places of the window lie in the image."""
+        indices = ((places + 0.5) * (ACROSS - 1)).T[::-1]
+        planes = self.nodes.T.reshape(2, ACROSS, ACROSS)
+        return np.column_stack([map_coordinates(plane, indices, order=1, mode="nearest") for plane in planes])
+
+    def place_of(self, point: Floats) -> Floats:
+        """The place of the window that is carried to `point`."""
+        place, to_window = np.zeros(2), np.linalg.inv(self.pose)[:2, :2]
+        for _ in range(20):
+            place += 0.5 * to_window @ (point - self.carry(place[None])[0])
+        return place
+
+    def likeness(self, template: Floats) -> float:
+        """The cosine between all the looks and a template of them."""
+        lengths = np.linalg.norm(self.looks) * np.linalg.norm(template)
+        return float(np.vdot(self.looks, template) / (lengths + 1e-6))
+
+
+def pose_of(source: Floats, target: Floats, mirrored: bool) -> Floats:
+    hand = FLIP if mirrored else np.eye(3)
+    return estimate(apply(hand, source), target) @ hand
+
+
+class Mesher(ABC):
+    """Lays meshes by some kind of feature, in a space where random patches are white."""
+
+    @abstractmethod
+    def describer(self, image: Pyramid, pose: Floats) -> Describer:
+        """What gives the (n, dimensions) features at (n, 2) places of that window, out to BOUNDS."""
+
+    @classmethod
+    @abstractmethod
+    def near(cls, windows: Sequence[Window], rng: np.random.Generator) -> Self:
+        """A mesher for these windows."""
+
+    def lay(self, image: Pyramid, pose: Floats) -> Mesh:
+        """The mesh unbent."""
+        return _mesh(image, pose, self.describer(image, pose), NODES)
+
+    def bend(self, image: Pyramid, pose: Floats, template: Floats) -> Mesh:
+        """The smooth bend under which the nodes look most like the (nodes, dimensions) template."""
+        describe = self.describer(image, pose)
+        likelihoods = np.exp(SHARPNESS * _likenesses(_looks(describe, _FIELD), template))
+        moves, (variances, modes) = np.zeros(NODES.shape), _bends()
+        # Expectation and maximisation, with likelihoods that are blurred less and less
+        for blur in BLURS:
+            wishes = _local_means(likelihoods, moves, blur)
+            moves = modes @ ((variances / (variances + blur**2))[:, None] * (modes.T @ wishes))
+        return _mesh(image, pose, describe, NODES + moves / STEPS)
+
+
+@dataclass(frozen=True)
+class GradientMesher(Mesher):
+    whitening: Floats  # (patch length, dimensions)
+
+    @classmethod
+    def near(cls, windows: Sequence[Window], rng: np.random.Generator) -> Self:
+        chosen = [windows[index % len(windows)] for index in range(24)]
+        patches = np.concatenate(
+            [PATCH.describe(image, pose @ random_pose(rng, 0.3, 360, 0.1), NODES) for image, pose in chosen]
+        )
+        whitening = whitening_of(patches - patches.mean(axis=1, keepdims=True))
+        return cls(whitening - whitening.mean(axis=0))  # a blank patch becomes zero
+
+    def describer(self, image: Pyramid, pose: Floats) -> Describer:
+        cells = PATCH.around(image, pose, BOUNDS)
+        return lambda places: cells.describe(places) @ self.whitening
+
+
+def whitening_of(samples: Floats) -> Floats:
+    """(length, DIMENSIONS): takes (n, length) samples to their main axes and a length of about 1."""
+    variances, axes = np.linalg.eigh(samples.T @ samples / len(samples))
+    spreads = np.sqrt(DIMENSIONS * (variances.clip(0) + SHRINKAGE * variances.mean() + 1e-5))
+    return (axes / spreads)[:, -DIMENSIONS:]
+
+
+def _mesh(image: Pyramid, pose: Floats, describe: Describer, places: Floats) -> Mesh:
+    nodes = apply(pose, places)
+    inside = ((nodes >= 0) & (nodes < (image.width, image.height))).all(axis=1, keepdims=True)
+    return Mesh(image, nodes, is_mirroring(pose), _looks(describe, places) * inside)
+
+
+def _looks(describe: Describer, places: Floats) -> Floats:
+    looks = describe(places.reshape(-1, 2))
+    looks /= np.sqrt(np.einsum("nd,nd->n", looks, looks) + FAINT**2)[:, None]
+    return looks.reshape(*places.shape[:-1], -1)
+
+
+@cache
+def _bends() -> tuple[Floats, Floats]:
+    """The variances, in steps, and the modes of a Gaussian prior: a shift, a linear map and smooth bends."""
+    squared = cdist(NODES, NODES, "sqeuclidean")
+    covariance = SHIFT**2 + STRETCH**2 * NODES @ NODES.T
+    for amount, reach in BENDS:
+        covariance += amount**2 * np.exp(-squared / (2 * reach**2))
+    variances, modes = np.linalg.eigh(covariance)
+    return variances[-MODES:], np.ascontiguousarray(modes[:, -MODES:])
+
+
+@numba.njit("f4[:, :, ::1](f4[:, :, ::1], f4[:, ::1])", cache=True, nogil=True, fastmath=True)
+def _likenesses(field: Floats, template: Floats) -> Floats:
+    """(nodes, moves down, moves across): each node's template against the field within its reach."""
+    side = 2 * REACH + 1
+    scores = np.empty((len(template), side, side), np.float32)
+    for node in range(len(template)):
+        top, left, wanted = SPACING * (node // ACROSS), SPACING * (node % ACROSS), template[node]
+        for i in range(side):
+            for j in range(side):
+                seen, total = field[top + i, left + j], np.float32(0)
+                for dimension in range(len(wanted)):
+                    total += seen[dimension] * wanted[dimension]
+                scores[node, i, j] = total
+    return scores
+
+
+@numba.njit("f8[:, ::1](f4[:, :, ::1], f8[:, ::1], f8)", cache=True, nogil=True, fastmath=True)
+def _local_means(likelihoods: Floats, moves: Floats, blur: float) -> Floats:
+    """One step of mean shift for each node, on its own likelihoods."""
+    side = 2 * REACH + 1
+    means, kernel = np.empty_like(moves), np.empty((2, side))
+    for node in range(len(moves)):
+        for axis in range(2):
+            # A Gaussian by its constant second difference, which saves the exponentials
+            first = -REACH - min(max(moves[node, axis], -REACH), REACH)
+            value, ratio, decay = 1.0, np.exp(-(first + 0.5) / blur**2), np.exp(-1 / blur**2)
+            for i in range(side):
+                kernel[axis, i] = value
+                value, ratio = value * ratio, ratio * decay
+        total = across = down = 0.0
+        for i in range(side):
+            row = moment = 0.0
+            for j in range(side):
+                weight = likelihoods[node, i, j] * kernel[0, j]
+                row, moment = row + weight, moment + weight * j
+            total, across, down = (
+                total + kernel[1, i] * row,
+                across + kernel[1, i] * moment,
+                down + kernel[1, i] * row * i,
+            )
+        means[node, 0], means[node, 1] = across / total - REACH, down / total - REACH
+    return means

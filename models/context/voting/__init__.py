@@ -1,0 +1,1 @@
+"""The paper's pipelines, in which matched fragments vote for the root."""

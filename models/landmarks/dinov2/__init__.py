@@ -1,0 +1,1 @@
+"""The locator for objects that vary widely in looks: regressions on frozen DINOv2 features."""

@@ -1,0 +1,1 @@
+"""The locator for objects with a steady look: a template search and a cascade on gradient channels."""

@@ -1,0 +1,1 @@
+"""Each landmark on its own: mixtures, candidates and the search by parts."""

@@ -1,0 +1,1 @@
+"""The steps that finish any locator's points."""

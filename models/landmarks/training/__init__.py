@@ -1,0 +1,1 @@
+"""Training a landmark model: the choice of locator, validation and the report."""

@@ -1,0 +1,73 @@
+"""Labels and options that can give no model. `check_trainable` reads no image."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from models.arrays import Floats, Mask
+from models.examples import Example, TrainingError
+from models.geometry.transforms import POINTS_NEEDED, DegenerateError, estimate, is_marked, span_of
+from models.landmarks.options import LandmarkOptions
+from models.learning.specimens import Specimen
+
+SMALLEST_SPAN = 8.0  # pixels
+
+
+def check_trainable(examples: Sequence[Example], names: Sequence[str], options: LandmarkOptions) -> None:
+    objects = [points for example in examples for points in example.objects if is_marked(points).any()]
+    if not objects:
+        raise TrainingError("No image is marked. Upload labels, or mark at least one image.")
+    if len(names) < 2:
+        raise TrainingError(
+            "One landmark fixes neither rotation nor size. Mark at least two, or train a context model "
+            "from a box."
+        )
+    usable = np.array([points for points in objects if span_of(points) >= SMALLEST_SPAN])
+    if not len(usable):
+        raise TrainingError(
+            f"No object has two marked points at least {SMALLEST_SPAN:.0f} pixels apart. Coordinates must be "
+            "pixels, not shares of the image or millimetres."
+        )
+    if unplaced := [
+        name for name, placed in zip(names, _placeable(is_marked(usable)), strict=True) if not placed
+    ]:
+        raise TrainingError(
+            f"These landmarks are never marked together with two of the others: {', '.join(unplaced[:10])}. "
+            "Mark them in at least one image, or remove them."
+        )
+    if options.transform in ("affinity", "homography") and not any(_fixes(p, options) for p in usable):
+        raise TrainingError(
+            f"The transform '{options.transform}' needs an object with {POINTS_NEEDED[options.transform]} "
+            "marked points that do not lie on a line. Use 'similarity'."
+        )
+    if options.gabor == "search" and len({e.group for e in examples if len(e.objects)}) < 3:
+        raise TrainingError(
+            "Choosing the Gabor bank by cross-validation needs marked images of three groups."
+        )
+
+
+def note_strays(examples: Sequence[Example], specimens: Sequence[Specimen]) -> list[str]:
+    """Say which labels were left out for lying outside their images. If most were, no model is right."""
+    kept = {specimen.example.name: specimen.example.objects for specimen in specimens}
+    marked = [e for e in examples if any(span_of(points) > 0 for points in e.objects)]
+    strayed = [e.name for e in marked if not np.array_equal(e.objects, kept.get(e.name, []), equal_nan=True)]
+    where = f"Labels lie far outside {len(strayed)} of the {len(marked)} images: {', '.join(strayed[:10])}."
+    if len(strayed) > len(marked) / 2:
+        raise TrainingError(f"{where} They must be pixels of the images as uploaded. Were these resized?")
+    return [f"{where} Those labels were left out."] if strayed else []
+
+
+def _placeable(marked: Mask) -> Mask:
+    """The landmarks that can be tied to the fullest object, through objects that share two points."""
+    placed = marked[marked.sum(axis=1).argmax()]
+    while (grown := marked[(marked & placed).sum(axis=1) >= 2].any(axis=0)).sum() > placed.sum():
+        placed = grown
+    return placed
+
+
+def _fixes(points: Floats, options: LandmarkOptions) -> bool:
+    try:
+        estimate(points, points, "homography" if options.transform == "homography" else "affinity")
+    except DegenerateError:
+        return False
+    return True

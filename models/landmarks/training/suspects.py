@@ -1,0 +1,101 @@
+"""Labels that a model which never saw them disagrees with, in a way that points to a slip."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from models.arrays import Floats
+from models.examples import Example, TrainingError
+from models.features.gradients import Patch
+from models.geometry.transforms import span_of
+from models.landmarks.confidence import Calibration
+from models.landmarks.refine.appearance import fit_appearances
+from models.landmarks.report import Slip, Suspect
+from models.landmarks.training.fitting import Fit
+from models.landmarks.training.mirroring import same_handed
+from models.landmarks.training.validation import FOUND, HeldOut, capped_errors
+from models.learning.specimens import cut_specimens
+from models.learning.training_set import TrainingSet
+
+UNUSUAL = 4.0  # times a landmark's usual error
+LEAST_ERROR = 0.02  # spans; nearer than this is never a slip
+SOUND = 0.5  # held-out error, in percent of the span, that upside-down labels do not reach
+TRIALS = 12  # images that are tried upside down
+
+
+def find_suspects(fit: Fit, names: Sequence[str]) -> list[Suspect]:
+    held_out, calibration = fit.held_out, fit.detector.calibration
+    if _upside_down(fit):
+        detail = "All the labels fit their images once y is counted from the other edge."
+        return [_suspect(held, names, "flipped_y", [], detail) for held in held_out]
+    usual = np.nanpercentile([held.errors for held in held_out], 70, axis=0)
+    limits = np.maximum(UNUSUAL * usual, LEAST_ERROR)
+    believed = [held for held in held_out if calibration.of_object(held.proposal) > 0.5]
+    return [suspect for held in believed for suspect in _slips(held, limits, calibration, names)]
+
+
+def _upside_down(fit: Fit) -> bool:
+    """Whether all labels count y from the wrong edge. No model of those labels can tell, so the images are
+    asked: they look more alike around the labels once these are turned over."""
+    if fit.error < SOUND:
+        return False
+    heights = {held.example.name: (held.example, held.image_size[1]) for held in fit.held_out}
+    trials = list(heights.values())[:: max(1, len(heights) // TRIALS)]
+    turned = [replace(e, objects=e.objects * [1, -1] + [0, height - 1]) for e, height in trials]
+    try:
+        given, other = _resemblance([example for example, _ in trials]), _resemblance(turned)
+    except TrainingError:
+        return False
+    return other > max(1.3 * given, given + 0.1)
+
+
+def _resemblance(examples: Sequence[Example]) -> float:
+    """How much each object looks like those of the other folds, at its labels."""
+    rng = np.random.default_rng(0)
+    training_set = TrainingSet.of(same_handed(cut_specimens(examples)), rng)
+    looks = fit_appearances(training_set, Patch(96, 2, 4, 5), rng)
+    objects = zip(
+        training_set.specimens, training_set.folds, training_set.poses, training_set.truths, strict=True
+    )
+    return float(np.mean([looks[1 + fold].likeness(s.crop, pose, at) for s, fold, pose, at in objects]))
+
+
+def _suspect(
+    held: HeldOut, names: Sequence[str], kind: Slip, landmarks: Sequence[int], detail: str
+) -> Suspect:
+    named = [names[landmark] for landmark in landmarks]
+    return Suspect(image=held.example.name, object=held.index, kind=kind, landmarks=named, detail=detail)
+
+
+def _slips(
+    held: HeldOut, limits: Floats, calibration: Calibration, names: Sequence[str]
+) -> Iterator[Suspect]:
+    suspect = partial(_suspect, held, names)
+    flipped = held.truth * [1, -1] + [0, held.image_size[1] - 1]
+    if np.nanmean(capped_errors(held.points, flipped)) < min(FOUND, 0.4 * np.nanmean(held.errors)):
+        yield suspect("flipped_y", [], "The labels fit the image once y is counted from the other edge.")
+        return
+    distances = cdist(held.truth, held.points) / span_of(held.truth)
+    errors = distances.diagonal()
+    far = errors > limits
+    if far.sum() > max(4, len(names) / 2):
+        yield suspect("misplaced", [], "The object was found, but most labels lie elsewhere.")
+        return
+    for first in np.flatnonzero(far).tolist():
+        second = int(distances[first].argmin())
+        exchanged = distances[first, second] + distances[second, first] < 0.4 * (
+            errors[first] + errors[second]
+        )
+        if far[first] and exchanged:
+            far[[first, second]] = False
+            yield suspect(
+                "exchanged",
+                sorted([first, second]),
+                f"{names[first]} and {names[second]} lie at each other's place.",
+            )
+    far &= (errors > 2 * limits) & (errors > 3 * LEAST_ERROR) & (calibration.of_points(held.cues) > 0.8)
+    if far.any():
+        yield suspect("misplaced", np.flatnonzero(far).tolist(), "Far from where the other images have it.")

@@ -1,0 +1,1 @@
+"""What every kind of model learns with: training sets, folds, augmentation and regression."""

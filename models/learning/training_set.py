@@ -1,0 +1,84 @@
+"""The training objects in one frame, split into validation folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats, Indices, Mask
+from models.examples import TrainingError
+from models.geometry.canonical import canonical_shape, turned_like
+from models.geometry.frame import Frame
+from models.geometry.sizes import SizeRange
+from models.geometry.transforms import apply, is_marked, is_mirroring, span_of
+from models.learning.specimens import Specimen
+
+FOLDS = 5
+GROUPS_TO_VALIDATE = 3
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Whatever is fitted to a training set comes as a list: fitted to all of it, then without each fold."""
+
+    specimens: Sequence[Specimen]
+    frame: Frame
+    poses: Floats  # (specimens, 3, 3), from the frame to each crop
+    truths: Floats  # (specimens, landmarks, 2) in the frame; the mean stands in for a missing point
+    marked: Mask  # (specimens, landmarks)
+    folds: Indices  # (specimens,), -1 where there are too few groups to hold any out
+    fold_count: int
+
+    @classmethod
+    def of(
+        cls, real: Sequence[Specimen], rng: np.random.Generator, copies: Sequence[Specimen] = ()
+    ) -> "TrainingSet":
+        """Reflected `copies` may face the other way, so they have no say in which rotation is 0."""
+        specimens = [*real, *copies]
+        objects = np.array([specimen.points for specimen in specimens])
+        shape = turned_like(canonical_shape(objects, "similarity", rng), objects[: len(real)])
+        if not is_marked(shape).all():
+            raise TrainingError("Some landmarks are never marked together with two of the others.")
+        frame = Frame.of(shape, objects)
+        completed = [np.where(np.isnan(p), apply(frame.align(p)[0], shape), p) for p in objects]
+        poses, truths = zip(*(frame.align(points) for points in completed), strict=True)
+        groups = {group: n for n, group in enumerate(dict.fromkeys(s.example.group for s in specimens))}
+        fold_count = min(FOLDS, len(groups)) if len(groups) >= GROUPS_TO_VALIDATE else 0
+        folds = [groups[s.example.group] % fold_count if fold_count else -1 for s in specimens]
+        return cls(
+            specimens,
+            frame,
+            np.array(poses),
+            np.array(truths),
+            is_marked(objects),
+            np.array(folds),
+            fold_count,
+        )
+
+    def __len__(self) -> int:
+        return len(self.specimens)
+
+    @property
+    def subsets(self) -> Mask:
+        """(1 + fold_count, specimens): who takes part in each fit."""
+        return np.array([np.ones(len(self), bool), *(self.folds != fold for fold in range(self.fold_count))])
+
+    def draw(self, count: int, rng: np.random.Generator) -> Indices:
+        """`count` specimens in order, each as often as the others."""
+        return np.sort(np.resize(rng.permutation(len(self)), count))
+
+    def flipped_share(self) -> float:
+        """Of the specimens, those that are mirror images of what their pictures show."""
+        return float(np.mean([is_mirroring(specimen.to_image) for specimen in self.specimens]))
+
+    def sizes(self) -> SizeRange:
+        return SizeRange.of(self.image_spans(), np.array([np.prod(s.image_size) for s in self.specimens]))
+
+    def image_spans(self) -> Floats:
+        """Each object's size in pixels of its own image, counting the points that are missing."""
+        return np.array(
+            [
+                span_of(apply(s.to_image @ pose, self.frame.shape))
+                for s, pose in zip(self.specimens, self.poses, strict=True)
+            ]
+        )

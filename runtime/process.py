@@ -1,0 +1,22 @@
+"""How a process is set up, before NumPy, OpenCV and Numba are imported."""
+
+import os
+from pathlib import Path
+
+from runtime.settings import MEGABYTE, Settings, usable_cores
+
+
+def configure_process(settings: Settings) -> None:
+    # glibc gives freed blocks back to the system, at a page fault for every 4 kB that is needed again,
+    # unless it has seen a larger one freed. This is about the largest that it takes note of.
+    bytes(31 * MEGABYTE)
+    # Requests and jobs run side by side, so threads inside one only contend. One thread also makes
+    # a model independent of the number of cores that trained it.
+    for variable in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
+    # For PyTorch, which ignores a container's quota, and whose spinning threads stall other processes'.
+    os.environ.setdefault("OMP_NUM_THREADS", str(min(usable_cores(), 8)))
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Compiled kernels are kept beside the source. Where that is read-only, so may the home folder be.
+    if not os.access(Path(__file__).parent, os.W_OK):
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir / "kernels"))

@@ -1,0 +1,1 @@
+"""Data sets: images, their labels, and how uploads are added to them."""

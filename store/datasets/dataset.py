@@ -1,0 +1,149 @@
+"""Reads a data set, or the snapshot of one that a job keeps."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from models.arrays import Floats, Image
+from models.examples import Example
+from runtime.errors import Invalid, NotFound
+from store.datasets.image_names import Namesakes, Reference, is_plain_text, shared_folder, stem_of, tidy
+from store.datasets.index import (
+    BY_HAND,
+    IMAGES,
+    Index,
+    displayed_points,
+    images_of_stem,
+    landmark_names,
+    open_index,
+    pack_points,
+    stored_specimens,
+)
+from store.formats.records import Specimen
+from store.media.images import decode_image
+
+_JOINED = "images LEFT JOIN labels ON labels.image = images.name"
+_WHICH = {None: "1", True: "objects > 0", False: "ifnull(objects, 0) = 0"}
+
+
+@dataclass(frozen=True)
+class ImageRecord:
+    name: str
+    digest: str
+    width: int  # as displayed; 0 for a damaged file that was kept
+    height: int
+    group: str
+    objects: Floats  # (objects, landmarks, 2), NaN where missing
+    specimens: tuple[Specimen, ...]
+    cleared: bool  # someone has said that it shows no object
+
+
+@dataclass(frozen=True)
+class Dataset:
+    folder: Path
+    max_pixels: int
+
+    def landmarks(self) -> tuple[str, ...]:
+        with open_index(self.folder) as index:
+            return landmark_names(index)
+
+    def count(self, annotated: bool | None = None) -> int:
+        with open_index(self.folder) as index:
+            return count_images(index, annotated)
+
+    def records(self, offset: int = 0, limit: int = -1, annotated: bool | None = None) -> list[ImageRecord]:
+        """In order of name."""
+        with open_index(self.folder) as index:
+            return list(image_records(index, offset, limit, annotated))
+
+    def find_image(self, name: str) -> ImageRecord:
+        with open_index(self.folder) as index:
+            return find_image(index, name)
+
+    def examples(self) -> list[Example]:
+        return [
+            Example(record.name, record.group or record.name, record.objects, partial(self.load, record))
+            for record in self.records()
+        ]
+
+    def read_file(self, record: ImageRecord) -> bytes:
+        try:
+            return (self.folder / IMAGES / record.digest).read_bytes()
+        except FileNotFoundError as error:
+            raise NotFound(f"The file of image {record.name!r} is gone.", code="unknown_image") from error
+
+    def load(self, record: ImageRecord, *, colour: bool = True) -> Image:
+        return decode_image(self.read_file(record), self.max_pixels, colour=colour, name=record.name)
+
+    def digest(self) -> str:
+        """Changes with anything that training sees, and with nothing else."""
+        with open_index(self.folder) as index:
+            digest = hashlib.sha256(json.dumps(landmark_names(index)).encode())
+            for record in image_records(index):
+                digest.update(json.dumps([record.name, record.digest, record.group]).encode())
+                digest.update(pack_points(record.objects))
+        return digest.hexdigest()
+
+    def release_images(self) -> None:
+        """For a snapshot whose job has ended. Its index stays, for exports."""
+        shutil.rmtree(self.folder / IMAGES, ignore_errors=True)
+
+
+def count_images(index: Index, annotated: bool | None = None) -> int:
+    tables = "images" if annotated is None else _JOINED
+    return index.execute(f"SELECT count(*) FROM {tables} WHERE {_WHICH[annotated]}").fetchone()[0]
+
+
+def image_records(
+    index: Index, offset: int = 0, limit: int = -1, annotated: bool | None = None
+) -> Iterator[ImageRecord]:
+    landmarks = len(landmark_names(index))
+    tables = "images" if annotated is None else _JOINED  # so that skipping to a page reads no labels
+    page = f"SELECT name FROM {tables} WHERE {_WHICH[annotated]} ORDER BY name LIMIT ? OFFSET ?"
+    for row in index.execute(
+        f"SELECT * FROM {_JOINED} WHERE name IN ({page}) ORDER BY name", (limit, offset)
+    ):
+        yield _record(row, landmarks)
+
+
+def find_image(index: Index, name: str) -> ImageRecord:
+    """The image that `name` means, even without its folders or in another case."""
+    written = tidy(name) if is_plain_text(name) else ""
+    images = images_of_stem(index, stem_of(written))
+    reference = Reference(written)
+    matches = [written] if written in images else Namesakes(images).best_for(reference)
+    matches = [match for match in matches if not reference.points_elsewhere(match)]
+    if not matches:
+        raise NotFound(f"The data set has no image {name[:200]!r}.", code="unknown_image")
+    if len(matches) > 1:
+        raise Invalid(
+            f"{name!r} could be {matches[0]} or {matches[1]}. Give its folder.", code="ambiguous_image"
+        )
+    row = index.execute(f"SELECT * FROM {_JOINED} WHERE name = ?", matches).fetchone()
+    return _record(row, len(landmark_names(index)))
+
+
+def folder_of_all_images(index: Index) -> str:
+    first, last = index.execute("SELECT min(name), max(name) FROM images").fetchone()
+    return shared_folder(first or "", last or "")
+
+
+def _record(row: sqlite3.Row, landmarks: int) -> ImageRecord:
+    objects = displayed_points(row, landmarks, row["height"])
+    group = row["individual"] or ""
+    cleared = row["source"] == BY_HAND and not len(objects)
+    return ImageRecord(
+        row["name"],
+        row["digest"],
+        row["width"],
+        row["height"],
+        group,
+        objects,
+        stored_specimens(row),
+        cleared,
+    )

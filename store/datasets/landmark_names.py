@@ -1,0 +1,103 @@
+"""Brings the landmarks of several annotation files, and of their data set, into one order."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from runtime.errors import Conflict, Invalid
+from store.datasets.image_names import folded
+from store.datasets.index import Index, landmark_names, pack_points, set_landmark_names, stored_points
+from store.formats.records import Annotations
+
+Source = tuple[str, Annotations]  # a file's name and contents
+_MOST_NAMED = 8
+
+
+def respelled(known: tuple[str, ...], sources: Sequence[Source]) -> list[Source]:
+    """`Tip` becomes the `tip` that came before it, unless the set or some file has both."""
+    spelling: dict[str, str] = {}
+    distinct = set()
+    for names in (known, *(annotations.landmarks for _, annotations in sources)):
+        distinct |= {key for key, count in Counter(map(folded, names)).items() if count > 1}
+        for name in names:
+            spelling.setdefault(folded(name), name)
+
+    def respell(annotations: Annotations) -> Annotations:
+        new = {
+            name: name if folded(name) in distinct else spelling[folded(name)]
+            for name in annotations.landmarks
+        }
+        if all(old == name for old, name in new.items()):
+            return annotations
+        records = [
+            replace(each, names=tuple(new[name] for name in each.names)) for each in annotations.records
+        ]
+        return replace(annotations, landmarks=tuple(new.values()), records=records)
+
+    return [(file, respell(annotations)) for file, annotations in sources]
+
+
+def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str, ...]:
+    """The set's landmarks after these files. Those that are `known` keep their places."""
+    by_naming: dict[str, list[Source]] = {"listed": [], "placed": [], "numbered": []}
+    for source in sources:
+        if source[1].landmarks:
+            by_naming[source[1].naming].append(source)
+    for name, annotations in by_naming["listed"]:
+        known = known or annotations.landmarks
+        if set(annotations.landmarks) != set(known):
+            raise _mismatch(name, annotations.landmarks, known)
+    placed = tuple(dict.fromkeys(name for _, each in by_naming["placed"] for name in each.landmarks))
+    if known and placed and set(placed).isdisjoint(known):
+        raise _mismatch(by_naming["placed"][0][0], placed, known)
+    known = tuple(dict.fromkeys(known + placed))
+    for name, annotations in by_naming["numbered"]:
+        known = known or annotations.landmarks
+        if len(annotations.landmarks) != len(known):
+            raise Invalid(
+                f"{name} has {len(annotations.landmarks)} landmarks, and the data set's other labels have "
+                f"{len(known)}. Put each kind of object in a data set of its own.",
+                code="landmark_mismatch",
+            )
+    return known
+
+
+def rename_landmarks(index: Index, names: Sequence[str], *, discard: bool) -> None:
+    """A name that stays keeps its points. So does a new name in the place of one that has gone."""
+    old = landmark_names(index)
+    position = {name: place for place, name in enumerate(old)}
+    gone = {position[name] for name in set(old) - set(names)}
+    blank = len(old)
+    origins = [position.get(name, place if place in gone else blank) for place, name in enumerate(names)]
+    dropped = sorted(gone - set(origins))
+    for label in index.execute("SELECT id, objects, points FROM labels WHERE objects > 0").fetchall():
+        objects = stored_points(label, blank + 1)
+        lost = np.isfinite(objects[:, dropped, 0]).any(axis=0)
+        if lost.any() and not discard:
+            raise Conflict(
+                f"Landmark {old[dropped[lost.argmax()]]!r} has been placed in some images. Keep it, rename "
+                "it in its place, or send discard=true to delete its points.",
+                code="landmark_in_use",
+            )
+        objects = objects[:, origins]
+        objects = objects[np.isfinite(objects).any(axis=(1, 2))]
+        index.execute(
+            "UPDATE labels SET objects = ?, points = ? WHERE id = ?",
+            (len(objects), pack_points(objects), label["id"]),
+        )
+    set_landmark_names(index, names)
+
+
+def _mismatch(source: str, theirs: Sequence[str], ours: Sequence[str]) -> Invalid:
+    differences = [
+        f"{verb} {', '.join(sorted(names)[:_MOST_NAMED])}"
+        for verb, names in (("adds", set(theirs) - set(ours)), ("lacks", set(ours) - set(theirs)))
+        if names
+    ]
+    return Invalid(
+        f"{source} has other landmarks than the data set: it {' and '.join(differences)}. "
+        "Rename them in the file or in the data set, or use a new data set.",
+        code="landmark_mismatch",
+    )

@@ -1,0 +1,1 @@
+"""Job records, their requests and their results."""

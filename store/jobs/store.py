@@ -1,0 +1,228 @@
+"""Job records. They are the truth about every job: Redis only wakes the workers.
+
+jobs/records/<id>/job.json          with the job's inputs and results beside it
+jobs/active/<id>                    marks a job that has not ended
+jobs/ended/<kind>.<status>/<id>     where that mark goes afterwards
+"""
+
+import logging
+import os
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from pydantic_core import from_json
+
+from runtime.errors import Conflict, Invalid, NotFound, Overloaded, Refusal
+from runtime.settings import Settings
+from store.datasets.dataset import Dataset
+from store.files import (
+    discard,
+    is_locked,
+    locked,
+    make_folder,
+    move_into_place,
+    sync,
+    write_atomically,
+)
+from store.jobs.requests import JobKind, JobRequest
+from store.models.file import SUFFIX
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+DATA, MODEL, RESULTS, STEPS, REPORT = "data", f"model{SUFFIX}", "results", "steps", "report.json"
+_RECORD = "job.json"
+_ID = re.compile(r"[0-9a-f]{24}")
+
+logger = logging.getLogger(__name__)
+
+
+class Failure(BaseModel):
+    code: str
+    detail: str
+
+
+def _new_id() -> str:
+    """Sorts by age."""
+    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(5)}"
+
+
+class Job(BaseModel):
+    id: str = Field(default_factory=_new_id)
+    kind: JobKind
+    status: Status = "queued"
+    progress: float = 0.0
+    stage: str = "queued"
+    dataset: str
+    model: str
+    version: int | None = Field(default=None, description="The version that was run, or trained.")
+    options: dict[str, Any] = {}
+    created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    attempts: int = Field(default=0, description="1, and one more for each worker that died on the job.")
+    result: dict[str, Any] | None = None
+    error: Failure | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+
+class JobRecord(Job):
+    format: Literal[1] = 1
+    request: JobRequest
+    chunks: int = 0  # steps that run side by side, before the one that concludes the job
+    deaths: dict[int, int] = {}  # of workers, by step
+
+    def end(self, status: Status, error: Failure | None = None) -> None:
+        self.status, self.stage, self.error, self.finished_at = status, status, error, datetime.now(UTC)
+        if status == "succeeded":
+            self.progress = 1.0
+
+
+class JobStore:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._root = settings.data_dir / "jobs"
+
+    def folder(self, job_id: str) -> Path:
+        if not _ID.fullmatch(job_id):
+            raise _unknown(job_id)
+        return self._root / "records" / job_id
+
+    def dataset(self, job_id: str) -> Dataset:
+        """The data as it was at submission."""
+        return Dataset(self.folder(job_id) / DATA, self._settings.max_pixels)
+
+    def get(self, job_id: str) -> JobRecord:
+        try:
+            return JobRecord.model_validate_json((self.folder(job_id) / _RECORD).read_bytes())
+        except FileNotFoundError as error:
+            raise _unknown(job_id) from error
+        except ValueError as error:
+            detail = f"The record of job {job_id} is damaged or of a newer format."
+            raise Invalid(detail, code="bad_job_record") from error
+
+    def get_with_report(self, job_id: str) -> JobRecord:
+        """Reports are large, so they lie beside the record."""
+        job = self.get(job_id)
+        if job.result is not None:
+            with suppress(FileNotFoundError):
+                job.result["report"] = from_json((self.folder(job_id) / REPORT).read_bytes())
+        return job
+
+    def newest_first(self) -> Iterator[JobRecord]:
+        return self._readable(reversed(_names_in(self._root / "records")))
+
+    def active_ids(self) -> list[str]:
+        return _names_in(self._root / "active")
+
+    def active(self) -> list[JobRecord]:
+        """Queued and running jobs, oldest first."""
+        return [job for job in self._readable(self.active_ids()) if not job.ended]
+
+    def outcomes(self) -> dict[tuple[str, str], int]:
+        """How many jobs of each kind have ever ended with each status."""
+        folders = (self._root / "ended").glob("*.*")
+        return {(folder.stem, folder.suffix[1:]): len(_names_in(folder)) for folder in folders}
+
+    def check_room(self) -> None:
+        if len(self.active_ids()) >= self._settings.max_queued_jobs:
+            raise Overloaded(
+                f"{self._settings.max_queued_jobs:,} jobs are waiting or running, which is the limit. "
+                "Try again later, add workers, or raise LANDMARKD_MAX_QUEUED_JOBS.",
+                code="queue_full",
+            )
+
+    def add(self, job: JobRecord, inputs: Path) -> None:
+        """Accept a job, taking over the scratch folder that holds its inputs."""
+        (inputs / STEPS).mkdir()
+        write_atomically(self._settings.data_dir, inputs / _RECORD, job.model_dump_json().encode())
+        mark = self._root / "active" / job.id
+        make_folder(mark.parent)
+        with locked(self._root / "lock"):
+            self.check_room()
+            mark.touch()  # first, so that no accepted job is without one
+            sync(mark.parent)
+            move_into_place(inputs, self.folder(job.id))
+
+    @contextmanager
+    def editing(self, job_id: str) -> Iterator[JobRecord]:
+        """Change a record under its lock. One that has ended no longer changes."""
+        if (job := self.get(job_id)).ended:
+            yield job
+            return
+        with locked(self.folder(job_id) / "lock"):
+            job = self.get(job_id)
+            had_ended = job.ended
+            yield job
+            if had_ended:
+                return
+            write_atomically(
+                self._settings.data_dir, self.folder(job_id) / _RECORD, job.model_dump_json().encode()
+            )
+        if job.ended:
+            logger.info("Job %s %s", job.id, job.status)
+
+    def cancel(self, job_id: str) -> JobRecord:
+        with self.editing(job_id) as job:
+            if job.ended and job.status != "cancelled":
+                raise Conflict(f"Job {job_id} has already {job.status}.", code="job_ended")
+            if not job.ended:
+                job.end("cancelled")
+        self.retire(job_id)
+        return job
+
+    def fail(self, job_id: str, failure: Failure) -> None:
+        with self.editing(job_id) as job:
+            job.end("failed", failure)
+
+    def delete(self, job_id: str) -> None:
+        if not self.get(job_id).ended or not self.retire(job_id):
+            raise Conflict(f"Job {job_id} has not stopped. Cancel it first.", code="job_active")
+        with suppress(FileNotFoundError):
+            discard(self._settings.data_dir, self.folder(job_id))
+
+    def retire(self, job_id: str) -> bool:
+        """Free the inputs of a job that has ended and that no worker is on. Returns whether it is so."""
+        mark, folder = self._root / "active" / job_id, self.folder(job_id)
+        with locked(self._root / "lock"):
+            if not mark.exists():
+                return True
+            if not folder.exists():  # its submission died before it was accepted
+                mark.unlink()
+                return True
+        job = self.get(job_id)
+        if not job.ended or any(map(is_locked, (folder / STEPS).glob("*"))):
+            return False
+        with locked(folder / "lock"):
+            if mark.exists():
+                self.dataset(job_id).release_images()
+                (folder / MODEL).unlink(missing_ok=True)
+                shutil.rmtree(folder / STEPS, ignore_errors=True)
+                move_into_place(mark, self._root / "ended" / f"{job.kind}.{job.status}" / job_id)
+        return True
+
+    def _readable(self, job_ids: Iterable[str]) -> Iterator[JobRecord]:
+        for job_id in job_ids:
+            with suppress(Refusal):
+                yield self.get(job_id)
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(filter(_ID.fullmatch, os.listdir(folder)))  # noqa: PTH208
+    except FileNotFoundError:
+        return []
+
+
+def _unknown(job_id: str) -> NotFound:
+    return NotFound(f"There is no job {job_id[:80]!r}.", code="unknown_job")

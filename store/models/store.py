@@ -1,0 +1,174 @@
+"""Models by name: numbered versions that never change, and aliases that point at them.
+
+models/<name>/index.json        a version exists once it is listed here
+models/<name>/<n>.landmarkd
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+from pydantic import BaseModel
+
+from runtime.errors import Conflict, Invalid, NotFound
+from runtime.settings import Settings
+from store.files import locked, make_folder, write_atomically
+from store.models.file import SUFFIX, Description, damaged, read_description, verify
+from store.names import check_name, is_name
+
+DEFAULT_ALIAS = "production"
+_NUMBER = re.compile(r"[0-9]+")
+
+
+class Origin(BaseModel):
+    """Kept out of the file, which depends on the data and options alone."""
+
+    created_at: datetime
+    dataset: str | None
+    job: str | None
+
+
+class Index(BaseModel):
+    format: Literal[1] = 1
+    last_version: int = 0  # never goes down, so that no number is reused
+    versions: dict[int, Origin] = {}
+    aliases: dict[str, int] = {}
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    version: int
+    path: Path
+
+    @property
+    def label(self) -> str:
+        return f"The model {self.name}@{self.version}"
+
+    def stat(self) -> os.stat_result:
+        with self.present():
+            return self.path.stat()
+
+    def open(self) -> BinaryIO:
+        with self.present():
+            return self.path.open("rb")
+
+    def read(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def verify(self) -> Description:
+        return verify(self.read(), self.label)
+
+    def describe(self) -> Description:
+        """Quicker than `verify`, since only the start of the file is read."""
+        with self.open() as file:
+            return read_description(file, self.label)
+
+    @contextmanager
+    def present(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError as error:
+            raise NotFound(f"{self.label} has no file any more.", code="unknown_version") from error
+
+
+class ModelStore:
+    def __init__(self, settings: Settings) -> None:
+        self._data_dir = settings.data_dir
+        self._folder = settings.data_dir / "models"
+
+    def names(self) -> list[str]:
+        """Includes models whose versions have all been deleted, for which `index` raises NotFound."""
+        return sorted(path.parent.name for path in self._folder.glob("*/index.json"))
+
+    def index(self, name: str) -> Index:
+        index = self._read_index(name) if is_name(name) else Index()
+        if not index.versions:
+            raise NotFound(f"There is no model named {name!r}. Train or import it.", code="unknown_model")
+        return index
+
+    def resolve(self, ref: str) -> ModelFile:
+        """The version meant by `name`, `name@3` or `name@alias`."""
+        return self.resolve_in(self.index(ref.partition("@")[0]), ref)
+
+    def resolve_in(self, index: Index, ref: str) -> ModelFile:
+        name, at, selector = ref.partition("@")
+        if not at:
+            return self._file(name, index.aliases.get(DEFAULT_ALIAS) or max(index.versions))
+        known = {str(version): version for version in index.versions} | index.aliases
+        if selector not in known:
+            raise NotFound(
+                f"The model {name!r} has no version or alias {selector!r}. "
+                f"It has {', '.join(list(known)[-20:])}.",
+                code="unknown_version",
+            )
+        return self._file(name, known[selector])
+
+    def publish(
+        self, name: str, content: bytes, *, dataset: str | None = None, job: str | None = None
+    ) -> int:
+        """Add a version. A job that runs twice still publishes once."""
+        make_folder(self._folder / check_name(name, "model"))
+        with self._editing(name) as index:
+            for version, origin in index.versions.items():
+                if job is not None and origin.job == job:
+                    return version
+            index.last_version += 1
+            write_atomically(self._data_dir, self._file(name, index.last_version).path, content)
+            index.versions[index.last_version] = Origin(
+                created_at=datetime.now(UTC), dataset=dataset, job=job
+            )
+            return index.last_version
+
+    def set_alias(self, name: str, alias: str, version: int) -> None:
+        self.index(name)
+        if _NUMBER.fullmatch(check_name(alias, "model's alias")):
+            raise Invalid(f"The alias {alias!r} would read as a version. Use a word.", code="invalid_name")
+        with self._editing(name) as index:
+            index.aliases[alias] = self.resolve_in(index, f"{name}@{version}").version
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        self.index(name)
+        with self._editing(name) as index:
+            if index.aliases.pop(alias, None) is None:
+                raise NotFound(f"The model {name!r} has no alias {alias!r}.", code="unknown_version")
+
+    def delete(self, ref: str) -> None:
+        name = self.resolve(ref).name
+        if "@" not in ref:
+            raise Invalid(f"Say which version to delete, as in {name}@1.", code="version_needed")
+        with self._editing(name) as index:
+            file = self.resolve_in(index, ref)
+            if aliases := [alias for alias, version in index.aliases.items() if version == file.version]:
+                raise Conflict(
+                    f"{file.label} has the alias {aliases[0]!r}. Move or delete the alias first.",
+                    code="version_in_use",
+                )
+            del index.versions[file.version]
+        file.path.unlink(missing_ok=True)
+
+    def _file(self, name: str, version: int) -> ModelFile:
+        return ModelFile(name, version, self._folder / f"{name}/{version}{SUFFIX}")
+
+    def _read_index(self, name: str) -> Index:
+        try:
+            return Index.model_validate_json((self._folder / f"{name}/index.json").read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            return Index()
+        except ValueError as error:
+            raise damaged(f"The model {name}", "its index.json is unreadable or of a newer format") from error
+
+    @contextmanager
+    def _editing(self, name: str) -> Iterator[Index]:
+        with locked(self._folder / name / "lock"):
+            index = self._read_index(name)
+            yield index
+            write_atomically(
+                self._data_dir, self._folder / name / "index.json", index.model_dump_json().encode()
+            )
