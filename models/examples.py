@@ -20,6 +20,7 @@ class Example:
     group: str  # images of one individual stay on one side of a validation split
     objects: Floats  # (objects, landmarks, 2), NaN where a point is missing; no objects if unmarked
     load: Callable[[], Image]
+    empty: bool = False  # known to hold no object, which an image that is merely unmarked is not
 
 
 def no_progress(share: float, stage: str) -> None:
