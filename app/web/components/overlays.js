@@ -21,6 +21,13 @@ export function Outline({ toScreen, box, kind }) {
   return html`<g class="outline ${kind}"><polygon class="rim" points=${points} /><polygon points=${points} /></g>`;
 }
 
+/** Lines between the `points` ([x, y] or null) of one object. `links` are pairs of indices. */
+export function Skeleton({ toScreen, points, links }) {
+  const lines = links.filter((link) => link.every((index) => points[index]));
+  const d = lines.map(([from, to]) => `M${toScreen(points[from])}L${toScreen(points[to])}`).join("");
+  return d && html`<g class="skeleton"><path class="rim" d=${d} /><path d=${d} /></g>`;
+}
+
 /** `marks` are { point, label, kind, selected, small }. Each is a ring, so that the pixel under it stays visible. */
 export function Marks({ toScreen, frame, marks }) {
   const placed = marks.map((mark) => ({

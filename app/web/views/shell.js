@@ -11,8 +11,10 @@ import { useLoadedWorkspace, useWorkspace, Workspace } from "../lib/workspace.js
 import { DataView } from "./data.js";
 import { MarkView } from "./mark.js";
 import { ReviewView } from "./review.js";
+import { ShapesView } from "./shapes.js";
 import { TrainView } from "./train.js";
 import { TryView } from "./try.js";
+import { VideoView } from "./video.js";
 
 const VIEWS = {
   try: { title: "Try", View: TryView },
@@ -20,6 +22,8 @@ const VIEWS = {
   mark: { title: "Mark", View: MarkView, needsImages: true },
   train: { title: "Train", View: TrainView, jobKinds: ["landmarks", "context"] },
   review: { title: "Review", View: ReviewView, needsImages: true, jobKinds: ["detect"] },
+  video: { title: "Video", View: VideoView },
+  shapes: { title: "Shapes", View: ShapesView, needsImages: true },
 };
 
 function ThemeButton() {

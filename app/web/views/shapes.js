@@ -1,0 +1,3 @@
+import { html } from "../lib/preact.js";
+
+export const ShapesView = () => html`<div class="page"></div>`;
