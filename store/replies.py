@@ -24,6 +24,9 @@ class FoundLandmark(BaseModel):
     x: float
     y: float
     confidence: float = Field(description="Probability of lying within 5% of the object's span.")
+    visible: bool = Field(  # the default is for stored results that lack it
+        default=True, description="False for a hidden point, or one outside the image."
+    )
 
 
 class FoundExplanation(BaseModel):
@@ -47,8 +50,10 @@ def found_object(detection: Detection, names: Sequence[str]) -> FoundObject:
         mirrored=bool(detection.mirrored),
         box=_found_box(detection.box),
         landmarks=[  # validated in one call, which is quicker than building each
-            {"name": name, "x": x, "y": y, "confidence": confidence}
-            for name, (x, y), confidence in zip(names, points, confidences, strict=True)
+            {"name": name, "x": x, "y": y, "confidence": confidence, "visible": visible}
+            for name, (x, y), confidence, visible in zip(
+                names, points, confidences, detection.visible.tolist(), strict=True
+            )
         ],
     )
     if explanation := detection.explanation:
