@@ -1,0 +1,17 @@
+"""Measurements and scales as replies give them."""
+
+from pydantic import BaseModel, Field
+
+from models.shapes.scales import ScaleSource
+
+
+class Measured(BaseModel):
+    name: str
+    value: float | None = Field(description="Null if a point that it needs is missing or hidden.")
+    unit: str = Field(description="Such as `mm`, `mm²`, `px` or `degrees`. Empty for a ratio.")
+
+
+class FoundScale(BaseModel):
+    per_pixel: float
+    unit: str
+    source: ScaleSource

@@ -1,0 +1,110 @@
+"""Taking a plan's measurements, on many objects at once."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from models.arrays import Complexes, Floats
+from models.shapes.measurements import Kind, MeasurementPlan
+from models.shapes.scales import PIXELS, UNSTATED, Scale
+
+DIGITS = 7  # significant, in replies and files
+
+
+def _length(points: Complexes) -> Floats:
+    return np.abs(np.diff(points)).sum(axis=-1)
+
+
+def _angle(points: Complexes) -> Floats:
+    turn = (points[:, 0] - points[:, 1]) * (points[:, 2] - points[:, 1]).conj()
+    return np.where(turn == 0, np.nan, np.abs(np.angle(turn, deg=True)))
+
+
+def _ratio(points: Complexes) -> Floats:
+    below = _length(points[:, 2:])
+    return _length(points[:, :2]) / np.where(below > 0, below, np.nan)
+
+
+def _area(points: Complexes) -> Floats:
+    return np.abs((points.conj() * np.roll(points, -1, axis=-1)).imag.sum(axis=-1)) / 2
+
+
+def _centroid_size(points: Complexes) -> Floats:
+    return np.linalg.norm(points - points.mean(axis=-1, keepdims=True), axis=-1)
+
+
+# Each kind's formula in pixels, and the power of the scale that it is multiplied by.
+_KINDS: dict[Kind, tuple[Callable[[Complexes], Floats], int]] = {
+    "distance": (_length, 1),
+    "path": (_length, 1),
+    "angle": (_angle, 0),
+    "ratio": (_ratio, 0),
+    "area": (_area, 2),
+    "centroid_size": (_centroid_size, 1),
+}
+
+
+def unit_of(kind: Kind, scale: Scale | None) -> str:
+    """The unit of a measurement of this kind on an object with this scale."""
+    length = scale.unit if scale else PIXELS
+    return {"angle": "degrees", "ratio": "", "area": f"{length}²"}.get(kind, length)
+
+
+def rounded(value: float) -> float | None:
+    """A value as users get it: None in place of NaN."""
+    return float(f"{value:.{DIGITS}g}") if math.isfinite(value) else None
+
+
+@dataclass(frozen=True)
+class Measurer:
+    """A plan for objects whose landmarks are `names`. Any other landmark counts as missing."""
+
+    plan: MeasurementPlan
+    names: tuple[str, ...]
+
+    @cached_property
+    def body(self) -> list[int]:
+        """The landmarks of the object itself: all but a ruler's."""
+        ruler = self.plan.ruler.landmarks if self.plan.ruler else ()
+        return [column for column, name in enumerate(self.names) if name not in ruler]
+
+    def scale(self, points: Floats, size: tuple[int, int], own: Scale | None = None) -> Scale | None:
+        """The scale of one object's (landmarks, 2) points, in an image of `size` that has the scale `own`.
+
+        It is NaN where a ruler's point is missing and nothing else gives one.
+        """
+        plan = self.plan
+        if plan.unit == PIXELS:
+            return None
+        if own and own.source != "image":
+            return own.in_unit(plan.unit)
+        unit = plan.unit or UNSTATED
+        if plan.ruler and (pixels := _length(self._pick(points[None], plan.ruler.landmarks))[0]) > 0:
+            return Scale(plan.ruler.length / float(pixels), unit, "ruler")
+        if own:
+            return own.in_unit(plan.unit)
+        if plan.scale and sorted(plan.scale_image_size or size) == sorted(size):
+            return Scale(plan.scale, unit, "set")
+        return Scale(math.nan, unit, "ruler") if plan.ruler else None
+
+    def measure(self, objects: Floats, scales: Sequence[Scale | None]) -> Floats:
+        """(objects, measurements) from (objects, landmarks, 2) points. NaN where a point is missing."""
+        per_pixel = np.array([scale.per_pixel if scale else 1.0 for scale in scales])
+        values = np.full((len(objects), len(self.plan.measurements)), np.nan)
+        for column, measurement in zip(values.T, self.plan.measurements, strict=True):
+            formula, power = _KINDS[measurement.kind]
+            if names := measurement.landmarks or [self.names[index] for index in self.body]:
+                column[:] = formula(self._pick(objects, names)) * per_pixel**power
+        return values
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+    def _pick(self, objects: Floats, names: Sequence[str]) -> Complexes:
+        if not self._columns.keys() >= set(names):
+            return np.full((len(objects), len(names)), complex(math.nan, math.nan))
+        return objects[:, [self._columns[name] for name in names]] @ np.array([1, 1j])

@@ -1,0 +1,1 @@
+"""Measurements and scales of data sets, results and replies."""
