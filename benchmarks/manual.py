@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 MANUAL = Path(__file__).parents[1] / "docs"
+_TABLE = re.compile(r"<!-- (\w+) -->.*?<!-- end -->", re.DOTALL)
 
 
 def fill_page(name: str, tables: Mapping[str, str], folder: Path) -> None:
@@ -13,6 +14,8 @@ def fill_page(name: str, tables: Mapping[str, str], folder: Path) -> None:
     def filled(match: re.Match[str]) -> str:
         return f"<!-- {match[1]} -->\n{tables[match[1]]}\n<!-- end -->" if match[1] in tables else match[0]
 
-    page = re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, (MANUAL / name).read_text(), flags=re.DOTALL)
+    page = (MANUAL / name).read_text()
+    if absent := tables.keys() - set(_TABLE.findall(page)):
+        raise LookupError(f"{name} has no <!-- {min(absent)} --> and <!-- end --> to put that table between.")
     (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    (folder / name).write_text(page)
+    (folder / name).write_text(_TABLE.sub(filled, page))

@@ -25,6 +25,11 @@ class Conflict(Refusal):
     code = "conflict"
 
 
+class Stale(Refusal):
+    status = 412
+    code = "stale"
+
+
 class TooLarge(Refusal):
     status = 413
     code = "too_large"

@@ -17,6 +17,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
 )
+from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MEGABYTE = 2**20
@@ -36,6 +37,13 @@ def _split_commas(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _unless_service_link(value: Any) -> Any:
+    """Kubernetes sets LANDMARKD_PORT=tcp://... in every pod beside a service named landmarkd."""
+    if isinstance(value, str) and value.startswith("tcp://"):
+        raise PydanticUseDefault
+    return value
+
+
 def _origin(address: str) -> str:
     """As a browser sends it, since nothing else would ever match."""
     origin = address.lower().removesuffix("/")
@@ -47,6 +55,7 @@ def _origin(address: str) -> str:
 Origins = Annotated[
     tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode, BeforeValidator(_split_commas)
 ]
+Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_unless_service_link)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
@@ -58,7 +67,7 @@ class Settings(BaseSettings):
 
     data_dir: Folder = Field(default_factory=lambda: user_data_path("landmarkd"))
     host: str = "127.0.0.1"
-    port: int = Field(default=8000, ge=0, le=65535)
+    port: Port = 8000
     redis_url: SecretStr | None = Field(
         default=None, validation_alias=AliasChoices("LANDMARKD_REDIS_URL", "redis_url")
     )
@@ -76,17 +85,20 @@ class Settings(BaseSettings):
     cors_origins: Origins = ()
 
     # Limits
-    max_upload_bytes: PositiveInt = 20 * GIGABYTE  # one request to a data set
+    max_upload_bytes: PositiveInt = 100 * GIGABYTE  # one request to a data set
     max_image_bytes: PositiveInt = GIGABYTE
     max_model_bytes: PositiveInt = 512 * MEGABYTE
     max_json_bytes: PositiveInt = MEGABYTE
-    max_unpacked_bytes: PositiveInt = 50 * GIGABYTE
+    max_unpacked_bytes: PositiveInt = 100 * GIGABYTE
     max_uploads_at_once: PositiveInt = 8  # in each API process; more wait their turn
     max_zip_depth: PositiveInt = 3
     max_annotation_bytes: PositiveInt = 256 * MEGABYTE  # one annotation file
     max_pixels: PositiveInt = 200_000_000
+    max_video_pixels: PositiveInt = 36_000_000  # of one frame
+    max_video_frames: PositiveInt = 5_000_000
     max_images: PositiveInt = 50_000  # in one data set
     max_landmarks: PositiveInt = 1_000
+    max_labelled_objects: PositiveInt = 10_000  # in one image
     max_objects: PositiveInt = 100  # asked of one image
     max_candidates: PositiveInt = 100  # asked of one landmark
     max_queued_jobs: PositiveInt = 1_000

@@ -18,7 +18,7 @@ Access = Literal["full", "detect", "none"]
 
 _OPEN = re.compile(r"(GET|HEAD) /(|web/.*|docs|docs/.*|openapi\.json|healthz|readyz|v1/access)")
 _DETECTING = re.compile(
-    r"GET /(metrics|v1/models(/[^/]+)?)|POST /v1/(preview|models/[^/]+/(detect|candidates))"
+    r"GET /(metrics|v1/models(/[^/]+)?)|POST /v1/(preview|models/[^/]+/(detect|candidates|track))"
 )
 _LOCAL_HOST = re.compile(r"(([a-z0-9-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?")
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")

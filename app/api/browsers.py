@@ -12,7 +12,7 @@ _ALWAYS = [
     (b"cross-origin-resource-policy", b"same-origin"),  # an <img> sends no Origin to check
 ]
 _ON_DATA = [*_ALWAYS, (b"content-security-policy", b"default-src 'none'")]  # users' text must never run
-_READABLE = ("Content-Disposition", "Location", "Retry-After", "Server-Timing", "X-Request-Id")
+_READABLE = ("Content-Disposition", "ETag", "Location", "Retry-After", "Server-Timing", "X-Request-Id")
 
 
 class BrowserMiddleware:

@@ -9,11 +9,11 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from app.api.faults import describe_faults
 from runtime.errors import Refusal, as_refusal
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 1
-_MOST_FAULTS_NAMED = 5
 
 
 class Problem(BaseModel):
@@ -56,8 +56,10 @@ async def _explain(request: Request, error: Exception) -> Response:
         detail = "Send the body as JSON, with `Content-Type: application/json` (in curl, --json)."
         return problem(422, "invalid_request", detail)
     if isinstance(error, RequestValidationError):
-        faults = [f"{'.'.join(map(str, fault['loc']))[:200]}: {fault['msg']}" for fault in error.errors()]
-        return problem(422, "invalid_request", "; ".join(faults[:_MOST_FAULTS_NAMED]))
+        body = request.scope["route"].body_field
+        return problem(
+            422, "invalid_request", describe_faults(error.errors(), body and body.field_info.annotation)
+        )
     if isinstance(error.__cause__, RecursionError):
         return problem(422, "invalid_request", "The JSON body is nested too deeply.")
     if isinstance(error, HTTPException):

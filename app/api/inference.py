@@ -8,34 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, get_type_hints
 
 from fastapi import Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
-from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 
+from app.api.faults import describe_faults
+from app.api.sent_images import IMAGE_BODY, receive, unwrap
 from runtime.errors import Invalid, Overloaded
 from runtime.settings import Settings
+
+__all__ = ["IMAGE_BODY", "DirectRoute", "InferencePool"]
 
 Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_SHEDS = 0.1
-
-IMAGE_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {
-            "multipart/form-data": {
-                "schema": {
-                    "type": "object",
-                    "required": ["image"],
-                    "properties": {"image": {"type": "string", "format": "binary"}},
-                }
-            },
-            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
-        },
-    }
-}
 
 
 class DirectRoute(APIRoute):
@@ -47,18 +32,14 @@ class DirectRoute(APIRoute):
 
         async def handle(request: Request) -> Response:
             try:
-                query = query_model.model_validate(dict(request.query_params))
+                query = query_model.model_validate(dict(request.query_params), extra="forbid")
             except ValidationError as error:
-                raise RequestValidationError(error.errors()) from error
+                raise Invalid(describe_faults(error.errors(), query_model), code="invalid_request") from error
             response = await self.endpoint(request.path_params["ref"], query, request)
             request.app.state.inference.share_the_load(response)
             return response
 
         return handle
-
-
-class _InMemoryParser(MultiPartParser):
-    spool_max_size = 0  # never to disk: the pool bounds the bytes, and a full disk must not stop detection
 
 
 class InferencePool:
@@ -72,7 +53,7 @@ class InferencePool:
         self._shed_at = 0.0
 
     async def run(self, request: Request, work: Callable[[bytes], Result]) -> Result:
-        """Give `work` the request's image, which is the raw body or the multipart field `image`."""
+        """Give `work` the request's image. It finds the body's other fields in `request.state.fields`."""
         self._check_room()
         held = 0
 
@@ -85,8 +66,14 @@ class InferencePool:
                     raise _overloaded()
                 yield chunk
 
+        def unwrap_and_work(content: bytes) -> Result:
+            image, more_fields = unwrap(content)
+            request.state.fields |= more_fields
+            return work(image)
+
         try:
-            return await self._in_turn(work, await _read_image(request, body()))
+            content, request.state.fields = await receive(request, body())
+            return await self._in_turn(unwrap_and_work, content)
         finally:
             self._bytes -= held
 
@@ -114,23 +101,6 @@ class InferencePool:
         if self._requests and due and self._settings.api_processes > 1:
             self._shed_at = time.monotonic()
             response.headers["Connection"] = "close"
-
-
-async def _read_image(request: Request, body: AsyncGenerator[bytes]) -> bytes:
-    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        image = b"".join([chunk async for chunk in body])
-    else:
-        try:
-            form = await _InMemoryParser(request.headers, body, max_files=8, max_fields=8).parse()
-        except (MultiPartException, ValueError) as error:
-            raise Invalid(f"The multipart body cannot be read: {error}", code="bad_multipart") from error
-        files = [field for field in form.getlist("image") if isinstance(field, UploadFile)]
-        if len(files) > 1:
-            raise Invalid("Send one image a request, or run a detect job on a data set.", code="one_image")
-        image = files[0].file.read() if files else b""
-    if not image:
-        raise Invalid("Send an image, as the multipart file `image` or as the raw body.", code="image_needed")
-    return image
 
 
 def _overloaded() -> Overloaded:

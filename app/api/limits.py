@@ -19,6 +19,7 @@ _BODY_LIMITS = {  # by the last part of a POST's path; every other body is JSON
     "versions": "max_model_bytes",
     "detect": "max_image_bytes",
     "candidates": "max_image_bytes",
+    "track": "max_image_bytes",
     "preview": "max_image_bytes",
 }
 _RATE_WINDOW_SECONDS = 60

@@ -1,9 +1,11 @@
 """Prometheus metrics. Any API process gives the same answer, whichever one a scrape reaches."""
 
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Histogram
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -11,9 +13,11 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from runtime.settings import Settings
+from store.jobs.requests import JobKind
 from store.jobs.store import JobStore
 from worker.presence import live_workers
 
+_ENDINGS = ("succeeded", "failed", "cancelled")
 _SECONDS = (0.0025, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 
 
@@ -49,6 +53,8 @@ class _JobCollector(Collector):
         yield GaugeMetricFamily("landmarkd_jobs_running", "Jobs that have begun", counts["running"])
         yield GaugeMetricFamily("landmarkd_workers", "Workers that are alive", live_workers(self._settings))
         outcomes = CounterMetricFamily("landmarkd_jobs", "Jobs that have ended", labels=("kind", "status"))
-        for labels, count in jobs.outcomes().items():
+        # Prometheus misses the first rise of a counter that it has not seen at zero.
+        zeros = dict.fromkeys(itertools.product(get_args(JobKind), _ENDINGS), 0)
+        for labels, count in (zeros | jobs.outcomes()).items():
             outcomes.add_metric(labels, count)
         yield outcomes

@@ -3,6 +3,7 @@
 import logging
 import re
 import secrets
+import sys
 import time
 from http import HTTPMethod, HTTPStatus
 
@@ -25,6 +26,7 @@ class TracingMiddleware:
     def __init__(self, app: ASGIApp, latency: Histogram) -> None:
         self._app = app
         self._latency = latency
+        self._on_terminal = sys.stderr.isatty()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -63,7 +65,9 @@ class TracingMiddleware:
         route = getattr(scope.get("route"), "path", "other")
         self._latency.labels(method, route, status).observe(seconds)
 
-        # Headers and queries may hold keys, and stay out of the log. Probes would drown the rest.
-        is_routine = status < 400 and not scope["path"].startswith("/v1/")
+        # Headers and queries may hold keys, and stay out of the log. Probes would drown the rest,
+        # and on a terminal the page's own calls would bury the instructions of the start.
+        is_probe = status < 400 and not scope["path"].startswith("/v1/")
+        is_routine = is_probe or (self._on_terminal and status < 500)
         with log_context(method=method, path=scope["path"], status=status, ms=round(1000 * seconds, 1)):
             logger.log(logging.DEBUG if is_routine else logging.INFO, "request")
