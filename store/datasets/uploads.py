@@ -3,12 +3,13 @@
 import hashlib
 import posixpath
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, NamedTuple
+from types import MappingProxyType
+from typing import IO, Any, NamedTuple
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
@@ -29,6 +30,8 @@ _THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
 class UploadOptions:
     y_axis: YAxis | None = None
     keep_damaged: bool = False  # for a batch, which reports such images and needs no labels
+    overwrite: bool = False  # files may replace labels that were edited by hand
+    take: frozenset[str] = frozenset()  # files that the user named, read even if they hold predictions
 
 
 class StagedImage(NamedTuple):
@@ -37,6 +40,7 @@ class StagedImage(NamedTuple):
     width: int
     height: int
     embedded: bool  # a copy inside an annotation file, of use only if the image itself is absent
+    facts: Mapping[str, Any] = MappingProxyType({})  # such as its orientation, scale or group
 
 
 @dataclass
@@ -47,6 +51,7 @@ class Upload:
     images: list[StagedImage] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def read(self, files: Files) -> None:
         with ThreadPoolExecutor(_THREADS) as pool:

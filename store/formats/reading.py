@@ -56,7 +56,7 @@ def check_record(record: Record) -> None:
     where = record.where
     if not record.image.strip():
         raise Unreadable(f"{where}: the image's name is empty.")
-    for text in (record.image, record.group, *(record.specimen or ())):
+    for text in (record.image, record.group, *(record.specimen or ())[:3]):
         if not is_plain_text(text):
             raise Unreadable(f"{where}: {text[:40]!r} is too long, or holds a control character.")
     if len(set(record.names)) < len(record.names):

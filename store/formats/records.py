@@ -1,22 +1,26 @@
 """What every reader gives and every writer takes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats
 from runtime.errors import Invalid
+from store.formats.frames import Frame
+from store.formats.frames import flip_y as flip_y
 
 YAxis = Literal["up", "down"]
 
 
 class Specimen(NamedTuple):
-    """The ID and SCALE of a TPS record, kept as text for export."""
+    """What a file says of an object besides its points, kept for export. Stored as a JSON list."""
 
-    id: str = ""
-    scale: str = ""
+    id: str = ""  # TPS's ID
+    scale: str = ""  # units to a pixel, as written
+    unit: str = ""  # empty where the file does not say, as in TPS
+    coco: dict[str, Any] | None = None  # the ids, category and hidden points of a COCO annotation
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Record:
     group: str = ""
     specimen: Specimen | None = None
     size: tuple[int, int] | None = None  # of the image, where the file states it
+    negative: bool = False  # the file says that the image holds no object
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,17 @@ class Annotations:
     landmarks: tuple[str, ...]
     records: list[Record]
     # "listed": the file names every landmark. "placed": it names only those that someone placed.
-    # "numbered": the names are mere numbers, so only their order counts.
+    # "numbered": it has no names, so only the order counts.
     naming: Literal["listed", "placed", "numbered"]
-    y_up: bool = False
+    frame: Frame = Frame.DISPLAYED
     notes: list[str] = field(default_factory=list)  # what was left out
     embedded_image: bytes | None = None  # of the first record
+    skeleton: tuple[tuple[str, str], ...] = ()  # lines between landmarks
+    predicted: bool = False  # a model wrote it, not a person
+
+    @property
+    def y_up(self) -> bool:
+        return self.frame == Frame.Y_UP
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,17 @@ class Row:
     group: str = ""
     specimens: tuple[Specimen, ...] = ()
     confidences: tuple[float, ...] = ()  # of predicted objects
+    point_confidences: Floats | None = None  # (objects, landmarks)
+    negative: bool = False  # known to hold no object
+    orientation: int = 1  # EXIF's
+    default_id: str = ""  # for a TPS record that came without one
+    read_file: Callable[[], bytes] | None = None  # for the formats that pack the images too
+
+    def specimen(self, index: int) -> Specimen:
+        """An object without a scale of its own has its image's."""
+        own = self.specimens[index] if index < len(self.specimens) else Specimen()
+        scaled = next((each for each in (own, *self.specimens) if each.scale), own)
+        return own._replace(scale=scaled.scale, unit=scaled.unit)
 
     def or_blank(self) -> Floats:
         """For tables, in which an image without objects keeps its row."""
@@ -70,6 +92,7 @@ class Table:
     landmarks: tuple[str, ...]
     rows: Iterable[Row]
     predicted: bool = False
+    skeleton: tuple[tuple[str, str], ...] = ()
 
 
 class Unreadable(Invalid):
@@ -85,8 +108,3 @@ def numbered_names(count: int, prefix: str = "lm") -> tuple[str, ...]:
 
 def names_in_order_of_appearance(records: Iterable[Record]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for record in records for name in record.names))
-
-
-def flip_y(points: Floats, height: int) -> Floats:
-    """Between y down and y up, either way."""
-    return np.round(points * (1, -1) + (0, height - 1), 9)

@@ -4,6 +4,7 @@ import csv
 import re
 from typing import TextIO
 
+from store.formats.frames import Frame
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
 from store.formats.records import Annotations, Record, Table, Unreadable, YAxis, numbered_names
 from store.formats.sheets import Sheet, as_text_cell, from_text_cell
@@ -58,7 +59,7 @@ def read(sheet: Sheet, y_axis: YAxis | None) -> Annotations:
         title for i, title in enumerate(sheet.header) if i not in used and titles[i] not in ("", "confidence")
     ]
     notes = [f"columns that were not read: {', '.join(unused)}"] if unused else []
-    return Annotations(names, records, "listed" if named else "numbered", y_axis == "up", notes)
+    return Annotations(names, records, "listed" if named else "numbered", Frame(y_axis == "up"), notes)
 
 
 def write(table: Table, file: TextIO) -> None:

@@ -9,6 +9,7 @@ from typing import TextIO
 import numpy as np
 
 from models.arrays import Floats
+from store.formats.frames import Frame
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
 from store.formats.records import Annotations, Record, Specimen, Table, Unreadable, flip_y, numbered_names
 
@@ -59,7 +60,7 @@ def read(text: str) -> Annotations:
         names += numbered_names(count, f"curve{number}_")
     records = [_record(entry, names, len(counts)) for entry in entries]
     _refuse_aligned(records)
-    return Annotations(names, records, "numbered", y_up=True, notes=notes)
+    return Annotations(names, records, "numbered", Frame.Y_UP, notes=notes)
 
 
 def write(table: Table, file: TextIO) -> None:
