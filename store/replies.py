@@ -6,9 +6,14 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from models.detection import Box, Detection
+from models.shapes.measured import FoundScale, Measured
 
 PIXEL_DIGITS = 3
 CONFIDENCE_DIGITS = 6
+
+
+def _is_none(value: object) -> bool:
+    return value is None
 
 
 class FoundBox(BaseModel):
@@ -39,7 +44,9 @@ class FoundObject(BaseModel):
     mirrored: bool
     box: FoundBox
     landmarks: list[FoundLandmark]
-    explanation: FoundExplanation | None = Field(default=None, exclude_if=lambda value: value is None)
+    measurements: list[Measured] | None = Field(default=None, exclude_if=_is_none)
+    scale: FoundScale | None = Field(default=None, exclude_if=_is_none)
+    explanation: FoundExplanation | None = Field(default=None, exclude_if=_is_none)
 
 
 def found_object(detection: Detection, names: Sequence[str]) -> FoundObject:
