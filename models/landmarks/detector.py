@@ -64,7 +64,7 @@ class LandmarkDetector:
             if confidence >= options.min_confidence:
                 points, cues = refined(self.refiner, image, proposal)
                 box = self._box(points, proposal.mirrored)
-                point_confidences = self.calibration.of_points(cues)
+                point_confidences = self.calibration.of_points(cues) * (1 - proposal.ambiguity)
                 detections.append(
                     Detection(
                         confidence,

@@ -20,6 +20,7 @@ class Proposal:
     evidence: float  # higher for a true object; calibration gives it a meaning
     point_evidence: Floats  # (landmarks,), likewise
     explanation: Explanation | None = None
+    ambiguity: float = 0.0  # probability that a rival pose, with the names on other points, is the true one
 
     @cached_property
     def hull(self) -> Floats:
