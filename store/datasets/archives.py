@@ -16,7 +16,7 @@ from bs4 import UnicodeDammit
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import MEGABYTE, Settings
 from store.datasets.image_names import uploaded_name
-from store.media.images import HEAD_BYTES
+from store.media.kinds import HEAD_BYTES
 
 _FILES_PER_IMAGE = 4  # room for a label file each, and the twins that macOS adds
 _ENCRYPTED, _UTF8 = 0x1, 0x800  # flags of an entry

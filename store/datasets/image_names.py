@@ -11,9 +11,11 @@ from functools import cached_property
 from runtime.errors import Invalid
 
 _PLAIN_TEXT = re.compile(r"[^\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]{0,1000}")
-_READABLE = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|webp|bmp|p[bgpn]m)$", re.IGNORECASE)
+_READABLE = re.compile(
+    r"\.(jpe?g|jpe|jfif|png|tiff?|webp|bmp|p[bgpn]m|hei[cf]|hif|dcm|dicom)$", re.IGNORECASE
+)
 _CAMERA_RAW = re.compile(r"\.(dng|nef|cr[23]|arw|orf|rw2|raf|pef)$", re.IGNORECASE)
-_EXTENSION = re.compile(rf"{_READABLE.pattern}|{_CAMERA_RAW.pattern}|\.(gif|heic)$", re.IGNORECASE)
+_EXTENSION = re.compile(rf"{_READABLE.pattern}|{_CAMERA_RAW.pattern}|\.gif$", re.IGNORECASE)
 _FOLDERS_COMPARED = 8
 
 

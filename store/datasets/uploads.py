@@ -19,7 +19,8 @@ from store.datasets.landmark_names import Source
 from store.files import sync
 from store.formats.reading import FORMATS, read_annotations
 from store.formats.records import Annotations, Unreadable, YAxis
-from store.media.images import IMAGE_KINDS, displayed_size, is_picture
+from store.media.images import displayed_size
+from store.media.kinds import IMAGE_KINDS, is_picture
 
 Files = Iterable[tuple[str, IO[bytes]]]
 _LABELS = (".tps", ".pts")  # can be nothing else

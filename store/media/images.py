@@ -1,58 +1,29 @@
-"""Image files to arrays and back. OpenCV is imported on first use: workers must fork before it is."""
+"""Image files to arrays and back. Decoders are imported on first use: workers must fork before OpenCV is."""
 
 import io
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Literal
 
 import numpy as np
-from PIL import (
-    BmpImagePlugin,
-    ImageFile,
-    JpegImagePlugin,
-    PngImagePlugin,
-    PpmImagePlugin,
-    TiffImagePlugin,
-    WebPImagePlugin,
-)
+from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin, PpmImagePlugin, WebPImagePlugin
 
 from models.arrays import Image
 from runtime.errors import Invalid, TooLarge
-from store.datasets.image_names import has_image_extension, is_camera_raw
+from store.media.kinds import HEAD_BYTES, IMAGE_KINDS, image_kind, is_picture, media_type
+from store.media.metadata import orientation
+from store.media.tones import as_bytes, on_background
 
-IMAGE_KINDS = "JPEG, PNG, TIFF, WebP, BMP or PGM"
-SIGNATURES = re.compile(
-    rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG)|(?P<tiff>II[*+]\0|MM\0[*+])|(?P<webp>RIFF....WEBP)"
-    rb"|(?P<bmp>BM.{12}[\x0c-\x7c]\0\0\0)|(?P<pnm>P[1-6]\s+[#\d])",
-    re.DOTALL,
-)
-HEAD_BYTES = 32  # enough for any signature
+__all__ = ["HEAD_BYTES", "is_picture", "media_type"]
+
 LONGEST_JPEG_SIDE = 65_500
-RANGE_SAMPLE = 100_000  # values by which the range of a deep image is judged
-OUTLYING = 1e-4  # share of them at each end that may be faults of the sensor
-HEADER_READERS: dict[str, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
+HEADER_READERS: dict[str | None, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
     "jpeg": JpegImagePlugin.JpegImageFile,
     "png": PngImagePlugin.PngImageFile,
     "webp": WebPImagePlugin.WebPImageFile,
     "bmp": BmpImagePlugin.BmpImageFile,
     "pnm": PpmImagePlugin.PpmImageFile,
 }
-
-
-def image_kind(data: bytes) -> str | None:
-    """The format that a file's first bytes announce, if it is one that we read."""
-    match = SIGNATURES.match(data)
-    return match.lastgroup if match else None
-
-
-def is_picture(name: str, head: bytes) -> bool:
-    """Whether a file is an image that we read, or is named as one and so counts as damaged."""
-    return has_image_extension(name) or (image_kind(head) is not None and not is_camera_raw(name))
-
-
-def media_type(data: bytes) -> str:
-    kind = image_kind(data)
-    return f"image/{kind.replace('pnm', 'x-portable-anymap')}" if kind else "application/octet-stream"
 
 
 def decode_image(
@@ -73,21 +44,14 @@ def decode_image(
             cv2.IMREAD_REDUCED_GRAYSCALE_8,
         )
         flags |= (0, *shrinking)[sum(long_side >= factor * enough for factor in (2, 4, 8))]
-    if image_kind(data) == "tiff":  # OpenCV cannot change the channels of a float TIFF while decoding it
-        flags = cv2.IMREAD_UNCHANGED
-    try:
-        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    except cv2.error as error:
-        raise _damaged(name) from error
-    if image is None:
-        raise _damaged(name)
-    if image.ndim == 3:
-        image = np.ascontiguousarray(image[..., :3] if image.shape[2] > 2 else image[..., 0])
-    if image.dtype != np.uint8:
-        image = _stretch_to_bytes(image)
-    if image.ndim == 3 and not colour:
-        return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    return image
+    with _explained(name):
+        if (image := _decode_beyond_opencv(data)) is not None:
+            image = _turned(image, orientation(data))
+        elif (image := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is not None:
+            image = as_bytes(image)
+        else:
+            raise ValueError
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 and not colour else image
 
 
 def displayed_size(data: bytes, max_pixels: int, name: str) -> tuple[int, int]:
@@ -121,10 +85,21 @@ def _stored_size(data: bytes, max_pixels: int, name: str) -> tuple[int, int]:
     kind = image_kind(data)
     if kind is None:
         raise Invalid(f"{name} is not a {IMAGE_KINDS} image.", code="bad_image")
-    try:
-        width, height = _tiff_size(data) if kind == "tiff" else HEADER_READERS[kind](io.BytesIO(data)).size
-    except Exception as error:  # Pillow has no one error for a damaged header
-        raise _damaged(name) from error
+    with _explained(name):
+        if kind == "tiff":
+            from store.media import tiff
+
+            width, height = tiff.size(data)
+        elif kind == "dicom":
+            from store.media import dicom
+
+            width, height = dicom.size(data)
+        elif kind == "heic":
+            from pillow_heif import open_heif
+
+            width, height = open_heif(data).size
+        else:
+            width, height = HEADER_READERS[kind](io.BytesIO(data)).size
     if width * height > max_pixels:
         raise TooLarge(
             f"{name} is {width} x {height} pixels, over the limit of {max_pixels:,}. "
@@ -134,30 +109,52 @@ def _stored_size(data: bytes, max_pixels: int, name: str) -> tuple[int, int]:
     return width, height
 
 
-def _tiff_size(data: bytes) -> tuple[int, int]:
-    """Read from the tags alone, since Pillow opens fewer kinds of TIFF than OpenCV decodes."""
-    tags = TiffImagePlugin.ImageFileDirectory_v2(data[: 16 if b"+" in data[2:4] else 8])
-    file = io.BytesIO(data)
-    file.seek(tags.next)
-    tags.load(file)
-    return int(tags[TiffImagePlugin.IMAGEWIDTH]), int(tags[TiffImagePlugin.IMAGELENGTH])
+def _decode_beyond_opencv(data: bytes) -> Image | None:
+    """Grey or BGR bytes, not yet turned, of what OpenCV does not show as a viewer does."""
+    match kind := image_kind(data):
+        case "tiff":
+            from store.media import tiff
+
+            return tiff.decode(data)
+        case "dicom":
+            from store.media import dicom
+
+            return dicom.decode(data)
+        case "heic":
+            from pillow_heif import open_heif
+
+            return _from_channels(np.array(open_heif(data)))
+        case "png" | "webp" if (header := HEADER_READERS[kind](io.BytesIO(data))).has_transparency_data:
+            from imagecodecs import png_decode  # Pillow would cut 16 bits to 8
+
+            return _from_channels(png_decode(data) if kind == "png" else np.array(header))
+    return None
 
 
-def _stretch_to_bytes(image: Image) -> Image:
-    """A deep file seldom says how much of its range is in use (12 bits in 16, floats), so its values do."""
-    import cv2
-
-    if image.dtype.kind == "f":
-        finite = np.isfinite(image)
-        image[~finite] = image.min(where=finite, initial=np.finfo(image.dtype).max)
-    # A few hot or dead pixels would leave the rest of the picture a handful of grey levels.
-    sample = image.ravel()[:: image.size // RANGE_SAMPLE | 1].astype(float)
-    low, high = np.quantile(sample, [OUTLYING, 1 - OUTLYING], method="nearest")
-    if reach := high - low:
-        bounds = np.clip([low - reach, high + reach], image.min(), image.max())
-        np.clip(image, *bounds.astype(image.dtype), out=image)
-    return cv2.normalize(image, np.empty(image.shape, np.uint8), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+def _from_channels(pixels: Image) -> Image:
+    """From grey or RGB, with or without alpha."""
+    pixels = np.atleast_3d(pixels)
+    image = as_bytes(pixels[..., 0] if pixels.shape[2] < 3 else pixels[..., 2::-1])
+    return on_background(image, pixels[..., -1]) if pixels.shape[2] in (2, 4) else image
 
 
-def _damaged(name: str) -> Invalid:
-    return Invalid(f"{name} is damaged or cut short, and cannot be decoded.", code="bad_image")
+def _turned(image: Image, turn: int) -> Image:
+    image = image.swapaxes(0, 1) if turn > 4 else image
+    return np.ascontiguousarray(
+        image[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
+    )
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    """Decoders have no one error for a damaged file, and their messages may quote what it holds."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except NotImplementedError:
+        raise Invalid(
+            f"{name} is compressed in a way that is not read. Save it uncompressed.", code="bad_image"
+        ) from None
+    except Exception:
+        raise Invalid(f"{name} is damaged or cut short, and cannot be decoded.", code="bad_image") from None

@@ -1,0 +1,63 @@
+"""Deep and transparent pixels to the plain 8 bits that a viewer shows."""
+
+import numpy as np
+
+from models.arrays import Image
+
+RANGE_SAMPLE = 100_000  # values by which the range of a deep image is judged
+OUTLYING = 1e-4  # share of them at each end that may be faults of the sensor
+SMOOTHED_EDGE = 3  # pixels, around burnt-in lettering
+LEAST_CONTRAST = 32  # grey levels between a drawing and its background
+
+
+def as_bytes(image: Image) -> Image:
+    """A deep file seldom says how much of its range is in use (12 bits in 16, floats), so its values do."""
+    if image.dtype == np.uint8:
+        return image
+    if image.dtype.kind == "f":
+        finite = np.isfinite(image)
+        image = np.where(finite, image, image.min(where=finite, initial=np.finfo(image.dtype).max))
+    low, high = _range(_without_burnt_in_marks(image))
+    precise = np.float32 if image.dtype.itemsize <= 2 else np.float64
+    with np.errstate(over="ignore", invalid="ignore"):
+        stretched = np.subtract(image, low, dtype=precise)
+        stretched *= 255 / (high - low or 1)
+        return np.rint(stretched.clip(0, 255, out=stretched), out=stretched).astype(np.uint8)
+
+
+def on_background(image: Image, alpha: Image, *, premultiplied: bool = False) -> Image:
+    """`image` is in bytes. The background is white, unless a white drawing would vanish on it."""
+    if not alpha.min() < (opaque := alpha.max()):  # some programs leave the channel at zero
+        return image
+    share = (alpha.astype(np.float32) / opaque).clip(0, 1)
+    share = share[..., None] if image.ndim == 3 else share
+    on_black = image if premultiplied else image * share
+    on_white = on_black + 255 * (1 - share)
+    shown = on_white if on_white.min() < 255 - LEAST_CONTRAST else on_black
+    return np.rint(shown).clip(0, 255).astype(np.uint8)
+
+
+def _without_burnt_in_marks(image: Image) -> Image:
+    """The values but for a scale bar or caption, drawn in a white or black far beyond the camera's."""
+    import cv2
+
+    darkest, brightest = image.min().item(), image.max().item()
+    inks = [0] * (darkest == 0) + [brightest] * (brightest in [2**bits - 1 for bits in range(10, 33)])
+    drawn = np.zeros(image.shape[:2], bool)
+    for ink in inks:
+        drawn |= (image == ink).reshape(*drawn.shape, -1).any(axis=2)
+    if not 0 < drawn.mean() < 0.5:
+        return image
+    rest = image[cv2.dilate(drawn.view(np.uint8), np.ones((2 * SMOOTHED_EDGE + 1,) * 2, np.uint8)) == 0]
+    reach = rest.max().item() - rest.min().item() if rest.size else 0
+    return rest if 0 < reach < (brightest - darkest) / 2 else image
+
+
+def _range(values: Image) -> tuple[float, float]:
+    """A few hot or dead pixels would leave the rest of the picture a handful of grey levels."""
+    darkest, brightest = float(values.min()), float(values.max())
+    sample = values.ravel()[:: values.size // RANGE_SAMPLE | 1].astype(float)
+    low, high = np.quantile(sample, [OUTLYING, 1 - OUTLYING], method="nearest").tolist()
+    if reach := high - low:
+        return max(darkest, low - reach), min(brightest, high + reach)
+    return darkest, brightest
