@@ -1,3 +1,4 @@
+import { isVisible } from "../lib/doubt.js";
 import { grade } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { Confidence } from "./controls.js";
@@ -13,6 +14,19 @@ export const LandmarkRow = ({ name, point, kind, selected, onSelect, absent, chi
     </button>
   </li>`;
 
+function headingOf(confidence, index, objects) {
+  const guessed = grade(confidence) === "doubtful";
+  if (objects.length > 1) return `${guessed ? "Guess" : "Object"} ${index + 1}`;
+  return guessed ? "Only a guess" : "Found";
+}
+
+function FoundLandmark({ landmark, ...row }) {
+  const { name, x, y, confidence } = landmark;
+  if (!isVisible(landmark))
+    return html`<${LandmarkRow} name=${name} kind="absent" absent="hidden" ...${row} />`;
+  return html`<${LandmarkRow} name=${name} point=${[x, y]} kind=${grade(confidence)} ...${row}><${Confidence} value=${confidence} /><//>`;
+}
+
 /** The objects of a `detect` reply, as text. */
 export function Findings({ objects, milliseconds, selected, onSelect }) {
   if (!objects.length)
@@ -21,7 +35,7 @@ export function Findings({ objects, milliseconds, selected, onSelect }) {
     ({ confidence, mirrored, box, landmarks }, index) => html`
       <div class="finding">
         <div class="row">
-          <h2 class="grow">${objects.length > 1 ? `Object ${index + 1}` : "Found"}</h2>
+          <h2 class="grow">${headingOf(confidence, index, objects)}</h2>
           ${mirrored && html`<span class="badge accent">mirrored</span>`}
           <${Confidence} value=${confidence} />
         </div>
@@ -36,9 +50,8 @@ export function Findings({ objects, milliseconds, selected, onSelect }) {
         </p>
         <ul class="landmarks" aria-label="Landmarks found">
           ${landmarks.map(
-            ({ name, x, y, confidence }) => html`
-              <${LandmarkRow} name=${name} point=${[x, y]} kind=${grade(confidence)} selected=${name === selected}
-                onSelect=${() => onSelect?.(name)}><${Confidence} value=${confidence} /><//>`,
+            (landmark) =>
+              html`<${FoundLandmark} landmark=${landmark} selected=${landmark.name === selected} onSelect=${() => onSelect?.(landmark.name)} />`,
           )}
         </ul>
       </div>`,

@@ -1,4 +1,5 @@
 // What is drawn over a picture. Each takes the viewer's `toScreen`, so marks keep their size at any zoom.
+import { isVisible } from "../lib/doubt.js";
 import { classes, grade } from "../lib/format.js";
 import { lettering } from "../lib/lettering.js";
 import { html } from "../lib/preact.js";
@@ -20,6 +21,10 @@ export function Outline({ toScreen, box, kind }) {
   const points = boxOutline(box).map(toScreen).join(" ");
   return html`<g class="outline ${kind}"><polygon class="rim" points=${points} /><polygon points=${points} /></g>`;
 }
+
+/** A skeleton's pairs of names, as pairs of indices into `names`. */
+export const linksOf = (skeleton, names) =>
+  (skeleton ?? []).map((line) => line.map((name) => names.indexOf(name)));
 
 /** Lines between the `points` ([x, y] or null) of one object. `links` are pairs of indices. */
 export function Skeleton({ toScreen, points, links }) {
@@ -49,21 +54,33 @@ const Explanation = ({ toScreen, fragments, votes }) => html`
   ${fragments.map((box) => html`<${Outline} toScreen=${toScreen} box=${box} kind="fragment" />`)}
   <path class="votes" d=${votes.map((vote) => `M${toScreen(vote)}h0`).join("")} />`;
 
-/** The objects of a `detect` reply, with any `further` marks. A context's only landmark is its root, shown as a box. */
-export function Detections({ toScreen, frame, objects, named, selected, further = [] }) {
+function FoundSkeleton({ toScreen, landmarks, skeleton }) {
+  const points = landmarks.map((each) => (isVisible(each) ? [each.x, each.y] : null));
+  const names = landmarks.map(({ name }) => name);
+  return html`<${Skeleton} toScreen=${toScreen} points=${points} links=${linksOf(skeleton, names)} />`;
+}
+
+/**
+ * The objects of a `detect` reply, with the lines of a `skeleton` and any `further` marks. A hidden point is drawn only
+ * while it is selected. A context's only landmark is its root, shown as a box.
+ */
+export function Detections({ toScreen, frame, objects, skeleton, named, selected, further = [] }) {
   const marks = objects.flatMap(({ landmarks }) =>
-    landmarks.map(({ name, x, y, confidence }) => ({
-      point: [x, y],
-      kind: grade(confidence),
-      small: landmarks.length > CROWD,
-      selected: name === selected,
-      label: named || name === selected ? name : null,
-    })),
+    landmarks
+      .filter((each) => isVisible(each) || each.name === selected)
+      .map((each) => ({
+        point: [each.x, each.y],
+        kind: isVisible(each) ? grade(each.confidence) : "unseen",
+        small: landmarks.length > CROWD,
+        selected: each.name === selected,
+        label: named || each.name === selected ? `${each.name}${isVisible(each) ? "" : " (hidden)"}` : null,
+      })),
   );
   return html`
     ${objects.map(
       ({ landmarks, box, confidence, explanation }) => html`
         ${explanation && html`<${Explanation} toScreen=${toScreen} ...${explanation} />`}
+        <${FoundSkeleton} toScreen=${toScreen} landmarks=${landmarks} skeleton=${skeleton} />
         ${landmarks.length === 1 && html`<${Outline} toScreen=${toScreen} box=${box} kind=${grade(confidence)} />`}`,
     )}
     <${Marks} toScreen=${toScreen} frame=${frame} marks=${[...further, ...marks]} />`;
