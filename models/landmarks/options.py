@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from models.geometry.hands import Hands
 from models.geometry.transforms import TransformKind
 
 Features = Literal["gradient", "dinov2"]
@@ -13,6 +14,12 @@ class LandmarkOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     features: Features | None = Field(None, description="Left out, cross-validation chooses.")
+    hands: Hands | None = Field(
+        None, description="Whether mirror images of the object occur. Left out, the training images decide."
+    )
+    upright: bool | None = Field(
+        None, description="Whether objects nearly always stand one way up. Left out, the labels decide."
+    )
     transform: TransformKind | Literal["none"] = Field(
         "similarity", description="How images are registered to the canonical space for the mixtures."
     )

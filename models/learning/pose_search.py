@@ -1,6 +1,6 @@
 """The whole-object search: one whitened template for each rotation, slid over the image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -58,6 +58,10 @@ class PoseSearch:
         rows = self.templates.reshape(self.biases.size, across, -1).transpose(1, 2, 0)
         return np.ascontiguousarray(rows, np.float32)
 
+    def one_handed(self) -> "PoseSearch":
+        """The same, without looking for mirror images."""
+        return replace(self, templates=self.templates[:1], biases=self.biases[:1])
+
     def peaks(self, image: Pyramid, span: float, count: int) -> list[Peak]:
         """The best places for an object of `span` pixels, best first."""
         across, rotations = len(self._rows), self.biases.shape[1]
@@ -76,6 +80,12 @@ class PoseSearch:
                 pose = to_image @ similarity(self.span, turn * 360 / rotations, centre)
                 peaks.append(Peak(score, pose @ FLIP if hand else pose, bool(hand)))
         return sorted(peaks, key=lambda peak: -peak.score)
+
+    def scores_around(self, image: Pyramid, pose: Floats) -> Floats:
+        """(places, hands, rotations) scores, half a cell apart, about an object that is turned upright."""
+        shifts = [similarity(1, 0, np.array([x, y]) * CELL / SPAN) for x in (0, 0.5) for y in (0, 0.5)]
+        scores = [self._scores(_cells_around(image, pose @ shift, 2 * ACROSS + 1)) for shift in shifts]
+        return np.reshape(scores, (-1, *self.biases.shape))
 
     def _scores(self, cells: Floats) -> Floats:
         """(rows, columns, views). Only windows' rows are copied out; BLAS adds up their products."""

@@ -1,7 +1,7 @@
 """The training objects in one frame, split into validation folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from models.arrays import Floats, Indices, Mask
 from models.examples import TrainingError
 from models.geometry.canonical import canonical_shape, turned_like
 from models.geometry.frame import Frame
+from models.geometry.hands import PosePrior
 from models.geometry.sizes import SizeRange
-from models.geometry.transforms import apply, is_marked, is_mirroring, span_of
+from models.geometry.transforms import apply, is_marked, span_of
 from models.learning.specimens import Specimen
 
 FOLDS = 5
@@ -28,6 +29,7 @@ class TrainingSet:
     marked: Mask  # (specimens, landmarks)
     folds: Indices  # (specimens,), -1 where there are too few groups to hold any out
     fold_count: int
+    prior: PosePrior = field(default_factory=PosePrior)  # of hands and rotations
 
     @classmethod
     def of(
@@ -66,10 +68,6 @@ class TrainingSet:
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """`count` specimens in order, each as often as the others."""
         return np.sort(np.resize(rng.permutation(len(self)), count))
-
-    def flipped_share(self) -> float:
-        """Of the specimens, those that are mirror images of what their pictures show."""
-        return float(np.mean([is_mirroring(specimen.to_image) for specimen in self.specimens]))
 
     def sizes(self) -> SizeRange:
         return SizeRange.of(self.image_spans(), np.array([np.prod(s.image_size) for s in self.specimens]))

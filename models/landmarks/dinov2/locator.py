@@ -1,8 +1,8 @@
 """Finding objects by deep features: estimate the pose, then place landmarks coarsely and finely."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import ClassVar
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from models.arrays import Floats, require_range, require_shape
 from models.examples import Progress, part_of
+from models.features.dense import Dinov2Features
 from models.features.tokens import Grid, centred
 from models.geometry.frame import Frame
 from models.geometry.pyramid import Pyramid
@@ -20,7 +21,6 @@ from models.landmarks.dinov2.pose_head import SIDE, SPANS, PoseEstimate, PoseHea
 from models.landmarks.dinov2.readout import Regression
 from models.landmarks.options import Features
 from models.landmarks.proposal import Proposal, overlap
-from models.landmarks.training.mirroring import LOOKS_SYMMETRIC
 from models.learning.training_set import TrainingSet
 
 COARSE = HeadDesign(110, margin=0.28, jitter=0.22, views=180, regression=Regression((10,), 2, 5e-5, 768))
@@ -36,7 +36,6 @@ CONVINCING = 0.85  # and at which other poses are not
 RIVAL = 0.78  # one pose's evidence over another's, above which they are close
 RAREST_MIRROR = 0.05  # odds; even a large training set of one hand does not rule the other out
 SETTLED = 0.12  # spans that a pose may move without being marked again
-TRIALS = 10  # specimens that are looked at in a mirror
 
 
 @dataclass(frozen=True)
@@ -56,6 +55,11 @@ class Dinov2Locator:
         require_range("mirror_odds", self.mirror_odds, RAREST_MIRROR, 1)
         for marker in (self.coarse, self.fine):
             require_shape("a marker's shape", marker.prior.mean, *self.frame.shape.shape)
+
+    @property
+    def dense_features(self) -> Dinov2Features:
+        """The features that the search by parts may share."""
+        return Dinov2Features()
 
     def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
@@ -142,37 +146,13 @@ class Dinov2Locator:
 
 
 def fit_dinov2_locators(
-    training_set: TrainingSet, handed: bool | None, rng: np.random.Generator, progress: Progress
+    training_set: TrainingSet, rng: np.random.Generator, progress: Progress
 ) -> tuple[list[Dinov2Locator], Floats]:
     """The locators, and a sample of the (n, landmarks, 2) errors that they leave, in the frame."""
-    pose_heads = fit_pose_heads(training_set, handed is not False, rng, part_of(progress, 0.0, 0.4))
+    prior = training_set.prior
+    pose_heads = fit_pose_heads(training_set, prior.handed, rng, part_of(progress, 0.0, 0.4))
     coarse, _ = COARSE.fit(training_set, rng, part_of(progress, 0.4, 0.6))
     fine, errors = FINE.fit(training_set, rng, part_of(progress, 0.6, 1.0))
-    sizes, flipped = training_set.sizes(), training_set.flipped_share()
-    odds = float(np.clip(flipped / (1 - flipped + 1e-9), RAREST_MIRROR, 1))
-    locators = [
-        Dinov2Locator(training_set.frame, sizes, False, odds, *fit)
-        for fit in zip(pose_heads, coarse, fine, strict=True)
-    ]
-    if handed is None:
-        handed = _is_handed(training_set, locators, rng)
-    return [replace(locator, handed=handed) for locator in locators], errors
-
-
-def _is_handed(
-    training_set: TrainingSet, locators: Sequence[Dinov2Locator], rng: np.random.Generator
-) -> bool:
-    """Whether locators that know one hand find held-out objects clearly fainter in a mirror."""
-    if not training_set.fold_count:
-        return False
-    own, reflected = [], []
-    for index in np.unique(training_set.draw(TRIALS, rng)).tolist():
-        specimen, locator = training_set.specimens[index], locators[1 + training_set.folds[index]]
-        mirror, grid = specimen.mirrored().crop, (SIDE, SIDE)
-        middle = np.array([mirror.width - 1, mirror.height - 1]) / 2
-        to_mirror = centred(grid, middle, max(mirror.width, mirror.height) / SIDE)
-        own.append(locator.follow(specimen.crop, training_set.poses[index], False).evidence)
-        reflected.append(
-            locator.examine(mirror, next(locator.pose_head.look(mirror, to_mirror, grid))).evidence
-        )
-    return bool(np.mean(reflected) < LOOKS_SYMMETRIC * np.mean(own))
+    sizes, odds = training_set.sizes(), max(prior.mirror_odds, RAREST_MIRROR)
+    fits = zip(pose_heads, coarse, fine, strict=True)
+    return [Dinov2Locator(training_set.frame, sizes, prior.handed, odds, *fit) for fit in fits], errors

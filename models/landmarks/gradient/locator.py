@@ -1,7 +1,7 @@
 """Finding objects by gradients: search poses, likeliest size first, then follow the cascade."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Floats, require_range
 from models.features.gradients import Patch
 from models.geometry.frame import Frame
+from models.geometry.hands import PosePrior
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import apply, rotation_of, scale_of, span_of
@@ -41,6 +42,7 @@ class GradientLocator:
     search: PoseSearch
     cascade: tuple[ShapeStep, ...]
     appearances: tuple[Appearance, ...]
+    prior: PosePrior = PosePrior(turn_odds=0.7)  # noqa: RUF009
 
     def __post_init__(self) -> None:
         require_range("number of steps", np.array([len(self.cascade), len(self.appearances)]), 1, 8)
@@ -48,10 +50,9 @@ class GradientLocator:
         for stage in stages:
             stage.check(len(self.frame.shape))
 
-    def one_handed(self) -> "GradientLocator":
-        """The same, without looking for mirror images."""
-        search = replace(self.search, templates=self.search.templates[:1], biases=self.search.biases[:1])
-        return replace(self, search=search)
+    @property
+    def dense_features(self) -> None:
+        """Gradient channels are too plain to stand for parts."""
 
     def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
@@ -120,7 +121,9 @@ def fit_gradient_locators(
     """The locators, and a sample of the (n, landmarks, 2) errors that they leave, in the frame."""
     sizes = training_set.sizes()
     searches = fit_pose_searches(training_set, rng)
+    if not training_set.prior.handed:
+        searches = [search.one_handed() for search in searches]
     cascades, errors = fit_cascades(training_set, rng)
     appearances = zip(*(fit_appearances(training_set, patch, rng) for patch in PATCHES), strict=True)
     fits = zip(searches, cascades, appearances, strict=True)
-    return [GradientLocator(training_set.frame, sizes, *fit) for fit in fits], errors
+    return [GradientLocator(training_set.frame, sizes, *fit, training_set.prior) for fit in fits], errors

@@ -7,13 +7,10 @@ import numpy as np
 
 from models.examples import Progress, no_progress, part_of
 from models.features.dinov2 import BackboneMissingError, require_backbone
+from models.geometry.hands import Hands
 from models.landmarks.options import Features
-from models.landmarks.training.fitting import (
-    Fit,
-    fit_dinov2_detector,
-    fit_gradient_detector,
-    gather_training_set,
-)
+from models.landmarks.training.fitting import Fit, fit_dinov2_detector, fit_gradient_detector
+from models.landmarks.training.mirroring import gather_training_set
 from models.learning.specimens import Specimen
 
 POOR = 5.0  # held-out error, in percent of the span, above which deep features are tried
@@ -25,12 +22,18 @@ def fit_chosen(
     features: Features | None,
     rng: np.random.Generator,
     progress: Progress = no_progress,
-    handed: bool | None = None,
+    hands: Hands | bool | None = None,
+    upright: bool | None = None,
 ) -> Fit:
     if features == "dinov2":
         require_backbone()
-        return fit_dinov2_detector(*gather_training_set(specimens, rng, handed), rng, progress)
-    fit = fit_gradient_detector(specimens, rng, progress if features else part_of(progress, 0.0, 0.3), handed)
+    if isinstance(hands, bool):
+        hands = "both" if hands else "one"
+    progress(0.0, "aligning")
+    training_set = gather_training_set(specimens, rng, hands, upright)
+    if features == "dinov2":
+        return fit_dinov2_detector(training_set, rng, progress)
+    fit = fit_gradient_detector(training_set, rng, progress if features else part_of(progress, 0.0, 0.3))
     if not fit.training_set.fold_count:
         return (
             fit if features else _noted(fit, "Without validation to choose by, gradient features were used.")
@@ -45,10 +48,7 @@ def fit_chosen(
         return _noted(fit, f"{hint} {missing}")
     if features:
         return _noted(fit, f"{hint} To try them, train without the option `features`.")
-    symmetric = len(fit.training_set) > len(specimens)
-    deep = fit_dinov2_detector(
-        fit.training_set, False if symmetric else handed, rng, part_of(progress, 0.3, 1.0)
-    )
+    deep = fit_dinov2_detector(training_set, rng, part_of(progress, 0.3, 1.0))
     result += f", and DINOv2 features {deep.error:.1f}%"
     if deep.error < CLEARLY_BETTER * fit.error:
         return _noted(deep, f"{result}, so DINOv2 features were chosen.")

@@ -1,4 +1,4 @@
-"""Mirror images: which specimens are reversed, and whether the object differs from its reflection."""
+"""Gathering a training set of one hand, with the one decision on hands and rotation that locators follow."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,38 +10,66 @@ from scipy.spatial.distance import cdist
 
 from models.arrays import Floats, Indices
 from models.features.gradients import Patch
-from models.geometry.transforms import FLIP, DegenerateError, apply, estimate, is_marked, scale_of, similarity
-from models.landmarks.gradient.locator import GradientLocator
+from models.geometry.hands import (
+    LOOKS_SYMMETRIC,
+    RAREST,
+    UPRIGHT_DEGREES,
+    Hands,
+    PosePrior,
+    mirror_odds_of,
+    mirrored_shapes,
+    turn_odds_of,
+)
+from models.geometry.transforms import FLIP, apply, estimate, is_marked, is_mirroring, rotation_of, similarity
 from models.landmarks.refine.appearance import fit_appearances
+from models.learning.pose_search import fit_pose_searches
 from models.learning.specimens import Specimen
 from models.learning.training_set import TrainingSet
 
 TRIALS = 24  # specimens that are looked at in a mirror
-LOOKS_SYMMETRIC = 0.8  # a reflection's evidence over the object's own, above which they are not told apart
-MIXED = 0.2  # share of the specimens in the other hand; fewer may be slips in the labels
+MIXED = 0.25  # odds of the other hand; on a symmetric object, lower ones are slips of left and right
 TWIN_DISTANCE = 0.04  # spans between a reflected landmark and its twin
 
 
-def same_handed(specimens: Sequence[Specimen]) -> list[Specimen]:
-    """Flip the specimens whose landmarks run the other way round than most."""
-    fullest = sorted(specimens, key=lambda specimen: -is_marked(specimen.points).sum())[:7]
-    # Several references outvote one that is itself badly labelled.
-    votes = np.array([[_hand(s.points, reference.points) for s in specimens] for reference in fullest])
-    lead = votes[np.abs(votes @ votes.T).sum(axis=1).argmax()]
-    hands = np.sign(np.sign(votes @ lead) @ votes)
-    usual = np.sign(hands.sum()) or hands[0] or 1
-    return [s.mirrored() if hand == -usual else s for s, hand in zip(specimens, hands, strict=True)]
+def gather_training_set(
+    specimens: Sequence[Specimen],
+    rng: np.random.Generator,
+    hands: Hands | None = None,
+    upright: bool | None = None,
+) -> TrainingSet:
+    """The specimens in one hand, with their pose prior. What the user has not said, the labels decide.
+
+    Only where they show one hand do the pixels say whether the object differs from its mirror image.
+    A symmetric object gains reflected copies, with left and right exchanged.
+    """
+    real = TrainingSet.of(specimens if hands == "one" else same_handed(specimens, hands == "both"), rng)
+    mirror_odds = mirror_odds_of(np.array([is_mirroring(each.to_image) for each in real.specimens]))
+    turn_odds = turn_odds_of(np.array([rotation_of(pose) for pose in real.poses]))
+    prior = PosePrior(
+        handed=True,
+        mirror_odds=1.0 if hands == "both" else mirror_odds,
+        turn_odds=turn_odds if upright is None else RAREST if upright else 1.0,
+    )
+    if prior.mirror_odds >= MIXED:
+        return replace(real, prior=prior)
+    one_handed = replace(prior, handed=False, mirror_odds=RAREST)
+    copies = twin_copies(real, rng)
+    # A fish may be alike above and below, but one that is marked facing the other way is not belly-up.
+    if copies and not (prior.both_hands and prior.upright and _are_turned(real, copies)):
+        return replace(TrainingSet.of(real.specimens, rng, copies), prior=one_handed)
+    handed = hands != "one" and (prior.both_hands or _differs_from_reflection(real, prior.upright, rng))
+    return replace(real, prior=prior if handed else one_handed)
 
 
-def _hand(points: Floats, reference: Floats) -> int:
-    """1 if `points` clearly fit the reference as they are, -1 if clearly in a mirror, else 0."""
-    try:
-        fits = [apply(estimate(p, reference), p) for p in (points, points * [-1, 1])]
-    except DegenerateError:
-        return 0
-    plain, mirrored = (np.nanmean(np.linalg.norm(fit - reference, axis=1)) for fit in fits)
-    slack = 0.02 * np.nanstd(reference, axis=0).max()
-    return int(plain + slack < 0.6 * mirrored) - int(mirrored + slack < 0.6 * plain)
+def same_handed(specimens: Sequence[Specimen], known_to_mix: bool = False) -> list[Specimen]:
+    """Flip the specimens whose landmarks run the other way round than most. `to_image` records it."""
+    flips = mirrored_shapes(np.array([specimen.points for specimen in specimens]), known_to_mix)
+    return [each.mirrored() if flip else each for each, flip in zip(specimens, flips, strict=True)]
+
+
+def _are_turned(training_set: TrainingSet, specimens: Sequence[Specimen]) -> bool:
+    rotations = [rotation_of(training_set.frame.align(specimen.points)[0]) for specimen in specimens]
+    return bool(np.median(np.abs(rotations)) > UPRIGHT_DEGREES)
 
 
 def twin_copies(training_set: TrainingSet, rng: np.random.Generator) -> list[Specimen]:
@@ -84,22 +112,22 @@ def _twins(shape: Floats) -> Indices | None:
     return np.where(matched, twins, -1) if matched.mean() >= 0.8 else None
 
 
-def is_handed(
-    training_set: TrainingSet, locators: Sequence[GradientLocator], rng: np.random.Generator
-) -> bool:
-    """Whether held-out objects look clearly less like the object when they are seen in a mirror."""
+def _differs_from_reflection(training_set: TrainingSet, upright: bool, rng: np.random.Generator) -> bool:
+    """Whether held-out objects fit the template of their own hand clearly better than that of the other.
+
+    Scores are averaged over the aligned objects before the best place is taken, so that chance cancels
+    however much the objects vary. Without validation the answer is no: exchanging left and right is worse.
+    """
     if not training_set.fold_count:
         return False
-    own, reflected = [], []
-    for index in np.unique(training_set.draw(TRIALS, rng)).tolist():
-        locator, pose = locators[1 + training_set.folds[index]].one_handed(), training_set.poses[index]
-        specimen = training_set.specimens[index]
-        mirror = specimen.mirrored().crop
-        peaks = locator.search.peaks(mirror, scale_of(pose), 2)[:3]
-        own.append(locator.follow(specimen.crop, pose, False).evidence)
-        reflected.append(max(locator.follow(mirror, peak.pose, False).evidence for peak in peaks))
-    # Exchanging left and right is the worse mistake, so doubt counts against mirroring, unless the
-    # training set itself shows that the object comes in both hands.
-    mixed = training_set.flipped_share() >= MIXED
-    doubt = 0 if mixed else 2 * np.std(np.subtract(own, reflected)) / np.sqrt(len(own) - 1)
-    return bool(np.mean(reflected) + doubt < LOOKS_SYMMETRIC * np.mean(own))
+    searches = fit_pose_searches(training_set, rng)
+    scores = [
+        searches[1 + training_set.folds[index]].scores_around(
+            training_set.specimens[index].crop, training_set.poses[index]
+        )
+        for index in np.unique(training_set.draw(TRIALS, rng))
+    ]
+    own, reflected = np.mean(scores, axis=0).max(axis=0)
+    degrees = np.linspace(0, 360, len(own), endpoint=False)
+    allowed = np.minimum(degrees, 360 - degrees) <= (UPRIGHT_DEGREES if upright else 180)
+    return bool(reflected[allowed].max() < LOOKS_SYMMETRIC * own[0])

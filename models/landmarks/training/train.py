@@ -26,7 +26,9 @@ def train_landmarks(
     rng = np.random.default_rng(options.seed)
     specimens = cut_specimens(examples, part_of(progress, 0.0, 0.1))
     notes = note_strays(examples, specimens)
-    fit = fit_chosen(specimens, options.features, rng, part_of(progress, 0.1, 0.85))
+    fit = fit_chosen(
+        specimens, options.features, rng, part_of(progress, 0.1, 0.85), options.hands, options.upright
+    )
     shape, sizes = fit.detector.frame.shape, fit.detector.locator.sizes
     parts = fit_part_detector(
         fit.training_set.specimens, shape, sizes, options, rng, part_of(progress, 0.85, 1.0)

@@ -34,6 +34,7 @@ def choose(monkeypatch):
         monkeypatch.setattr(
             choice, "fit_gradient_detector", lambda *arguments: Fit("gradient", gradient, TrainingSet())
         )
+        monkeypatch.setattr(choice, "gather_training_set", lambda *arguments: TrainingSet())
         monkeypatch.setattr(choice, "fit_dinov2_detector", fit_deep)
         if installed:
             monkeypatch.setattr(choice, "require_backbone", lambda: None)
