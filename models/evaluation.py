@@ -8,6 +8,11 @@ from typing import Any, Protocol, get_args, runtime_checkable
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from models.accuracy.agreement import Measuring
+from models.accuracy.comparison import CAP, Comparison, Pair
+from models.accuracy.errors import capped_mean, error_figures, landmark_errors
+from models.accuracy.parked import is_parked
+from models.accuracy.scores import score
 from models.arrays import Floats, Image
 from models.detection import Detection, DetectOptions, Detector
 from models.evaluation_report import (
@@ -20,9 +25,7 @@ from models.evaluation_report import (
 )
 from models.examples import Example, Progress, TrainingError, no_progress
 from models.geometry.transforms import is_marked, span_of
-from models.landmarks.report import Error, LandmarkError
 
-CAP = 0.25  # of the span: the most that one point's error counts, so that a miss cannot swamp the mean
 THRESHOLDS = (0.05, 0.10, 0.25)
 MEASURES: tuple[tuple[Yardstick, float], ...] = tuple((y, t) for y in get_args(Yardstick) for t in THRESHOLDS)
 CANDIDATES = 100
@@ -40,22 +43,10 @@ class HasCandidates(Protocol):
 class _Outcome:
     """How one marked object fared. Arrays follow the model's landmarks, with NaN where there is no label."""
 
-    image: str
+    pair: Pair
     index: int
-    confidence: float
-    span: float
     limits: Floats  # (measures,) in pixels; NaN where the object lacks the yardstick
-    distances: Floats  # (landmarks,) in pixels; infinite if nothing was detected
     ranks: Floats | None  # (measures, landmarks) of the first matching candidate; CANDIDATES if none
-
-    @property
-    def pixels(self) -> Floats:
-        return np.minimum(self.distances, CAP * self.span)
-
-    @property
-    def found(self) -> bool:
-        placed = np.nanmedian(self.pixels) < CAP * self.span
-        return bool(placed and self.confidence >= DetectOptions.min_confidence)
 
 
 def check_evaluable(model_names: Sequence[str], examples: Sequence[Example], names: Sequence[str]) -> None:
@@ -71,45 +62,50 @@ def check_evaluable(model_names: Sequence[str], examples: Sequence[Example], nam
 
 
 def evaluate(
-    model: Detector, examples: Sequence[Example], names: Sequence[str], progress: Progress = no_progress
+    model: Detector,
+    examples: Sequence[Example],
+    names: Sequence[str],
+    progress: Progress = no_progress,
+    measuring: Measuring | None = None,
 ) -> EvaluationReport:
-    """Unmarked images are left out: nothing says that they hold no object."""
+    """Unmarked images are left out, and so are points parked in a corner."""
     check_evaluable(model.names, examples, names)
     columns = _columns(model.names, names)
     marked = [example for example in examples if len(example.objects)]
     outcomes: list[_Outcome] = []
+    parked_in = []
     for done, example in enumerate(marked):
         progress(done / len(marked), "evaluating")
-        outcomes += _score(model, example, _reordered(example.objects, columns))
+        image = example.load()
+        if (parked := is_parked(example.objects, (image.shape[1], image.shape[0]))).any():
+            parked_in.append(example.name)
+        objects = np.where(parked[..., None], np.nan, example.objects)
+        outcomes += _score(model, example.name, image, objects, columns)
+    if not outcomes:
+        raise TrainingError("Every label of the model's landmarks is parked in a corner of its image.")
 
-    pixels = np.array([outcome.pixels for outcome in outcomes])
-    percents = 100 * pixels / np.array([[outcome.span] for outcome in outcomes])
-    scored = ~np.isnan(pixels).all(axis=0)
-    notes = []
-    if unscored := [name for name, has in zip(model.names, scored, strict=True) if not has]:
+    comparison = Comparison.of(outcome.pair for outcome in outcomes)
+    landmarks = landmark_errors(comparison, model.names)
+    notes, scored = [], {landmark.name for landmark in landmarks}
+    if unscored := [name for name in model.names if name not in scored]:
         notes.append(f"Not scored, as the data set does not mark them: {', '.join(unscored)}.")
     if len(marked) < len(examples):
         notes.append(f"Unmarked images left out: {len(examples) - len(marked)}.")
+    if parked_in:
+        notes.append(
+            f"Points parked in a corner were not scored, in {len(parked_in)} images: "
+            f"{', '.join(parked_in[:10])}."
+        )
     return EvaluationReport(
-        images=len({outcome.image for outcome in outcomes}),
+        **dict(score(comparison, model.names, measuring or Measuring())),
+        images=len(set(comparison.images)),
         objects=len(outcomes),
-        found=float(np.mean([outcome.found for outcome in outcomes])),
-        error=Error(**_means(pixels, percents)),
-        landmarks=[
-            LandmarkError(name=model.names[i], **_means(pixels[:, i], percents[:, i]))
-            for i in np.flatnonzero(scored)
-        ],
-        thresholds=list(_accuracies(outcomes)),
+        found=comparison.found,
+        error=capped_mean(comparison.distances, comparison.spans[:, None]),
+        landmarks=landmarks,
+        thresholds=list(_accuracies(outcomes, comparison.distances)),
         candidates=list(_candidate_matches(outcomes)),
-        worst=[
-            ObjectError(
-                image=outcomes[i].image,
-                object=outcomes[i].index,
-                confidence=outcomes[i].confidence,
-                **_means(pixels[i], percents[i]),
-            )
-            for i in np.argsort(-np.nanmean(percents, axis=1), kind="stable")[:WORST]
-        ],
+        worst=list(_worst(outcomes, comparison)),
         notes=notes,
     )
 
@@ -126,29 +122,33 @@ def _reordered(objects: Floats, columns: list[int]) -> Floats:
     return np.where(np.array(columns)[:, None] >= 0, objects[:, columns], np.nan)
 
 
-def _score(model: Detector, example: Example, truths: Floats) -> Iterator[_Outcome]:
+def _score(
+    model: Detector, name: str, image: Image, objects: Floats, columns: list[int]
+) -> Iterator[_Outcome]:
+    truths, size = _reordered(objects, columns), (image.shape[1], image.shape[0])
     scorable = np.flatnonzero(is_marked(truths).any(axis=1))
     if not len(scorable):
         return
-    image = example.load()
     detections = model.detect(image, DetectOptions(max_objects=len(truths), min_confidence=0))
     matches = _match(truths[scorable], detections)
     places = _candidate_places(model, image) if isinstance(model, HasCandidates) else None
     for row, index in enumerate(scorable):
         truth, match = truths[index], matches.get(row)
         # One point has no span: the detected box stands in for it, or else the image.
-        extent = (match.box.width, match.box.height) if match else image.shape[:2]
-        span = span_of(example.objects[index]) or math.hypot(*extent)
+        span = span_of(objects[index]) or math.hypot(
+            *((match.box.width, match.box.height) if match else size)
+        )
         yardsticks = {"first_to_last": math.dist(truth[0], truth[-1]) or math.nan, "span": span}
         limits = np.array([threshold * yardsticks[of] for of, threshold in MEASURES])
-        distances = np.linalg.norm((match.points if match else np.inf) - truth, axis=1)
-        distances[~is_marked(truth)] = np.nan
         ranks = None
         if places is not None:
             near = np.linalg.norm(places - truth[:, None], axis=2) <= limits[:, None, None]
             ranks = np.where(near.any(axis=2), near.argmax(axis=2), CANDIDATES)
-        confidence = match.confidence if match else 0.0
-        yield _Outcome(example.name, int(index), confidence, span, limits, distances, ranks)
+        if match:
+            pair = Pair(name, size, span, truth, match.points, match.visible, match.confidence)
+        else:
+            pair = Pair(name, size, span, truth, truth * np.nan, np.zeros(len(truth), bool), 0.0)
+        yield _Outcome(pair, int(index), limits, ranks)
 
 
 def _match(truths: Floats, detections: Sequence[Detection]) -> dict[int, Detection]:
@@ -168,13 +168,23 @@ def _candidate_places(model: HasCandidates, image: Image) -> Floats:
     return places
 
 
-def _means(pixels: Floats, percents: Floats) -> dict[str, float]:
-    return {"pixels": float(np.nanmean(pixels)), "percent_of_span": float(np.nanmean(percents))}
+def _worst(outcomes: Sequence[_Outcome], comparison: Comparison) -> Iterator[ObjectError]:
+    capped = np.nanmean(np.minimum(comparison.shares, CAP), axis=1)
+    for row in np.argsort(-capped, kind="stable")[:WORST]:
+        distances, span = comparison.distances[row], comparison.spans[row]
+        yield ObjectError(
+            **dict(capped_mean(distances, span)),
+            image=comparison.images[row],
+            object=outcomes[row].index,
+            confidence=comparison.confidences[row],
+            mean=error_figures(distances, span).mean,
+        )
 
 
-def _accuracies(outcomes: Sequence[_Outcome]) -> Iterator[Accuracy]:
+def _accuracies(outcomes: Sequence[_Outcome], distances: Floats) -> Iterator[Accuracy]:
+    limits = np.array([outcome.limits for outcome in outcomes])
     for measure, (of, threshold) in enumerate(MEASURES):
-        ratios = np.concatenate([outcome.distances / outcome.limits[measure] for outcome in outcomes])
+        ratios = distances / limits[:, measure, None]
         if (known := ~np.isnan(ratios)).any():
             yield Accuracy(of=of, threshold=threshold, within=float(np.mean(ratios[known] <= 1)))
 
@@ -182,7 +192,7 @@ def _accuracies(outcomes: Sequence[_Outcome]) -> Iterator[Accuracy]:
 def _candidate_matches(outcomes: Sequence[_Outcome]) -> Iterator[CandidateMatches]:
     for measure, (of, threshold) in enumerate(MEASURES):
         ranks = [
-            outcome.ranks[measure, ~np.isnan(outcome.distances)]
+            outcome.ranks[measure, is_marked(outcome.pair.truth)]
             for outcome in outcomes
             if outcome.ranks is not None and not np.isnan(outcome.limits[measure])
         ]

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from models.landmarks.report import Error, LandmarkError
+from models.accuracy.errors import Error, LandmarkError
+from models.accuracy.scores import Scores
 
 Yardstick = Literal["first_to_last", "span"]
 
@@ -31,12 +32,15 @@ class CandidateMatches(Threshold):
 
 
 class ObjectError(Error):
+    """`pixels` and `percent_of_span` are capped means."""
+
     image: str
     object: int
     confidence: float
+    mean: Error | None = None  # uncapped; None if nothing was detected
 
 
-class EvaluationReport(BaseModel):
+class EvaluationReport(Scores):
     images: int
     objects: int
     found: float  # share of objects detected in the right place at the default confidence

@@ -4,21 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from models.accuracy.errors import Error, LandmarkError
+from models.accuracy.scores import Scores
 from models.landmarks.options import Features
 
 Point = tuple[float, float]
-Slip = Literal["exchanged", "flipped_y", "misplaced"]
-
-
-class Error(BaseModel):
-    """Mean distance from the labels."""
-
-    pixels: float
-    percent_of_span: float
-
-
-class LandmarkError(Error):
-    name: str
+Slip = Literal["exchanged", "flipped_y", "misplaced", "parked"]
 
 
 class Suspect(BaseModel):
@@ -43,16 +34,40 @@ class CanonicalSpace(BaseModel):
     examples: list[AlignedExample]
 
 
-class LandmarkReport(BaseModel):
+class HeldOutPart(BaseModel):
+    """The objects that the figures were measured on, by models that had not seen their groups."""
+
+    images: int
+    objects: int
+    groups: int
+
+
+class NextImage(BaseModel):
+    image: str
+    why: str
+
+
+class MoreLabels(BaseModel):
+    gain: tuple[float, float] | None  # the share of the error that twice the images would probably remove
+    mark_next: list[NextImage]
+    detail: str
+
+
+class LandmarkReport(Scores):
     images: int
     objects: int
     groups: int
     features: Features
     handed: bool  # the object differs from its mirror image, so mirrored ones are searched for and flagged
     validated: bool
-    error: Error | None
-    found: float | None  # share of held-out objects found at the default confidence
+    held_out: HeldOutPart | None = None
+    error: Error | None  # the mean, with each point's capped at a quarter of the span
+    guess: Error | None = None  # the same for the labels' mean place, whatever the image shows
+    usable: bool = True  # false if no better than that guess
+    problem: str | None = None  # why it is not usable, and the cure
+    found: float | None  # share of held-out objects found in the right place at the default confidence
     landmarks: list[LandmarkError]
     suspects: list[Suspect]
+    more_labels: MoreLabels | None = None
     canonical: CanonicalSpace
     notes: list[str]

@@ -12,7 +12,7 @@ from models.arrays import Complexes, Floats, Mask
 
 MOST_ROUNDS = 100
 LANDMARKS_FOR_HANDS = 5  # fewer are mirrored by a mere movement, as of a needle
-TWO_HANDS = 0.3  # the median distance to the mean shape, over that from the mean to its own mirror image
+TWO_HANDS = 0.4  # the first decile of handedness over its median; about 0.2 for shapes spread round neither
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ def find_mirrored(shapes: Floats, *, always: bool = False) -> Mask:
     """
     preshapes = _preshapes(shapes)
     mean = _mean(preshapes, reflect=True)
-    straight, mirrored = np.abs(preshapes @ mean.conj()), np.abs(preshapes @ mean)
-    spread = np.median(_distance(np.maximum(straight, mirrored)))
-    apart = len(mean) >= LANDMARKS_FOR_HANDS and spread < TWO_HANDS * _distance(np.abs(mean @ mean))
-    flipped = (mirrored > straight + 1e-9) & (always or apart)
+    hands = np.abs(preshapes @ mean.conj()) ** 2 - np.abs(preshapes @ mean) ** 2
+    weakest, usual = np.percentile(np.abs(hands), [10, 50])
+    apart = len(mean) >= LANDMARKS_FOR_HANDS and weakest > TWO_HANDS * usual
+    flipped = (hands < -1e-9) & (always or apart)
     return ~flipped if flipped.mean() > 0.5 else flipped
 
 
@@ -103,7 +103,3 @@ def _mean(preshapes: Complexes, reflect: bool) -> Complexes:
         if np.linalg.norm(mean - before) < 1e-10:
             break
     return mean
-
-
-def _distance(correlation: Floats) -> Floats:
-    return np.sqrt(2 * np.maximum(1 - correlation, 0))

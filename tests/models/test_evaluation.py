@@ -3,13 +3,16 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from models.accuracy.agreement import Measuring
 from models.detection import Box, Detection
 from models.evaluation import evaluate
 from models.examples import Example, TrainingError
 from models.landmarks.parts.candidates import Candidate
+from models.shapes.measurements import MeasurementPlan
+from models.shapes.scales import Scale
 
 NAMES = ("first", "far", "last")
-TRUTH = np.array([[0.0, 0], [200, 0], [60, 80]])  # a span of 200, and 100 from first to last
+TRUTH = np.array([[20.0, 0], [220, 0], [80, 80]])  # a span of 200, and 100 from first to last
 
 
 @dataclass
@@ -29,8 +32,8 @@ class WithCandidates(Planted):
         """`first` is right at once, `far` 7 pixels off at the twentieth try, and `last` never near."""
         wrong = [Candidate(900, 900, 0, 1, 0, False)]
         return [
-            [Candidate(0, 0, 0, 1, 0, False)],
-            [*wrong * 19, Candidate(207, 0, 0, 1, 0, False)],
+            [Candidate(20, 0, 0, 1, 0, False)],
+            [*wrong * 19, Candidate(227, 0, 0, 1, 0, False)],
             wrong * count,
         ]
 
@@ -48,7 +51,7 @@ def found(points, confidence=0.9):
 
 def examples(*objects):
     return [
-        Example(f"{n}.jpg", str(n), np.array(own), lambda n=n: np.full((9, 9), n, np.uint8))
+        Example(f"{n}.jpg", str(n), np.array(own), lambda n=n: np.full((900, 900), n, np.uint8))
         for n, own in enumerate(objects)
     ]
 
@@ -120,3 +123,36 @@ def test_a_lone_point_is_measured_by_the_detected_box():
 def test_what_cannot_be_scored_is_refused(objects, names, cause):
     with pytest.raises(TrainingError, match=cause):
         evaluate(Planted([]), examples(objects), names)
+
+
+def test_the_new_figures_are_not_capped_and_count_what_is_lost():
+    answers = [[found(TRUTH + np.array([offset, 0]))] for offset in (1, 2, 600)] + [[]]
+    report = evaluate(Planted(answers), examples(*[[TRUTH]] * 4), NAMES)
+    errors = report.errors
+    assert (errors.median.pixels, errors.mean.pixels, errors.p95.pixels) == (2, 201, 600)
+    assert (errors.points, errors.lost, errors.unanswered, errors.mean.percent_of_span) == (12, 0.5, 3, 100.5)
+    assert report.error.pixels == (1 + 2 + 50 + 50) / 4
+    assert [worst.mean and worst.mean.pixels for worst in report.worst] == [600, None, 2, 1]
+    assert "mean 201.00 px" in report.summary[0]
+    assert "3 points got no answer" in report.summary[1]
+
+
+def test_a_parked_point_is_not_scored():
+    truth = TRUTH + 100
+    report = evaluate(Planted([[found(truth)]]), examples([[*truth[:2], (1, 1)]]), NAMES)
+    assert (report.errors.points, report.errors.mean.pixels) == (2, 0)
+    assert "parked" in report.notes[-1]
+
+
+def test_limits_of_agreement_are_in_the_users_unit_and_leave_out_what_a_user_would_not_get():
+    longer = [TRUTH + np.array([[0, 0], [more, 0], [0, 0]]) for more in (0, 2, 4, 30, 30)]
+    answers = [*([found(points)] for points in longer[:3]), [found(longer[3], 0.2)], [found(longer[4])]]
+    plan = MeasurementPlan(
+        unit="mm", measurements=[{"name": "length", "kind": "distance", "landmarks": NAMES[:2]}]
+    )
+    measuring = Measuring(plan, {f"{n}.jpg": Scale(0.5) for n in range(4)})  # the last is in pixels
+    report = evaluate(Planted(answers), examples(*[[TRUTH]] * 5), NAMES, measuring=measuring)
+    (length,) = report.measurements
+    assert (length.unit, length.objects, length.empty, length.typical) == ("mm", 3, 1, 100)
+    assert (length.bias, length.lower, length.upper) == pytest.approx((1, -0.96, 2.96))
+    assert report.summary[-1].startswith("length: bias +1.0 mm, 95% limits of agreement -1.0 to +3.0 mm")

@@ -98,4 +98,6 @@ def _slips(
             )
     far &= (errors > 2 * limits) & (errors > 3 * LEAST_ERROR) & (calibration.of_points(held.cues) > 0.8)
     if far.any():
-        yield suspect("misplaced", np.flatnonzero(far).tolist(), "Far from where the other images have it.")
+        which = np.flatnonzero(far).tolist()
+        named = ", ".join(names[landmark] for landmark in which)
+        yield suspect("misplaced", which, f"{named}: far from where the other images have it.")

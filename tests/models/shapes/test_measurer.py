@@ -1,0 +1,95 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from models.geometry.transforms import apply, similarity
+from models.shapes.measurements import MeasurementPlan
+from models.shapes.measurer import Measurer, unit_of
+from models.shapes.scales import Scale
+
+NAMES = ("a", "b", "c", "d")
+BOX = np.array([[10.0, 10], [50, 10], [50, 40], [10, 40]])
+SIZE = (640, 480)
+KINDS = {
+    "distance": "ac",
+    "path": "abc",
+    "angle": "bac",
+    "ratio": "abbc",
+    "area": "abcd",
+    "centroid_size": "",
+}
+EVERY_KIND = [{"name": kind, "kind": kind, "landmarks": list(names)} for kind, names in KINDS.items()]
+RULER = {"landmarks": ["a", "b"], "length": 10}
+
+
+def measure(points, own=None, **plan):
+    measurer = Measurer(MeasurementPlan(measurements=EVERY_KIND, **plan), NAMES)
+    return measurer.measure(points[None], [measurer.scale(points, SIZE, own)])[0]
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.floats(-180, 180), st.floats(0.1, 10), st.sampled_from([1, -1]))
+def test_each_kind_is_the_same_in_any_pose_once_scaled(degrees, zoom, hand):
+    points = apply(similarity(zoom, degrees, (300, -20)), BOX * [hand, 1])
+    expected = [25, 35, math.degrees(math.atan(3 / 4)), 4 / 3, 300, 25]
+    assert measure(points, Scale(0.5 / zoom)) == pytest.approx(expected)
+
+
+def test_only_what_needs_a_missing_point_is_empty():
+    points = np.where([[0], [0], [0], [1]], np.nan, BOX)
+    assert np.isnan(measure(points)).tolist() == [False, False, False, False, True, True]
+
+
+def test_an_angle_or_ratio_of_coinciding_points_is_empty():
+    assert np.isnan(measure(BOX[[0, 0, 0, 3]])[2:4]).all()
+
+
+def test_a_ruler_gives_the_scale_and_lengths_are_empty_without_it():
+    assert measure(BOX, ruler=RULER)[[0, 5]] == pytest.approx([12.5, 0.25 * 20 * 2**0.5])  # c and d alone
+    lost = np.where([[0], [1], [0], [0]], np.nan, BOX)
+    assert np.isnan(measure(lost, ruler=RULER)[0])
+    assert measure(lost, ruler=RULER, scale=2)[0] == 100
+
+
+@pytest.mark.parametrize(
+    ("plan", "own", "expected"),
+    [
+        ({"unit": "mm"}, None, None),
+        ({}, Scale(2), Scale(2, "units", "labels")),
+        ({"unit": "mm", "ruler": RULER, "scale": 3}, Scale(2), Scale(2, "mm", "labels")),
+        ({"unit": "mm", "ruler": RULER, "scale": 3}, Scale(2, "mm", "image"), Scale(0.25, "mm", "ruler")),
+        ({"unit": "cm", "scale": 3}, Scale(2, "mm", "image"), Scale(0.2, "cm", "image")),
+        ({"unit": "µm"}, Scale(2, "mm"), Scale(2000, "µm", "labels")),
+        ({"unit": "cubits"}, Scale(2, "mm"), Scale(2, "mm", "labels")),
+        ({"unit": "px"}, Scale(2), None),
+        ({"unit": "mm", "scale": 3, "scale_image_size": (480, 640)}, None, Scale(3, "mm", "set")),
+        ({"unit": "mm", "scale": 3, "scale_image_size": (320, 240)}, None, None),
+    ],
+)
+def test_which_scale_counts(plan, own, expected):
+    assert Measurer(MeasurementPlan(**plan), NAMES).scale(BOX, SIZE, own) == expected
+
+
+def test_units():
+    assert [unit_of(kind, Scale(1, "mm")) for kind in KINDS] == ["mm", "mm", "degrees", "", "mm²", "mm"]
+    assert unit_of("area", None) == "px²"
+
+
+@pytest.mark.parametrize(
+    ("plan", "cause"),
+    [
+        ({"measurements": [{"name": "x", "kind": "angle", "landmarks": ["a", "b"]}]}, "needs 3 landmarks"),
+        ({"measurements": [{"name": "x", "kind": "distance", "landmarks": ["a", "a"]}]}, "twice"),
+        ({"measurements": [{"name": "Image", "kind": "centroid_size"}]}, "another column"),
+        ({"measurements": EVERY_KIND * 2}, "two measurements are named"),
+        ({"scale": 0}, "greater than"),
+        ({"unit": "px", "scale": 2}, "other than px"),
+    ],
+)
+def test_a_plan_that_makes_no_sense_is_refused(plan, cause):
+    with pytest.raises(ValidationError, match=cause):
+        MeasurementPlan(**plan)
