@@ -16,9 +16,12 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
+    ValidationError,
 )
 from pydantic_core import PydanticUseDefault
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from runtime.errors import Invalid
 
 MEGABYTE = 2**20
 GIGABYTE = 2**30
@@ -110,3 +113,13 @@ class Settings(BaseSettings):
     max_waiting_requests: PositiveInt = 128  # for inference, in each API process
     max_waiting_bytes: PositiveInt = GIGABYTE  # the images of those requests
     model_cache_bytes: PositiveInt = GIGABYTE  # in each process
+
+
+def read_settings(**given: Any) -> Settings:
+    """What is not given, or is None, comes from its variable."""
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        faults = ((str(fault["loc"][0]), fault["msg"]) for fault in error.errors())
+        detail = " ".join(f"{name} (LANDMARKD_{name.upper()}): {message}." for name, message in faults)
+        raise Invalid(detail, code="bad_setting") from error

@@ -1,5 +1,6 @@
 """Results drawn over their image, as PNG."""
 
+import zlib
 from collections.abc import Sequence
 
 import cv2
@@ -12,14 +13,24 @@ from models.geometry.transforms import apply, similarity
 Colour = tuple[int, int, int]  # blue, green, red
 
 LONGEST_SIDE = 1600
+_MARK = b"tEXtSoftware\0landmarkd overlay"  # a PNG chunk, by which uploads and outputs know our drawings
+_PNG_HEADER_BYTES = 33
 _MOST_LABELS = 30  # more names than this hide the object
 _FRACTION_BITS = 4  # OpenCV takes sub-pixel positions as fixed-point integers
 _INK, _WHITE, _FRAGMENT, _VOTE = (25, 25, 25), (255, 255, 255), (255, 200, 60), (255, 90, 230)
 _RED_AMBER_GREEN = np.array([(60, 60, 240), (40, 190, 255), (100, 220, 50)])
 
 
-def detections_png(image: Image, detections: Sequence[Detection], names: Sequence[str]) -> bytes:
-    """Each object's box and landmarks, from red (unsure) to green (sure), with any explanation."""
+def detections_png(
+    image: Image,
+    detections: Sequence[Detection],
+    names: Sequence[str],
+    skeleton: Sequence[Sequence[str]] = (),
+) -> bytes:
+    """Each object's box and visible landmarks, from red (unsure) to green (sure), with any explanation.
+
+    `skeleton` holds the pairs of names to join.
+    """
     sheet = _Sheet(image)
     for detection in reversed(detections):
         if detection.explanation:
@@ -28,8 +39,13 @@ def detections_png(image: Image, detections: Sequence[Detection], names: Sequenc
             for vote in detection.explanation.votes:
                 sheet.dot(vote, _VOTE, 1)
         sheet.outline(detection.box, _colour_of(detection.confidence), 1)
-        for name, point, confidence in zip(names, detection.points, detection.point_confidences, strict=True):
-            sheet.marker(point, _colour_of(confidence), name if len(names) <= _MOST_LABELS else "")
+        seen = {names[index]: index for index in np.flatnonzero(detection.visible)}
+        for ends in skeleton:
+            if all(name in seen for name in ends):
+                sheet.line(detection.points[[seen[name] for name in ends]], _WHITE, 0.7)
+        for name, index in seen.items():
+            colour = _colour_of(detection.point_confidences[index])
+            sheet.marker(detection.points[index], colour, name if len(names) <= _MOST_LABELS else "")
     found = ", ".join(f"{each.confidence:.0%}{' mirrored' * each.mirrored}" for each in detections)
     sheet.caption(f"confidence {found}" if found else "not found")
     return sheet.png()
@@ -75,9 +91,12 @@ class _Sheet:
         """A tick on the top edge shows which way is up."""
         path = np.array([(0, -0.88), (0, -1), (1, -1), (1, 1), (-1, 1), (-1, -1), (0, -1)])
         corners = apply(similarity(0.5, box.rotation, (box.cx, box.cy)), path * (box.width, box.height))
+        self.line(corners, colour, weight)
+
+    def line(self, points: Floats, colour: Colour, weight: float) -> None:
         thickness = max(1, round(1.4 * weight * self._pen))
         cv2.polylines(
-            self._picture, [self._fixed(corners)], False, colour, thickness, cv2.LINE_AA, _FRACTION_BITS
+            self._picture, [self._fixed(points)], False, colour, thickness, cv2.LINE_AA, _FRACTION_BITS
         )
 
     def dot(self, point: Floats, colour: Colour, radius: float) -> None:
@@ -93,7 +112,9 @@ class _Sheet:
         self._write(text, self._pen * np.array([8, 20]), 14)
 
     def png(self) -> bytes:
-        return cv2.imencode(".png", self._picture)[1].tobytes()
+        png = cv2.imencode(".png", self._picture)[1].tobytes()
+        chunk = (len(_MARK) - len("tEXt")).to_bytes(4) + _MARK + zlib.crc32(_MARK).to_bytes(4)
+        return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
 
     def _write(self, text: str, place: Floats, size: int) -> None:
         """White on a dark rim, which reads on any background."""

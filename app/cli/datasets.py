@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from app.cli.files import FormatOption, Output, Paths, YAxisOption, export_to, find_files, upload
+from app.cli.options import Output, Overwrite, Paths, YAxisOption
 from app.cli.session import Session, command
 
 
@@ -14,24 +14,30 @@ def list_all(session: Session) -> None:
 
 
 @command
-def add(session: Session, dataset: str, paths: Paths = None, y_axis: YAxisOption = None) -> None:
+def add(
+    session: Session,
+    dataset: str,
+    paths: Paths = None,
+    y_axis: YAxisOption = None,
+    overwrite: Overwrite = False,
+) -> None:
     """Create or extend a data set."""
-    summary = upload(session, dataset, find_files(paths or []), y_axis=y_axis)
-    session.warn(*summary["warnings"])
+    summary = session.service.dataset(dataset).add(*paths or [], y_axis=y_axis, overwrite=overwrite)
     _show(session, summary, [summary])
 
 
 @command
-def export(session: Session, dataset: str, output: Output = None, chosen: FormatOption = None) -> None:
+def export(session: Session, dataset: str, output: Output) -> None:
     """Save a data set's labels, in any format."""
-    session.warn(*session.api.call("GET", "datasets", dataset)["warnings"])
-    export_to(session, output, chosen, "datasets", dataset, "annotations")
+    stored = session.service.dataset(dataset)
+    session.warn(*stored.summary()["warnings"])
+    output.save(session, "labels", stored.write)
 
 
 @command
 def delete(session: Session, dataset: str) -> None:
     """Delete a data set. Models trained on it stay."""
-    session.api.call("DELETE", "datasets", dataset)
+    session.service.dataset(dataset).delete()
     session.show({"deleted": dataset}, f"Deleted {dataset}.")
 
 

@@ -1,11 +1,13 @@
 """`landmarkd jobs`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
-from app.cli.files import FormatOption, Output, export_to
+from app.cli.options import AllPoints, Output
 from app.cli.session import Session, command
+from landmarkd import Batch
 
 
 @command
@@ -32,14 +34,15 @@ def cancel(session: Session, job: str) -> None:
 def export(
     session: Session,
     job: str,
-    output: Output = None,
-    chosen: FormatOption = None,
+    output: Output,
+    all_points: AllPoints = False,
     corrected: Annotated[
         bool, typer.Option("--corrected", help="Prefer the labels that its data set now has.")
     ] = False,
 ) -> None:
     """Save the results of a detect job."""
-    export_to(session, output, chosen, "jobs", job, "results", corrected=corrected)
+    batch = Batch(session.service.job(job))
+    output.save(session, "results", partial(batch.write, corrected=corrected, all_points=all_points or None))
 
 
 @command

@@ -5,10 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.files import saving
+from app.cli.options import Force, Ref
 from app.cli.session import Session, command
-
-Ref = Annotated[str, typer.Argument(help="wing, wing@3 or wing@production.")]
 
 
 @command
@@ -32,16 +30,13 @@ def export(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, show_default="NAME-VERSION.landmarkd")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Save one version as a file."""
-    described = session.api.call("GET", "models", model)
-    name, version = described["name"], described["version"]
-    output = output or Path(Path(f"{name}-{version}.landmarkd").name)
-    with saving(output) as file:
-        session.api.download(file, "models", f"{name}@{version}", "file")
-    session.show(
-        {"model": name, "version": version, "output": str(output)}, f"Wrote {name}@{version} to {output}."
-    )
+    chosen = session.service.model(model)
+    output = chosen.export(output, force=force)
+    outcome = {"model": chosen.name, "version": chosen.version, "output": str(output)}
+    session.show(outcome, f"Wrote {chosen.ref} to {output}.")
 
 
 @command
@@ -51,18 +46,16 @@ def import_(
     model: Annotated[str, typer.Option("--model", "-m", help="The name to add it to.")],
 ) -> None:
     """Add an exported file as a new version."""
-    with file.open("rb") as content:
-        added = session.api.call("POST", "models", model, "versions", files={"file": content})
-    session.show(added, f"Imported {added['name']}@{added['version']}.")
+    added = session.service.import_model(file, model)
+    session.show(added.description, f"Imported {added.ref}.")
 
 
 @command
 def promote(session: Session, model: Ref, alias: str = "production") -> None:
     """Point an alias at a version. A model's bare name means its production alias."""
-    described = session.api.call("GET", "models", model)
-    name, version = described["name"], described["version"]
-    promoted = session.api.call("PUT", "models", name, "aliases", alias, json={"version": version})
-    session.show(promoted, f"{name}@{alias} is now {name}@{version}.")
+    chosen = session.service.model(model)
+    chosen.promote(alias)
+    session.show(chosen.description, f"{chosen.name}@{alias} is now {chosen.ref}.")
 
 
 @command

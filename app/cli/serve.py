@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from pydantic import ValidationError
 
 from runtime.errors import Refusal
-from runtime.settings import Settings
+
+if TYPE_CHECKING:
+    from runtime.settings import Settings
 
 DataDir = Annotated[
     Path | None,
@@ -60,15 +61,11 @@ def worker(data_dir: DataDir = None, workers: Workers = None, redis_url: RedisUr
 
 
 @contextmanager
-def _starting(**options: Any) -> Iterator[Settings]:
+def _starting(**options: Any) -> Iterator["Settings"]:
+    from runtime.settings import read_settings
+
     try:
-        yield Settings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        _give_up("; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()))
+        yield read_settings(**options)
     except Refusal as refusal:
-        _give_up(refusal.detail)
-
-
-def _give_up(reason: str) -> None:
-    typer.echo(f"Error: {reason}", err=True)
-    raise typer.Exit(2)
+        typer.echo(f"Error: {refusal.detail}", err=True)
+        raise typer.Exit(2) from None

@@ -4,19 +4,20 @@ import functools
 import inspect
 import json
 import signal
+import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
+import landmarkd
+from landmarkd.api import Api
+from landmarkd.feedback import Feedback
 from runtime.errors import Refusal
-
-if TYPE_CHECKING:
-    from app.cli.client import Client
 
 _WHERE = "Where to run"
 
@@ -28,7 +29,14 @@ class Exit(IntEnum):
     UNREACHABLE = 4
 
 
-class Session:
+class Options:
+    """Options that several commands share, as the parameters of a subclass's `__init__`.
+
+    A command takes them all by having one parameter of that class.
+    """
+
+
+class Session(Options):
     def __init__(
         self,
         as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
@@ -52,20 +60,23 @@ class Session:
         self.as_json = as_json
         self.closing = ExitStack()
         self._url, self._key, self._data_dir = url, key, data_dir
+        feedback = Feedback(shows_progress=sys.stderr.isatty())
+        self.warn, self.progress = feedback.warn, feedback.progress
 
     @functools.cached_property
-    def api(self) -> "Client":
-        from app.cli.client import local_client, remote_client
+    def service(self) -> landmarkd.Service:
+        service = landmarkd.connect(self._url, self._key, self._data_dir, progress=sys.stderr.isatty())
+        return self.closing.enter_context(service)
 
-        return self.closing.enter_context(
-            remote_client(self._url, self._key) if self._url else local_client(self._data_dir)
-        )
+    @property
+    def api(self) -> Api:
+        return self.service.api
 
     def move_to_temporary_folder(self) -> Path:
-        """From here on, `api` serves a data folder that goes when the command ends."""
+        """From here on, `service` is a private one, whose data folder goes when the command ends."""
         self._data_dir = Path(self.closing.enter_context(tempfile.TemporaryDirectory(prefix="landmarkd-")))
         self._url = None
-        del self.api
+        del self.service
         return self._data_dir
 
     def show(self, outcome: Any, *lines: str) -> None:
@@ -74,48 +85,31 @@ class Session:
     def show_table(self, outcome: Any, titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         self.show(outcome, *table_lines(titles, rows))
 
-    def warn(self, *warnings: str) -> None:
-        for warning in warnings:
-            typer.echo(f"Warning: {warning}", err=True)
-
-    @contextmanager
-    def progress(self, title: str) -> Iterator[Callable[[float, str], None]]:
-        """A bar on a terminal, and nothing elsewhere."""
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-        console = Console(stderr=True)
-        columns = (
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeElapsedColumn(),
-        )
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
-            task = bars.add_task(title, total=1)
-            yield lambda share, stage: bars.update(task, completed=share, description=stage or title)
-
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Give a function of a `Session` the session's options, and turn refusals into exit codes."""
-    shared = inspect.signature(Session).parameters
+    """Spell out the `Options` of a function of a `Session`, and turn its errors into exit codes."""
+    _, *own = inspect.signature(function).parameters.values()
+    groups = {each.name: each.annotation for each in own if _is_group(each.annotation)}
 
     @functools.wraps(function)
     def run(**arguments: Any) -> None:
         for ending in (signal.SIGTERM, signal.SIGHUP):  # tidy up as for Ctrl-C, unless under nohup
             if signal.getsignal(ending) == signal.SIG_DFL:
                 signal.signal(ending, signal.default_int_handler)
-        session = Session(**{name: arguments.pop(name) for name in shared})
+        session = _take(Session, arguments)
         try:
+            taken = {name: _take(group, arguments) for name, group in groups.items()}
             with session.closing:
-                function(session, **arguments)
+                function(session, **taken, **arguments)
         except OSError as error:
             _give_up(session, Refusal(f"{error.filename or 'A file'}: {error.strerror}.", code="bad_path"))
-        except Refusal as refusal:
-            _give_up(session, refusal)
+        except (landmarkd.Error, Refusal) as error:
+            _give_up(session, error)
 
-    _, *own = inspect.signature(function).parameters.values()
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
+    spelled = [
+        inner for each in own for inner in (_members(groups[each.name]) if each.name in groups else [each])
+    ]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*spelled, *_members(Session))]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
@@ -127,10 +121,22 @@ def table_lines(titles: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[st
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
-def _give_up(session: Session, refusal: Refusal) -> None:
+def _is_group(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Options)
+
+
+def _members(group: type[Options]) -> list[inspect.Parameter]:
+    return list(inspect.signature(group).parameters.values())
+
+
+def _take(group: type[Options], arguments: dict[str, Any]) -> Any:
+    return group(**{each.name: arguments.pop(each.name) for each in _members(group)})
+
+
+def _give_up(session: Session, error: landmarkd.Error | Refusal) -> NoReturn:
     if session.as_json:
-        session.show({"error": {"code": refusal.code, "detail": refusal.detail}})
-    typer.echo(f"Error: {refusal.detail}", err=True)
-    if refusal.code == "unreachable":
+        session.show({"error": {"code": error.code, "detail": error.detail}})
+    typer.echo(f"Error: {error.detail}", err=True)
+    if isinstance(error, landmarkd.Unreachable):
         raise typer.Exit(Exit.UNREACHABLE)
-    raise typer.Exit(Exit.REFUSED if refusal.status < 500 else Exit.FAILED)
+    raise typer.Exit(Exit.REFUSED if error.status < 500 else Exit.FAILED)

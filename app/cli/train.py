@@ -1,17 +1,17 @@
 """`landmarkd train` and `landmarkd evaluate`."""
 
-import json
-from pathlib import Path
-from typing import Annotated, Any, Literal
+import math
+from typing import Annotated, Literal
 
 import typer
 
-from app.cli.files import Files, Paths, YAxisOption, find_files
-from app.cli.running import DatasetOption, gather, run
-from app.cli.session import Session, command, table_lines
+from app.cli.options import DatasetOption, Overwrite, Paths, Ref, YAxisOption
+from app.cli.reports import report_lines
+from app.cli.session import Exit, Session, command
+from landmarkd import Job
+from landmarkd.training import Root, submit_training
+from landmarkd.working_sets import marked_set
 from store.names import check_name
-
-_MOST_SUSPECTS = 20
 
 
 @command
@@ -27,7 +27,17 @@ def train(
         ),
     ] = None,
     features: Annotated[
-        Literal["gradient", "dinov2"] | None, typer.Option(show_default="whichever validates best")
+        Literal["gradient", "dinov2", "network"] | None, typer.Option(show_default="whichever validates best")
+    ] = None,
+    hands: Annotated[
+        Literal["one", "both"] | None,
+        typer.Option(
+            help="Whether the object also comes as its mirror image.", show_default="as in training"
+        ),
+    ] = None,
+    upright: Annotated[
+        bool | None,
+        typer.Option(help="Whether the object mostly stands one way up.", show_default="as in training"),
     ] = None,
     seed: Annotated[int | None, typer.Option(show_default="0")] = None,
     option: Annotated[
@@ -35,87 +45,58 @@ def train(
     ] = None,
     dataset: DatasetOption = None,
     y_axis: YAxisOption = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Learn landmarks from marked images, or a context from one box."""
     check_name(model, "model")
-    files = find_files(paths or [])
-    asked = {"features": features, "seed": seed} | dict(map(_parse_option, option or []))
-    options = {name: value for name, value in asked.items() if value is not None}
-    roots = [_parse_root(text, files) for text in root or []]
-    summary = gather(session, files, dataset, y_axis=y_axis)
-    if roots:
-        job = run(session, "context", summary["name"], model, options, root=roots[0], roots=roots[1:])
-    else:
-        session.warn(*summary["warnings"])
-        job = run(session, "landmarks", summary["name"], model, options)
-    report = job["result"]["report"]
-    title = f"Trained {job['model']}@{job['version']}"
-    lines = (
-        [f"{title} on {report['used']} of {report['images']} images."]
-        if roots
-        else _training_lines(title, report)
-    )
+    options = {"features": features, "hands": hands, "upright": upright, "seed": seed}
+    options |= dict(map(_parse_option, option or []))
+    roots = [_parse_root(text) for text in root or []]
+    with marked_set(session.api, paths or [], dataset, y_axis, overwrite) as marked:
+        job = submit_training(marked, model, roots, options).finish()
+    report, ref = job.result["report"], f"{model}@{job.result['version']}"
+    used = f"{report['used']} of " if roots else ""
     session.show(
-        {"job": job["id"], **job["result"], "warnings": summary["warnings"]}, *lines, *report["notes"]
+        {"job": job.id, **job.result, "warnings": marked.warnings},
+        f"Trained {ref} on {used}{report['images']} images.",
+        *report_lines(report),
     )
+    if not report.get("usable", True):
+        typer.echo(f"Error: {report['problem']} {ref} is kept, but is not the default version.", err=True)
+        raise typer.Exit(Exit.FAILED)
 
 
 @command
 def evaluate(
     session: Session,
-    model: Annotated[str, typer.Argument(help="wing, wing@3 or wing@production.")],
+    model: Ref,
     paths: Paths = None,
     dataset: DatasetOption = None,
     y_axis: YAxisOption = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Measure a model's error on marked images that it was not trained on."""
-    session.api.call("GET", "models", model)
-    summary = gather(session, find_files(paths or []), dataset, y_axis=y_axis)
-    session.warn(*summary["warnings"])
-    job = run(session, "evaluate", summary["name"], model, {})
-    report = job["result"]["report"]
+    ref = session.service.model(model).ref
+    with marked_set(session.api, paths or [], dataset, y_axis, overwrite) as marked:
+        session.warn(*marked.warnings)
+        job = Job.submit(session.api, "evaluate", marked.name, ref, {}).finish()
+    report = job.result["report"]
     session.show(
-        {"job": job["id"], **job["result"], "warnings": summary["warnings"]},
-        f"{job['model']}@{job['version']} on {report['images']} images:",
-        *_error_lines("Mean error", report),
-        *report["notes"],
+        {"job": job.id, **job.result, "warnings": marked.warnings},
+        f"{ref} on {report['images']} images:",
+        *report_lines(report),
     )
 
 
-def _training_lines(title: str, report: dict[str, Any]) -> list[str]:
-    suspects = [f"Check {each['image']}: {each['detail']}" for each in report["suspects"]]
-    if len(suspects) > _MOST_SUSPECTS:
-        suspects[_MOST_SUSPECTS:] = [f"and {len(suspects) - _MOST_SUSPECTS} more labels, which --json lists."]
-    return [
-        f"{title} on {report['images']} images.",
-        *_error_lines("Cross-validated error", report),
-        *suspects,
-    ]
-
-
-def _error_lines(title: str, report: dict[str, Any]) -> list[str]:
-    if not (error := report["error"]):
-        return []
-    worst = sorted(report["landmarks"], key=lambda each: -each["percent_of_span"])[:5]
-    rows = [(each["name"], f"{each['pixels']:.2f}", f"{each['percent_of_span']:.2f}") for each in worst]
-    return [
-        f"{title}: {error['pixels']:.2f} px, {error['percent_of_span']:.2f}% of the object's span.",
-        *([f"Found: {report['found']:.0%} of the objects."] if report["found"] is not None else []),
-        *table_lines(("worst landmarks", "px", "% of span"), rows),
-    ]
-
-
-def _parse_root(text: str, files: Files) -> dict[str, Any]:
+def _parse_root(text: str) -> Root:
     image, _, box = text.rpartition(":")
     try:
-        sides = dict(zip(("x", "y", "width", "height"), map(float, box.split(",")), strict=True))
-        json.dumps(sides, allow_nan=False)
+        x, y, width, height = map(float, box.split(","))
     except ValueError:
-        raise typer.BadParameter(f"{text!r} is not IMAGE:X,Y,W,H.", param_hint="--root") from None
-    sent_as = (
-        (name for name, path in files.items() if path.samefile(image)) if Path(image).is_file() else iter(())
-    )
-    return {"image": next(sent_as, image), **sides}
+        x = y = width = height = math.nan
+    if not math.isfinite(x + y + width + height):
+        raise typer.BadParameter(f"{text!r} is not IMAGE:X,Y,W,H.", param_hint="--root")
+    return image, x, y, width, height
 
 
 def _parse_option(text: str) -> tuple[str, str]:

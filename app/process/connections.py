@@ -1,4 +1,7 @@
-"""Bounds on a request's headers. Uvicorn sets none, and reads them before any key is checked."""
+"""Bounds on a request's headers. Uvicorn sets none, and reads them before any key is checked.
+
+It has no public hook for this, so pyproject.toml bounds its version. tests/app/test_limits.py guards it.
+"""
 
 import asyncio
 from typing import Any

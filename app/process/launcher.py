@@ -17,12 +17,12 @@ from pydantic import SecretStr
 from redis.connection import parse_url
 
 from app.api.access import require_safe_access
+from app.process.data_folder import prepare_data_folder
 from app.process.supervisor import Child, Supervisor
 from runtime.errors import Invalid
 from runtime.logs import configure_logging
 from runtime.process import configure_process
 from runtime.settings import Settings
-from store.files import make_folder
 from worker.presence import record_end
 
 
@@ -67,12 +67,7 @@ def _check_shared_state(settings: Settings) -> None:
         parse_url(settings.redis_url.get_secret_value() if settings.redis_url else "")
     except ValueError:
         raise Invalid("REDIS_URL must look like redis://host:6379/0, rediss://... or unix://...") from None
-    try:
-        make_folder(settings.data_dir)
-    except OSError as error:
-        raise Invalid(f"The data folder {settings.data_dir} cannot be made: {error.strerror}.") from error
-    if not os.access(settings.data_dir, os.W_OK):
-        raise Invalid(f"The data folder {settings.data_dir} is not writable.")
+    prepare_data_folder(settings)
 
 
 def _as_variables(settings: Settings) -> dict[str, str]:

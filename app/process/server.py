@@ -4,6 +4,7 @@ import socket
 import sys
 
 import uvicorn
+from fastapi import FastAPI
 
 from app.api.main import create_app
 from app.process.connections import BoundedProtocol
@@ -12,12 +13,9 @@ from runtime.process import configure_process
 from runtime.settings import Settings
 
 
-def main() -> None:
-    settings = Settings()
-    configure_process(settings)
-    configure_logging(settings.log_level)
+def create_server(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
-        create_app(settings),
+        app,
         http=BoundedProtocol,
         log_config=None,
         log_level="warning",
@@ -26,7 +24,14 @@ def main() -> None:
         timeout_keep_alive=75,  # longer than a front end's, which would otherwise reuse a closed connection
         timeout_graceful_shutdown=5,  # an open event stream never ends by itself
     )
-    uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
+    return uvicorn.Server(config)
+
+
+def main() -> None:
+    settings = Settings()
+    configure_process(settings)
+    configure_logging(settings.log_level)
+    create_server(create_app(settings)).run([socket.socket(fileno=int(sys.argv[1]))])
 
 
 if __name__ == "__main__":

@@ -23,7 +23,10 @@ LANDMARKD = Path(sys.executable).with_name("landmarkd")
 @pytest.fixture
 def start(tmp_path):
     own = {name: value for name, value in os.environ.items() if not name.startswith("LANDMARKD_")}
-    environment = own | {"LANDMARKD_DATA_DIR": str(tmp_path / "home")}
+    environment = own | {
+        "LANDMARKD_DATA_DIR": str(tmp_path / "home"),
+        "XDG_STATE_HOME": str(tmp_path / "state"),
+    }
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return lambda line: subprocess.Popen([LANDMARKD, *line.split()], cwd=tmp_path, env=environment, **pipes)
 
@@ -70,8 +73,9 @@ def photos(tmp_path):
 def assert_photos_were_done(tmp_path, errors):
     assert_tps_marks(tmp_path / "results.tps", [50, 51])
     text = (tmp_path / "results.tps").read_text()
-    assert "IMAGE=fish-050.jpg\nID=A1\nSCALE=0.25\n" in text
-    assert text.endswith("-1 -1\nIMAGE=torn.jpg\nID=torn\n")
+    first, _, torn = (set(record.splitlines()) for record in text.split("LM=")[1:])
+    assert {"IMAGE=fish-050.jpg", "ID=A1", "SCALE=0.25"} <= first
+    assert {"-1 -1", "IMAGE=torn.jpg", "ID=torn"} <= torn
     assert "torn.jpg" in errors and "notes.txt" in errors
     assert sorted(path.name for path in (tmp_path / "checked").glob("[!.]*")) == [
         "fish-050.png",
@@ -128,9 +132,24 @@ def test_models_jobs_and_evaluation_against_a_server(
 def test_overlays_among_the_photos_are_not_taken_for_specimens(landmarkd, server, fish_model, tmp_path):
     write(tmp_path / "photos", fish_files([50], marked=False))
     line = f"detect {fish_model} photos --url {server.url} --json"
+    (tmp_path / "photos/checked").mkdir()
     landmarkd(f"{line} --overlays photos/checked")
     assert (tmp_path / "photos/checked/fish-050.png").exists()
     assert json.loads(landmarkd(line)[0])["images"] == 1
+
+
+def test_no_output_replaces_a_file_of_the_user(landmarkd, server, fish_model, tmp_path):
+    write(tmp_path / "photos", {"hand.tps": b"LM=0\nIMAGE=a.png\n"})
+    Image.fromarray(draw_fish(50).image).save(tmp_path / "photos/a.png")
+    write(tmp_path / "originals", {"a.png": (tmp_path / "photos/a.png").read_bytes()})
+    before = {path: path.read_bytes() for path in tmp_path.glob("*/*")}
+    line = f"detect {fish_model} photos --url {server.url}"
+    for output in ("-o photos/hand.tps", "--overlays originals"):
+        assert "--force" in landmarkd(f"{line} {output}", exit_code=2)[1]
+    assert before == {path: path.read_bytes() for path in tmp_path.glob("*/*")}
+    landmarkd(f"{line} -o photos/hand.tps --force")
+    landmarkd(f"{line} -o photos/hand.tps")
+    assert_tps_marks(tmp_path / "photos/hand.tps", [50])
 
 
 def test_a_box_trains_a_context(landmarkd, server, tmp_path):

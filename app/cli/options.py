@@ -1,0 +1,66 @@
+"""Options that several commands share."""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import IO, Annotated, Literal
+
+import typer
+
+from app.cli.session import Options, Session
+from landmarkd.outputs import Kind, choose_format, saving
+
+Format = Literal["csv", "tps", "coco", "coco-results", "dlib", "yolo", "deeplabcut", "measurements"]
+
+Ref = Annotated[str, typer.Argument(help="wing, wing@3 or wing@production.")]
+Paths = Annotated[
+    list[Path] | None,
+    typer.Argument(exists=True, help="Folders, images, label files or ZIPs.", show_default=False),
+]
+DatasetOption = Annotated[
+    str | None, typer.Option("--dataset", help="Use this stored data set, and keep any files given in it.")
+]
+YAxisOption = Annotated[
+    Literal["up", "down"] | None, typer.Option(help="Which way y runs in a CSV of X1,Y1 columns.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Let the files replace labels that were edited by hand.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that landmarkd did not write.")]
+AllPoints = Annotated[
+    bool, typer.Option("--all-points", help="Also write points that are hidden or outside the image.")
+]
+
+
+class Output(Options):
+    """Where labels or results go, and in which format."""
+
+    def __init__(
+        self,
+        output: Annotated[
+            Path | None,
+            typer.Option(
+                "--output",
+                "-o",
+                dir_okay=False,
+                help="A .csv, .tps, .json (COCO), .xml (dlib) or .zip (YOLO) file.",
+                show_default="standard output",
+            ),
+        ] = None,
+        chosen: Annotated[
+            Format | None, typer.Option("--format", help="Whatever the file's extension.")
+        ] = None,
+        force: Force = False,
+    ) -> None:
+        self.path, self.format, self.force = output, choose_format(output, chosen), force
+
+    def open(self, kind: Kind) -> AbstractContextManager[IO[bytes]]:
+        return saving(self.path, kind, self.force) if self.path else nullcontext(sys.stdout.buffer)
+
+    def save(self, session: Session, kind: Kind, write: Callable[[IO[bytes], str], None]) -> None:
+        """All that an export does. `write` is given the file and the format."""
+        with self.open(kind) as file:
+            write(file, self.format)
+        if self.path:
+            session.show({"output": str(self.path), "format": self.format}, f"Wrote {self.path}.")

@@ -1,0 +1,75 @@
+"""The private service of `landmarkd.connect()` and the command line: the API and its jobs in one process.
+
+It needs no Redis. It says where it listens on standard output, and ends when its standard input does.
+"""
+
+import json
+import os
+import socket
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import NoReturn
+
+from runtime.errors import Refusal
+from runtime.process import configure_process
+from runtime.settings import Settings, read_settings
+
+_PRIVATE = {"detect_key": None, "redis_url": None, "warm_up": False, "api_processes": 1}
+
+
+def main() -> NoReturn:
+    try:
+        settings = read_settings().model_copy(update=_PRIVATE)
+        configure_process(settings)
+        _serve(settings)
+    except Refusal as refusal:
+        _greet(code=refusal.code, detail=refusal.detail)
+    os._exit(0)  # a job's thread would hold up an ordinary exit
+
+
+def _serve(settings: Settings) -> None:
+    """Its imports wait for `configure_process`."""
+    from app.api.main import create_app
+    from app.process.data_folder import prepare_data_folder
+    from app.process.server import create_server
+    from store.datasets.store import DatasetStore
+    from store.files import sweep
+    from store.jobs.store import JobStore
+    from worker.queue import Dispatcher
+    from worker.runner import run_job
+
+    runner, dispatched = ThreadPoolExecutor(1, "job"), []
+
+    class OwnDispatcher(Dispatcher):
+        def dispatch(self, *job_ids: str) -> None:
+            for job_id in job_ids:
+                dispatched.append(job_id)
+                runner.submit(run_job, settings, job_id)
+
+    prepare_data_folder(settings)
+    sweep(settings.data_dir)
+    app = create_app(settings)
+    app.state.dispatcher = OwnDispatcher(settings)
+    listener = socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=create_server(app).run, args=([listener],), daemon=True).start()
+    _greet(url=f"http://127.0.0.1:{listener.getsockname()[1]}")
+
+    os.read(sys.stdin.fileno(), 1)
+    for job_id in dispatched:
+        with suppress(Refusal):
+            JobStore(settings).cancel(job_id)
+    for folder in (settings.data_dir / "datasets").glob(f"temporary-{os.getpid()}-*"):
+        with suppress(Refusal):
+            DatasetStore(settings).delete(folder.name)
+
+
+def _greet(**greeting: str) -> None:
+    with suppress(BrokenPipeError):
+        print(json.dumps(greeting), flush=True)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # nobody reads on, so the pipe would fill
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""The Python client of landmarkd.
+
+    with landmarkd.connect() as service:
+        model = service.train("wings/", model="wing")
+        points = model.detect("new.jpg")[0].points
+
+It speaks HTTP and imports none of the server's packages.
+"""
+
+from landmarkd.batch import Batch
+from landmarkd.dataset import Dataset
+from landmarkd.errors import Error, JobFailed, NotFound, Unreachable
+from landmarkd.job import Job
+from landmarkd.model import Model
+from landmarkd.objects import Box, FoundObject, ImageResult
+from landmarkd.service import Service, connect
+
+__all__ = [
+    "Batch",
+    "Box",
+    "Dataset",
+    "Error",
+    "FoundObject",
+    "ImageResult",
+    "Job",
+    "JobFailed",
+    "Model",
+    "NotFound",
+    "Service",
+    "Unreachable",
+    "connect",
+]

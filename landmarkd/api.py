@@ -1,0 +1,81 @@
+"""Calls to the HTTP API, with its problem documents raised as errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import IO, Any
+from urllib.parse import quote
+
+import httpx
+
+from landmarkd.errors import Error, NotFound, Unreachable
+from landmarkd.feedback import Feedback
+from landmarkd.private import PrivateService
+
+_TIMEOUT = httpx.Timeout(600, connect=10)
+
+
+class Api:
+    """A path is given part by part, after /v1. Query parameters that are None are left out."""
+
+    def __init__(
+        self, url: str, key: str | None, feedback: Feedback, private: PrivateService | None = None
+    ) -> None:
+        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self.feedback, self.private = feedback, private
+        try:
+            self._http = httpx.Client(
+                base_url=self.url,
+                headers={"Authorization": f"Bearer {key.strip()}"} if key else {},
+                timeout=None if private else _TIMEOUT,
+                trust_env=not private,  # no proxy stands between a process and its child
+                verify=not private,  # it speaks no TLS, and loading the certificates takes long
+            )
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise Error(f"The URL or the key cannot be used: {error}", "bad_url") from error
+
+    def call(self, method: str, *path: str, **request: Any) -> Any:
+        """The JSON reply. `request` is as httpx takes it: params, json, content, files, headers."""
+        with self.open(method, *path, **request) as response:
+            return response.json() if response.read() else None
+
+    def download(self, file: IO[bytes], *path: str, **params: Any) -> None:
+        with self.open("GET", *path, params=params) as response:
+            file.writelines(response.iter_bytes())
+
+    @contextmanager
+    def open(self, method: str, *path: str, **request: Any) -> Iterator[httpx.Response]:
+        """A successful reply whose body has not been read."""
+        if self._http.is_closed:
+            raise Error("The connection is closed. Work inside its `with` block, or connect again.", "closed")
+        address = "/".join((self.url, "v1", *(quote(part, safe="@", errors="replace") for part in path)))
+        params = without_none(request.pop("params", {})) or None
+        try:
+            with self._http.stream(method, address, params=params, **request) as response:
+                if not response.is_success:
+                    raise _as_error(response)
+                yield response
+        except httpx.TransportError as error:
+            ending = self.private and self.private.ending()
+            detail = ending or f"{self._http.base_url.netloc.decode()} does not answer: {error}"
+            raise Unreachable(detail, "unreachable", HTTPStatus.SERVICE_UNAVAILABLE) from error
+
+    def close(self) -> None:
+        self._http.close()
+        if self.private:
+            self.private.stop()
+
+
+def without_none(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _as_error(response: httpx.Response) -> Error:
+    response.read()
+    status = response.status_code
+    try:
+        problem = response.json()
+        kind = NotFound if status == HTTPStatus.NOT_FOUND else Error
+        return kind(problem["detail"], problem["code"], status)
+    except (ValueError, KeyError, TypeError):  # from a proxy, or some other server
+        return Unreachable(f"{response.url.path} answered {status}.", "unreachable", status)

@@ -1,0 +1,145 @@
+"""A stored set of images and their labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from landmarkd.api import Api, without_none
+from landmarkd.errors import Error
+from landmarkd.images import Picture, file_bytes
+from landmarkd.objects import Floats
+from landmarkd.outputs import Location, choose_format, saving
+from landmarkd.uploads import Files, find_files, given_singly, upload
+
+_PAGE = 1000
+
+
+class Dataset:
+    """The first images that are added create it."""
+
+    def __init__(self, api: Api, name: str) -> None:
+        self.api, self.name = api, name
+        self.warnings: list[str] = []  # of the last upload or summary
+        self._sent: Files = {}
+        self._label_tags: dict[str, str] = {}
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}>"
+
+    def summary(self) -> dict[str, Any]:
+        """`name`, the counts `images` and `annotated`, `landmarks` in order, and `warnings`."""
+        return self._noting_warnings(self.api.call("GET", "datasets", self.name))
+
+    def add(self, *paths: Location, y_axis: str | None = None, overwrite: bool = False) -> dict[str, Any]:
+        """Add folders, images, label files or ZIPs. Labels edited by hand stay, unless `overwrite`."""
+        files = find_files(paths)
+        summary = self.send(files, y_axis=y_axis, overwrite=overwrite, take=given_singly(files, paths))
+        self.api.feedback.warn(*self.warnings)
+        return summary
+
+    def send(self, files: Files, **query: Any) -> dict[str, Any]:
+        """Upload files under the given names."""
+        self._sent |= files
+        return self._noting_warnings(upload(self.api, self.name, files, **query))
+
+    def add_image(
+        self,
+        name: str,
+        image: Picture,
+        points: ArrayLike | None = None,
+        landmarks: Sequence[str] | None = None,
+    ) -> None:
+        """Add one image, such as an array, and perhaps its labels, as `set_labels` takes them."""
+        self.api.call("POST", "datasets", self.name, "files", files={"files": (name, file_bytes(image))})
+        if points is not None:
+            self.set_labels(name, points, landmarks)
+
+    def images(self, annotated: bool | None = None) -> Iterator[str]:
+        """The images' names, in order."""
+        for offset in count(0, _PAGE):
+            query = {"annotated": annotated, "offset": offset, "limit": _PAGE}
+            page = self.api.call("GET", "datasets", self.name, "images", params=query)
+            yield from (item["name"] for item in page["items"])
+            if offset + _PAGE >= page["total"]:
+                return
+
+    def name_of(self, image: Location) -> str:
+        """The name that a file was added under. Anything else is taken to be a name already."""
+        if Path(image).is_file():
+            return next((name for name, path in self._sent.items() if path.samefile(image)), str(image))
+        return str(image)
+
+    def labels(self, image: str) -> Floats:
+        """(objects, landmarks, 2), with NaN for a missing point."""
+        objects = self._call_labels("GET", image)["objects"]
+        if not objects:
+            return np.empty((0, len(self.summary()["landmarks"]), 2))
+        return np.array([[point or (np.nan, np.nan) for point in points] for points in objects], float)
+
+    def set_labels(self, image: str, points: ArrayLike, landmarks: Sequence[str] | None = None) -> None:
+        """`points` is (landmarks, 2) or (objects, landmarks, 2), with NaN for a missing point.
+
+        `landmarks` names them, if they are not in the set's order. After `labels(image)`, this is refused
+        if someone has changed them meanwhile.
+        """
+        array = np.asarray(points, float)
+        if array.size and (array.ndim not in (2, 3) or array.shape[-1] != 2):
+            detail = (
+                f"The points have the shape {array.shape}, not (landmarks, 2) or (objects, landmarks, 2)."
+            )
+            raise Error(detail, "bad_points")
+        objects = [
+            [point.tolist() if np.isfinite(point).all() else None for point in each]
+            for each in (array.reshape(-1, *array.shape[-2:]) if array.size else [])
+        ]
+        body = {"objects": objects, "landmarks": None if landmarks is None else list(landmarks)}
+        headers = without_none({"If-Match": self._label_tags.get(image)})
+        self._call_labels("PUT", image, json=body, headers=headers)
+
+    def set_landmarks(
+        self, landmarks: Sequence[str], renames: Mapping[str, str] | None = None, discard: bool = False
+    ) -> None:
+        """Name or reorder the landmarks. `renames` maps old names to new; `discard` lets marked ones go."""
+        body = {"landmarks": list(landmarks), "renames": renames and dict(renames), "discard": discard}
+        self.api.call("PUT", "datasets", self.name, "landmarks", json=without_none(body))
+
+    def set_measurements(self, plan: Mapping[str, Any]) -> None:
+        """Define the set's unit, scale and named measurements. They travel with models trained on it."""
+        self.api.call("PUT", "datasets", self.name, "measurements", json=plan)
+
+    def changes(self) -> Any:
+        """What has replaced or deleted labels, newest first."""
+        return self.api.call("GET", "datasets", self.name, "changes")
+
+    def undo(self, change: int | str) -> Any:
+        return self.api.call("POST", "datasets", self.name, "changes", str(change), "undo")
+
+    def export(self, path: Location, format: str | None = None, *, force: bool = False) -> None:
+        """Save the labels in `format`, or the one that the extension tells."""
+        format = choose_format(path, format)
+        with saving(path, "labels", force) as file:
+            self.write(file, format)
+
+    def write(self, file: IO[bytes], format: str = "csv") -> None:
+        self.api.download(file, "datasets", self.name, "annotations", format=format)
+
+    def delete(self, forever: bool = False) -> None:
+        """Models that were trained on the set stay."""
+        self.api.call("DELETE", "datasets", self.name, params={"forever": forever or None})
+
+    def _noting_warnings(self, summary: dict[str, Any]) -> dict[str, Any]:
+        self.warnings = summary["warnings"]
+        return summary
+
+    def _call_labels(self, method: str, image: str, **request: Any) -> dict[str, Any]:
+        with self.api.open(
+            method, "datasets", self.name, "labels", params={"image": image}, **request
+        ) as reply:
+            reply.read()
+            if "etag" in reply.headers and (method == "GET" or image in self._label_tags):
+                self._label_tags[image] = reply.headers["etag"]
+            return reply.json()

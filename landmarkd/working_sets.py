@@ -1,0 +1,80 @@
+"""The data set that a job works on: a stored one, or a temporary one that holds the files given."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from landmarkd.api import Api
+from landmarkd.dataset import Dataset
+from landmarkd.errors import Error
+from landmarkd.outputs import Location, written_as
+from landmarkd.uploads import Files, find_files, given_singly, is_label_file
+
+_MOST_TAKEN = 100  # names that go in an address
+
+
+@contextmanager
+def marked_set(
+    api: Api,
+    paths: Sequence[Location],
+    stored: Dataset | str | None,
+    y_axis: str | None = None,
+    overwrite: bool = False,
+) -> Iterator[Dataset]:
+    """For training or evaluating: images and their labels."""
+    files = find_files(paths)
+    with _stored_or_temporary(api, files, stored) as dataset:
+        if files:
+            dataset.send(files, y_axis=y_axis, overwrite=overwrite, take=given_singly(files, paths))
+        else:
+            dataset.summary()
+        yield dataset
+
+
+@contextmanager
+def batch_set(api: Api, files: Files, stored: Dataset | str | None) -> Iterator[Dataset]:
+    """For detecting. Labels are not needed, so no fault in a file of them stops the work."""
+    images = {name: path for name, path in files.items() if not is_label_file(name)}
+    tps = {name: path for name, path in files.items() if name.lower().endswith(".tps")}
+    with _stored_or_temporary(api, images, stored) as dataset:
+        summary = dataset.send(images, keep_damaged=True) if images else dataset.summary()
+        if not summary["images"]:
+            raise Error("There are no images to work on, only labels.", "no_files")
+        warn = api.feedback.warn
+        if others := sorted(files.keys() - images.keys() - tps.keys()) + summary.get("skipped", []):
+            warn(f"Files that are not images were passed over ({len(others):,}), such as {others[0]}.")
+        if replaced := summary.get("replaced"):
+            warn(f"Labels in a ZIP replaced those of {len(replaced):,} images, such as {replaced[0]}.")
+        if tps and stored:  # it may be an earlier result, or would undo corrections
+            warn(f"{next(iter(tps))} is not kept. For its labels, ID and SCALE, use `datasets add`.")
+        elif tps:
+            _carry_specimens(dataset, tps)
+        yield dataset
+
+
+@contextmanager
+def _stored_or_temporary(api: Api, files: Files, stored: Dataset | str | None) -> Iterator[Dataset]:
+    if stored is not None:
+        yield stored if isinstance(stored, Dataset) else Dataset(api, stored)
+        return
+    if not files:
+        raise Error(
+            "There are no images to work on. Give a folder of them, or a data set (--dataset).", "no_files"
+        )
+    # A private service removes those that bear its process id, should this process be killed.
+    owner = f"{api.private.pid}-" if api.private else ""
+    dataset = Dataset(api, f"temporary-{owner}{secrets.token_hex(6)}")
+    try:
+        yield dataset
+    finally:
+        with suppress(Error):  # tidying up must not hide the reason for it
+            dataset.delete(forever=True)
+
+
+def _carry_specimens(dataset: Dataset, tps: Files) -> None:
+    """Their ID and SCALE pass on to the results. An earlier result gives way to any other TPS file."""
+    others = {name: path for name, path in tps.items() if written_as(path) != "results"}
+    try:
+        dataset.send(others or tps, take=list(others or tps)[:_MOST_TAKEN])
+    except Error as error:
+        dataset.api.feedback.warn(f"ID and SCALE are not carried over. {error.detail}")

@@ -1,0 +1,53 @@
+"""`landmarkd.connect()` with no URL, as a user's script runs it."""
+
+import json
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+import landmarkd
+from app.demo.samples import fish_files
+from benchmarks.service import is_running, wait_until
+
+SCRIPT = """
+import sys, landmarkd, models
+assert models.MINE and not {"app", "worker", "store", "runtime"} & sys.modules.keys()
+with landmarkd.connect(data_dir="data") as service:
+    service.train("fish", model="fish", features="gradient")
+"""
+
+
+def test_a_killed_script_leaves_no_service_job_or_data_set(tmp_path):
+    for package in ("app", "models", "store"):
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").write_text("MINE = True")
+    (tmp_path / "fish").mkdir()
+    for name, content in fish_files(range(8)).items():
+        (tmp_path / "fish" / name).write_bytes(content)
+    with psutil.Popen([sys.executable, "-c", SCRIPT], cwd=tmp_path, stderr=subprocess.PIPE) as script:
+        assert b"%" in script.stderr.readline()  # of progress
+        (child,) = script.children()
+        script.kill()
+        wait_until(lambda: not is_running(child), 30)
+    (record,) = tmp_path.glob("data/jobs/records/*/job.json")
+    assert json.loads(record.read_text())["status"] == "cancelled"
+    assert not list(tmp_path.glob("data/datasets/temporary*"))
+
+
+def test_the_service_ends_with_the_block(tmp_path):
+    with landmarkd.connect(data_dir=tmp_path) as service:
+        child = psutil.Process(service.api.private.pid)
+        assert service.models() == []
+        with landmarkd.connect(service.api.url) as stranger, pytest.raises(landmarkd.Error, match="key"):
+            stranger.models()
+    assert not is_running(child)
+    with pytest.raises(landmarkd.Error, match="`with` block"):
+        service.models()
+
+
+def test_a_bad_setting_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("LANDMARKD_MAX_PIXELS", "many")
+    with pytest.raises(landmarkd.Error, match="LANDMARKD_MAX_PIXELS"):
+        landmarkd.connect(data_dir=tmp_path)
