@@ -5,9 +5,9 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,7 +15,8 @@ from bs4 import UnicodeDammit
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import MEGABYTE, Settings
-from store.datasets.image_names import uploaded_name
+from store.datasets.image_names import tidy, uploaded_name
+from store.formats.predictions import RESULTS_MARK
 from store.media.kinds import HEAD_BYTES
 
 _FILES_PER_IMAGE = 4  # room for a label file each, and the twins that macOS adds
@@ -33,6 +34,8 @@ class Member:
     size: int
     file: IO[bytes]
     in_bulk: bool  # it came in a ZIP or a folder, where other files are to be expected
+    asked_for: bool  # the user gave it by itself, so it is taken whatever it holds
+    holds_results: bool = False  # a ZIP that we exported, left packed
 
     def read(self, most: int, setting: str) -> bytes:
         if self.size > most:
@@ -43,8 +46,9 @@ class Member:
 
 
 class Unpacker:
-    def __init__(self, settings: Settings, scratch: Path) -> None:
+    def __init__(self, settings: Settings, scratch: Path, asked_for: Collection[str] = ()) -> None:
         self._settings, self._scratch = settings, scratch
+        self._asked_for = set(map(tidy, asked_for))
         self._sent = self._bytes = self._files = 0
 
     def members(self, files: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Member]:
@@ -55,7 +59,10 @@ class Unpacker:
             file.seek(0)
             self._sent += size
             if "/" not in name or not is_system_file(name):
-                yield from self._expand(Member(name, file.read(HEAD_BYTES), size, file, "/" in name), 0)
+                asked_for = "/" not in name or name in self._asked_for
+                yield from self._expand(
+                    Member(name, file.read(HEAD_BYTES), size, file, "/" in name, asked_for), 0
+                )
 
     def _expand(self, member: Member, depth: int) -> Iterator[Member]:
         if not member.head.startswith(_ZIP):
@@ -79,6 +86,10 @@ class Unpacker:
         if any(entry.filename in _OFFICE_MEMBERS for entry in entries):
             yield outer
             return
+        holds_results = archive.comment == RESULTS_MARK.encode()
+        if holds_results and not outer.asked_for:
+            yield replace(outer, holds_results=True)
+            return
         self._count(outer.name, entries)
         for entry in entries:
             if entry.filename.endswith(("/", "\\")):
@@ -98,7 +109,8 @@ class Unpacker:
                 content = archive.open(entry)
                 head = content.read(HEAD_BYTES)
             with content:
-                yield from self._expand(Member(name, head, entry.file_size, content, True), depth + 1)
+                member = Member(name, head, entry.file_size, content, True, holds_results)
+                yield from self._expand(member, depth + 1)
 
     def _count(self, name: str, entries: list[zipfile.ZipInfo]) -> None:
         """Sizes as declared, which reading never goes past."""

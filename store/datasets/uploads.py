@@ -2,11 +2,12 @@
 
 import hashlib
 import posixpath
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
 from typing import IO, Any, NamedTuple
@@ -15,24 +16,21 @@ from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
 from store.datasets.archives import Member, Unpacker
 from store.datasets.image_names import tidy, uploaded_name
+from store.datasets.label_files import LabelFiles
 from store.datasets.landmark_names import Source
+from store.datasets.summary import warning
+from store.datasets.upload_options import UploadOptions
 from store.files import sync
-from store.formats.reading import FORMATS, read_annotations
-from store.formats.records import Annotations, Unreadable, YAxis
+from store.formats.deeplabcut import is_by_product
+from store.formats.predictions import is_overlay
+from store.formats.reading import FORMATS
 from store.media.images import displayed_size
-from store.media.kinds import IMAGE_KINDS, is_picture
+from store.media.kinds import image_kind, is_picture
+from store.media.metadata import image_facts
 
 Files = Iterable[tuple[str, IO[bytes]]]
-_LABELS = (".tps", ".pts")  # can be nothing else
 _THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
-
-
-@dataclass
-class UploadOptions:
-    y_axis: YAxis | None = None
-    keep_damaged: bool = False  # for a batch, which reports such images and needs no labels
-    overwrite: bool = False  # files may replace labels that were edited by hand
-    take: frozenset[str] = frozenset()  # files that the user named, read even if they hold predictions
+_AUGMENTED_COPY = re.compile(r"([^/]+)\.rf\.\w+\.\w+$")  # as Roboflow names them
 
 
 class StagedImage(NamedTuple):
@@ -53,49 +51,52 @@ class Upload:
     sources: list[Source] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    _by_products: list[str] = field(default_factory=list)
+    _showing_patients: list[str] = field(default_factory=list)
 
     def read(self, files: Files) -> None:
+        labels = LabelFiles(self.settings, self.options, self.sources, self.skipped)
         with ThreadPoolExecutor(_THREADS) as pool:
             pending: deque[Future[StagedImage]] = deque()
-            for count, (name, data, embedded) in enumerate(self._pictures(files), 1):
+            for count, (name, data, embedded) in enumerate(self._pictures(files, labels), 1):
                 check_image_count(count - len(self.sources), self.settings)
                 pending.append(pool.submit(self._stage, name, data, embedded))
                 if len(pending) > _THREADS:
                     self.images.append(pending.popleft().result())
             self.images += [future.result() for future in pending]
-        if not self.images and not self.sources:
+        labels.finish()
+        self.warnings += [
+            *labels.warnings(),
+            *warning("Overlays, plots and other copies were passed over", self._by_products),
+            *warning("DICOM files that say their pixels show a patient's details", self._showing_patients),
+        ]
+        if not (self.images or self.sources or self._by_products or labels.predictions):
             found = f" ({', '.join(self.skipped[:5])})" if self.skipped else ""
-            raise Invalid(
-                f"The upload{found} holds no image, and no labels as {FORMATS}.", code="empty_upload"
-            )
+            cause = "".join(labels.unread_labels()) or f"Labels are read as {FORMATS}."
+            raise Invalid(f"The upload{found} holds no image, and no labels. {cause}", code="empty_upload")
 
-    def _pictures(self, files: Files) -> Iterator[tuple[str, bytes, bool]]:
+    def _pictures(self, files: Files, labels: LabelFiles) -> Iterator[tuple[str, bytes, bool]]:
         """Gives the images, and takes in the annotation files that lie between them."""
-        for member in Unpacker(self.settings, self.folder).members(files):
-            if is_picture(member.name, member.head):
-                data = member.read(self.settings.max_image_bytes, "LANDMARKD_MAX_IMAGE_BYTES")
-                yield member.name, data, False
-            elif annotations := self._annotations(member):
-                self.sources.append((member.name, replace(annotations, embedded_image=None)))
-                if data := annotations.embedded_image or b"":
-                    yield _embedded_name(member.name, annotations.records[0].image), data, True
-            elif member.in_bulk and (self.options.keep_damaged or not member.name.lower().endswith(_LABELS)):
-                self.skipped.append(member.name)
-            else:
-                kinds = f"{IMAGE_KINDS} image, a ZIP, or labels as {FORMATS}"
-                cause = f"is not a {kinds}" if member.size else "is empty"
-                raise Invalid(f"{member.name} {cause}.", code="unknown_format")
+        for member in Unpacker(self.settings, self.folder, self.options.take).members(files):
+            if member.holds_results:
+                labels.predictions.append(member.name)
+            elif not member.asked_for and (is_overlay(member.head) or is_by_product(member.name)):
+                self._by_products.append(member.name)
+            elif is_picture(member.name, member.head):
+                if (data := self._picture(member)) is not None:
+                    yield member.name, data, False
+            elif (annotations := labels.take(member)) and (data := annotations.embedded_image):
+                yield _embedded_name(member.name, annotations.records[0].image), data, True
 
-    def _annotations(self, member: Member) -> Annotations | None:
-        if b"\0\0" in member.head:  # no text, so leave it packed
-            return None
-        data = member.read(self.settings.max_annotation_bytes, "LANDMARKD_MAX_ANNOTATION_BYTES")
-        try:
-            return read_annotations(data, member.name, self.options.y_axis, self.settings.max_landmarks)
-        except Unreadable:
-            if not (self.options.keep_damaged and member.in_bulk):
-                raise
-            return None
+    def _picture(self, member: Member) -> bytes | None:
+        data = member.read(self.settings.max_image_bytes, "LANDMARKD_MAX_IMAGE_BYTES")
+        if member.in_bulk and image_kind(data) == "dicom":
+            from store.media import dicom
+
+            if dicom.holds_no_picture(data):
+                self.skipped.append(member.name)
+                return None
+        return data
 
     def _stage(self, name: str, data: bytes, embedded: bool) -> StagedImage:
         try:
@@ -104,11 +105,29 @@ class Upload:
             if not self.options.keep_damaged:
                 raise
             height = width = 0
+        if image_kind(data) == "dicom" or (
+            not image_kind(data) and name.lower().endswith((".dcm", ".dicom"))
+        ):
+            data = self._without_patient(name, data)
         digest = hashlib.sha256(data).hexdigest()
         with suppress(FileExistsError), (self.folder / digest).open("xb") as file:
             file.write(data)
         sync(self.folder / digest)
-        return StagedImage(name, digest, width, height, embedded)
+        group = {"group": copy[1]} if (copy := _AUGMENTED_COPY.search(name)) else {}
+        return StagedImage(name, digest, width, height, embedded, image_facts(data) | group)
+
+    def _without_patient(self, name: str, data: bytes) -> bytes:
+        """What is never stored cannot be downloaded. Of a file that does not parse, nothing is kept."""
+        from store.media import dicom
+
+        try:
+            if dicom.shows_patient_details(data):
+                self._showing_patients.append(name)
+            return dicom.anonymous(data)
+        except Exception:
+            if not self.options.keep_damaged:
+                raise Invalid(f"{name} has damaged DICOM tags.", code="bad_image") from None
+            return dicom.EMPTY
 
 
 def check_image_count(count: int, settings: Settings) -> None:

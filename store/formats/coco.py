@@ -1,15 +1,17 @@
-"""COCO keypoints."""
+"""Reads COCO keypoints."""
 
 import json
-from typing import Annotated, Any, TextIO
+from collections import Counter
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from models.arrays import Floats
-from store.formats.records import Annotations, Record, Table, Unreadable, numbered_names
+from store.formats.limits import Limits
+from store.formats.numbers import Cells, read_points
+from store.formats.records import Annotations, Record, Specimen, Unreadable, numbered_names
 
-_LABELLED = 2  # the flag of a visible point; 1 is hidden but placed, 0 is missing
+HIDDEN, VISIBLE = 1, 2  # flags of a placed point; 0 is a missing one
 _Side = Annotated[int | None, Field(ge=0, lt=2**31)]
 
 
@@ -18,18 +20,25 @@ class _Image(BaseModel):
     file_name: str
     width: _Side = None
     height: _Side = None
-    group: str | int = ""
+    group: str | int = ""  # this and the rest are ours
+    empty: bool = False
+    scale: Any = None
+    unit: Any = None
 
 
 class _Object(BaseModel):
+    id: int | str | None = None
     image_id: int | str
     category_id: int | str | None = None
-    keypoints: list[float | None] | None = None
+    keypoints: list[float | str | None] | None = None
 
 
 class _Category(BaseModel):
     id: int | str
+    name: Any = "object"
+    supercategory: Any = None
     keypoints: list[str | int] | None = None
+    skeleton: Any = None
 
 
 class _Document(BaseModel):
@@ -42,64 +51,84 @@ def recognises(document: dict[str, Any]) -> bool:
     return "images" in document and "annotations" in document
 
 
-def read(document: dict[str, Any]) -> Annotations:
+def read(document: dict[str, Any], limits: Limits) -> Annotations:
+    _check_counts(document, limits)
     coco = _Document.model_validate(document)
     marked = [(f"annotations[{i}]", each) for i, each in enumerate(coco.annotations) if each.keypoints]
-    listed = _listed_names(coco.categories, {str(each.category_id) for _, each in marked})
+    categories = _categories_in_use(coco.categories, {str(each.category_id) for _, each in marked})
+    usual = next(iter(categories.values()), None)
+    listed = _names(usual) if usual else ()
     names = listed or numbered_names(len(marked[0][1].keypoints or ()) // 3 if marked else 0)
-    files: dict[str, str] = {}
+    images: dict[str, _Image] = {}
     records = []
     for index, image in enumerate(coco.images):
-        if files.setdefault(str(image.id), image.file_name) != image.file_name:
+        if images.setdefault(str(image.id), image).file_name != image.file_name:
             raise Unreadable(f"images[{index}]: two images have the id {image.id}.")
         size = (image.width, image.height) if image.width and image.height else None
-        records.append(Record(image.file_name, f"images[{index}]", group=str(image.group), size=size))
+        facts: dict[str, Any] = {"group": str(image.group), "size": size, "negative": image.empty}
+        records.append(Record(image.file_name, f"images[{index}]", specimen=_specimen(image, usual), **facts))
     for where, each in marked:
-        if str(each.image_id) not in files:
+        if str(each.image_id) not in images:
             raise Unreadable(f"{where}: no image has the id {each.image_id}.")
-        values = np.array(each.keypoints, float)
-        if len(values) != 3 * len(names):
-            raise Unreadable(f"{where}: keypoints has {len(values)} numbers, not 3 for each of {len(names)}.")
-        triples = values.reshape(-1, 3)
-        points = np.where(triples[:, 2:] > 0, triples[:, :2], np.nan)
-        records.append(Record(files[str(each.image_id)], where, names, points))
+        image, values = images[str(each.image_id)], each.keypoints or []
+        records.append(_record(where, image, values, names, each.id, categories.get(str(each.category_id))))
     bare = len(coco.annotations) - len(marked)
     notes = [f"{bare} annotations without keypoints were not read"] if bare else []
-    return Annotations(names, records, "listed" if listed else "numbered", notes=notes)
+    skeleton = _skeleton(usual.skeleton, listed) if usual else ()
+    return Annotations(names, records, "listed" if listed else "numbered", notes=notes, skeleton=skeleton)
 
 
-def write(table: Table, file: TextIO) -> None:
-    category = {"id": 1, "name": "object", "keypoints": table.landmarks, "skeleton": []}
-    file.write(f'{{"info": {{}}, "categories": [{json.dumps(category)}],\n"annotations": [')
-    images, count = [], 0
-    for image_id, row in enumerate(table.rows, 1):
-        image = {"id": image_id, "file_name": row.image, "width": row.width, "height": row.height}
-        images.append(json.dumps(image | ({"group": row.group} if row.group else {})))
-        for index, points in enumerate(row.objects):
-            count += 1
-            score = {"score": row.confidences[index]} if row.confidences else {}
-            entry = {"id": count, "image_id": image_id, "category_id": 1, **_geometry(points), **score}
-            file.write(("\n" if count == 1 else ",\n") + json.dumps(entry))
-    file.write('],\n"images": [\n' + ",\n".join(images) + "]}\n")
+def _check_counts(document: dict[str, Any], limits: Limits) -> None:
+    """Before the whole is validated, which takes far longer."""
+    if isinstance(objects := document["annotations"], list):
+        counts = Counter(str(each.get("image_id")) for each in objects if isinstance(each, dict))
+        for image, count in counts.most_common(1):
+            limits.count(f"image {image}", count)
 
 
-def _listed_names(categories: list[_Category], used: set[str]) -> tuple[str, ...]:
-    with_points = [each for each in categories if each.keypoints]
-    chosen = [each for each in with_points if str(each.id) in used] or with_points[:1]
-    lists = {tuple(str(name).strip() for name in each.keypoints or ()) for each in chosen}
-    if len(lists) > 1:
+def _record(
+    where: str, image: _Image, values: list[Any], names: tuple[str, ...], key: Any, category: _Category | None
+) -> Record:
+    place = f"{where} ({image.file_name[:200]})"
+    if len(values) != 3 * len(names):
+        raise Unreadable(f"{place}: keypoints has {len(values)} numbers, not 3 for each of {len(names)}.")
+    table = np.array(values, object).reshape(-1, 3)
+    flags = read_points(Cells(place, table[:, [2, 2]].ravel().tolist(), names))[:, 0]
+    points = read_points(Cells(place, table[:, :2].ravel().tolist(), names))
+    points[~(flags > 0)] = np.nan
+    # By place and not by name, so that it outlives a rename, and a point that someone moves is visible.
+    specimen = _specimen(image, category, id=key, hidden=points[flags == HIDDEN].tolist())
+    return Record(image.file_name, where, names, points, specimen=specimen)
+
+
+def _specimen(image: _Image, category: _Category | None, **more: Any) -> Specimen:
+    kept = {"image_id": image.id, **more}
+    if category:
+        described = category.model_dump(include={"id", "name", "supercategory"})
+        kept["category"] = {key: value for key, value in described.items() if isinstance(value, int | str)}
+    scaled = isinstance(image.scale, int | float) and isinstance(image.unit, str)
+    return Specimen("", *((str(image.scale), image.unit) if scaled else ("", "")), json.dumps(kept))
+
+
+def _names(category: _Category) -> tuple[str, ...]:
+    return tuple(str(name).strip() for name in category.keypoints or ())
+
+
+def _categories_in_use(categories: list[_Category], used: set[str]) -> dict[str, _Category]:
+    """By id, with those that name their keypoints first."""
+    named = [each for each in categories if each.keypoints]
+    chosen = [each for each in named if str(each.id) in used] or named[:1]
+    if len(set(map(_names, chosen))) > 1:
         ids = ", ".join(str(each.id) for each in chosen)
         raise Unreadable(f"categories {ids} have different keypoints; a data set has one kind of object.")
-    return lists.pop() if lists else ()
+    return {str(each.id): each for each in chosen + [each for each in categories if str(each.id) in used]}
 
 
-def _geometry(points: Floats) -> dict[str, Any]:
-    placed = points[np.isfinite(points[:, 0])]
-    width, height = np.ptp(placed, axis=0).round(6).tolist()
-    return {
-        "keypoints": [n for x, y in points.tolist() for n in ((x, y, _LABELLED) if x == x else (0, 0, 0))],
-        "num_keypoints": len(placed),
-        "bbox": [*placed.min(axis=0).tolist(), width, height],
-        "area": round(width * height, 3),
-        "iscrowd": 0,
-    }
+def _skeleton(lines: Any, names: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    """COCO counts from 1, and some files from 0. A skeleton that fits neither is left out."""
+    try:
+        first = min(1, *(end for line in lines for end in line))
+        by_number = dict(enumerate(names, 0 if first == 0 else 1))
+        return tuple((by_number[start], by_number[end]) for start, end in lines)
+    except (TypeError, ValueError, KeyError):
+        return ()

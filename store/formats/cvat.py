@@ -35,7 +35,7 @@ def read(root: Element) -> Annotations:
 
     records = []
     for number, image in enumerate(root.iterfind("image"), 1):
-        name = attribute(image, "name", f"image {number}")
+        name = _in_its_subset(attribute(image, "name", f"image {number}"), image.get("subset", ""))
         records.append(Record(name, f"image {name}", size=stated_size(image)))
         if tag == "skeleton":
             objects = [skeleton.findall("points") for skeleton in image.iterfind(tag)]
@@ -50,6 +50,12 @@ def read(root: Element) -> Annotations:
     declared = {label.findtext("name", ""): rank for rank, label in enumerate(root.iterfind("meta//label"))}
     names = sorted(names_in_order_of_appearance(records), key=lambda name: declared.get(name, len(declared)))
     return Annotations(tuple(names), records, "placed", notes=notes)
+
+
+def _in_its_subset(name: str, subset: str) -> str:
+    """A project's export has a folder for each subset, and names repeat across them."""
+    is_implied = subset.lower() in ("", "default") or name.startswith(f"{subset}/")
+    return name if is_implied else f"{subset}/{name}"
 
 
 def _by_group(image: Element) -> list[list[Element]]:
@@ -73,6 +79,7 @@ def _record(image: str, parts: list[Element], *, numbered: bool) -> Record:
 
 
 def _points(shape: Element, where: str) -> Floats:
+    where = f"{where}: {shape.get('label', 'a shape')[:40]}"
     pairs = [pair.split(",") for pair in attribute(shape, "points", where).split(";")]
     if any(len(pair) != 2 for pair in pairs):
         raise Unreadable(f"{where}: points must be written x,y;x,y.")

@@ -1,9 +1,30 @@
-"""DeepLabCut's CSV, with its header rows scorer, [individuals,] bodyparts and coords."""
+"""DeepLabCut's CSV, with its header rows scorer, [individuals,] bodyparts and coords, and its project."""
 
+import csv
+import re
+from typing import TextIO
+
+import numpy as np
+
+from store.datasets.image_names import tidy
+from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
-from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
-from store.formats.sheets import Sheet
+from store.formats.records import (
+    Annotations,
+    Record,
+    Table,
+    Unreadable,
+    listing,
+    names_in_order_of_appearance,
+)
+from store.formats.sheets import Sheet, as_text_cell, from_text_cell
+from store.formats.yaml_files import parse_yaml, texts
 
+_FRAMES = re.compile(r"(?:^|/)(labeled-data/[^/]+/[^/]+)$")
+_BY_PRODUCT = re.compile(
+    r"(^|/)(labeled-data/[^/]+_labeled|plot-poses"
+    r"|(training-datasets|(dlc-models|evaluation-results)(-pytorch)?)/iteration-\d+)/"
+)
 _SCENERY = "single"  # the "individual" that holds points which belong to no animal
 
 
@@ -11,18 +32,75 @@ def is_header(row: list[str]) -> bool:
     return row[0].lower() == "scorer" and len(row) > 2
 
 
-def read(sheet: Sheet) -> Annotations:
+def is_by_product(name: str) -> bool:
+    """Of a project folder: frames with the labels drawn on, plots, and merged copies of the labels."""
+    return _BY_PRODUCT.search(name) is not None
+
+
+def is_project_file(text: str) -> bool:
+    return all(f"\n{key}:" in text for key in ("bodyparts", "skeleton"))
+
+
+def read_project_file(text: str) -> Annotations:
+    """Its skeleton. The landmarks are those of the label files."""
+    lines = parse_yaml(text).get("skeleton")
+    pairs = map(texts, lines if isinstance(lines, list) else [])
+    return Annotations(
+        (), [], "listed", skeleton=tuple((pair[0], pair[1]) for pair in pairs if len(pair) == 2)
+    )
+
+
+def read(sheet: Sheet, limits: Limits) -> Annotations:
     animals, index_width = _columns_of_animals(sheet)
     scenery = animals.pop(_SCENERY, {}) if len(animals) > 1 else {}
     layouts = [(tuple(parts), [i for pair in parts.values() for i in pair]) for parts in animals.values()]
-    records, coordinates = [], []
+    limits.check_landmarks(max(map(len, animals.values())))
+    records, coordinates, repeats = [], [], []
+    marked_at: dict[str, str] = {}
     for where, row in sheet.rows:
-        for names, columns in layouts:
-            coordinates.append(cells := Cells(where, [row[column] for column in columns]))
-            records.append(Record("/".join(row[:index_width]), where, names, read_points(cells)))
+        image = tidy(from_text_cell("/".join(row[:index_width])))
+        limits.count(image, len(layouts))
+        cells = [
+            Cells(f"{where} ({image[:200]})", [row[i] for i in columns], names) for names, columns in layouts
+        ]
+        objects = [Record(image, where, tuple(each.names), read_points(each)) for each in cells]
+        is_marked = any(np.isfinite(each.points).any() for each in objects)
+        if (
+            is_marked and marked_at.setdefault(image, where) != where
+        ):  # one row holds all of a frame's animals
+            repeats.append(f"{where} repeats {marked_at[image]}")
+        else:
+            records += objects
+            coordinates += cells
     refuse_ambiguous_marks(coordinates, commas_expected=sheet.commas_expected)
     notes = [f"points that belong to no animal were not read: {', '.join(scenery)}"] if scenery else []
+    notes += [f"of the rows of one frame, the first was read: {listing(repeats)}"] if repeats else []
     return Annotations(names_in_order_of_appearance(records[: len(layouts)]), records, "listed", notes=notes)
+
+
+def write(table: Table, file: TextIO) -> None:
+    rows = list(table.rows)
+    animals = max([1, *(len(row.objects) for row in rows)])
+    coords = ["x", "y", "likelihood"][: 2 + table.predicted]
+    columns = [
+        ("landmarkd", f"individual{animal}", as_text_cell(name), coord)
+        for animal in range(1, animals + 1)
+        for name in table.landmarks
+        for coord in coords
+    ]
+    writer = csv.writer(file, lineterminator="\n")
+    for level, title in enumerate(("scorer", "individuals", "bodyparts", "coords")):
+        if title != "individuals" or animals > 1:
+            writer.writerow([title, *(column[level] for column in columns)])
+    for row in rows:
+        values = np.full((animals, len(table.landmarks), len(coords)), np.nan)
+        values[: len(row.objects), :, :2] = row.objects
+        if table.predicted:  # DeepLabCut's tools drop a point without a likelihood, so a correction has 1
+            likelihoods = 1 if row.point_confidences is None else row.point_confidences
+            values[: len(row.objects), :, 2] = np.where(np.isfinite(row.objects[..., 0]), likelihoods, 0)
+        in_project = _FRAMES.search(table.folder + row.image)
+        cells = [value if value == value else "" for value in values.ravel().tolist()]
+        writer.writerow([as_text_cell(in_project[1] if in_project else row.image), *cells])
 
 
 def _columns_of_animals(sheet: Sheet) -> tuple[dict[str, dict[str, tuple[int, int]]], int]:
@@ -35,7 +113,14 @@ def _columns_of_animals(sheet: Sheet) -> tuple[dict[str, dict[str, tuple[int, in
     axes = [title.lower() for title in headers.get("coords", [])]
     if "bodyparts" not in headers or "x" not in axes:
         raise Unreadable(f"{sheet.where}: the rows 'bodyparts' and 'coords' must follow 'scorer'.")
-    owners = list(zip(headers.get("individuals", [""] * len(axes)), headers["bodyparts"], axes, strict=False))
+    owners = list(
+        zip(
+            headers.get("individuals", [""] * len(axes)),
+            map(from_text_cell, headers["bodyparts"]),
+            axes,
+            strict=False,
+        )
+    )
     animals: dict[str, dict[str, tuple[int, int]]] = {}
     for column, (animal, part, axis) in enumerate(owners):
         if axis == "x":

@@ -35,6 +35,10 @@ def to_displayed(points: Floats, frame: int, width: int, height: int, orientatio
     return _reverse(points[..., ::-1] if orientation in _TRANSPOSED else points, width, height, orientation)
 
 
+def ignoring_orientation(frame: Frame) -> Frame:
+    return {Frame.DISPLAYED: Frame.UNTURNED, Frame.Y_UP: Frame.UNTURNED_Y_UP}.get(frame, frame)
+
+
 def to_unturned(points: Floats, width: int, height: int, orientation: int) -> Floats:
     points = _reverse(points, width, height, orientation)
     return points[..., ::-1] if orientation in _TRANSPOSED else points

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Base64Bytes, BaseModel, Field
 
+from store.formats.limits import Limits
 from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
 
 
@@ -28,14 +29,17 @@ def recognises(document: dict[str, Any]) -> bool:
     return "shapes" in document and "imagePath" in document
 
 
-def read(document: dict[str, Any]) -> Annotations:
+def read(document: dict[str, Any], limits: Limits) -> Annotations:
     labelme = _Document.model_validate(document)
     groups = defaultdict(list)
     for index, shape in enumerate(labelme.shapes):
         if shape.shape_type == "point":
             if len(shape.points) != 1:
-                raise Unreadable(f"shapes[{index}]: a point must have one position.")
+                raise Unreadable(
+                    f"shapes[{index}] ({labelme.path[:200]}): {shape.label!r} needs one position."
+                )
             groups[shape.group_id].append(shape)
+    limits.count(labelme.path, len(groups))
     size = (labelme.width, labelme.height) if labelme.width and labelme.height else None
     records = [Record(labelme.path, "imagePath", size=size)]
     for group, shapes in groups.items():

@@ -19,6 +19,7 @@ _THOUSANDS_MARK = re.compile(r"(?<=\d)(?:[\s']|,(?=\d{3}\.)|\.(?=\d{3},))(?=\d{3
 class Cells(NamedTuple):
     where: str
     texts: Sequence[str]  # x, y, x, y, ...
+    names: Sequence[str] = ()  # of the points
 
 
 def read_points(cells: Cells) -> Floats:
@@ -26,7 +27,7 @@ def read_points(cells: Cells) -> Floats:
     try:
         values = np.array(cells.texts, float)
     except ValueError:
-        values = np.array([_number(text, cells.where) for text in cells.texts])
+        values = np.array([_number(cells, place) for place in range(len(cells.texts))])
     return values.reshape(-1, 2)
 
 
@@ -49,12 +50,15 @@ def _ungrouped(text: str) -> str:
     return _THOUSANDS_MARK.sub("", unicodedata.normalize("NFKC", text))
 
 
-def _number(text: str, where: str) -> float:
+def _number(cells: Cells, place: int) -> float:
+    text = str(cells.texts[place])
     if text.strip().lower() in _MISSING:
         return np.nan
     try:
         return float(_ungrouped(text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
+        name = cells.names[place // 2][:40] if cells.names else ""
+        where = f"{cells.where}: {name}_{'xy'[place % 2]}" if name else cells.where
         raise Unreadable(
             f"{where}: {text[:40]!r} is not a plain number. Leave a missing point empty, or write NA."
         ) from None

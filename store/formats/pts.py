@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
 from store.formats.records import Annotations, Record, Unreadable, numbered_names
 
@@ -14,13 +15,14 @@ def recognises(text: str) -> bool:
     return _COUNT.search(text) is not None
 
 
-def read(text: str, stem: str) -> Annotations:
+def read(text: str, stem: str, limits: Limits) -> Annotations:
     lines: list[Cells] = []
     count, where = None, ""
     for number, line in enumerate(text.split("\n"), 1):
         if count is None:
             if match := _COUNT.match(line):
                 count, where = int(match[1]), f"line {number}"
+                limits.check_landmarks(count)
         elif len(pair := line.strip().strip("{}").split()) == 2:
             lines.append(Cells(f"line {number}", pair))
         elif pair:
@@ -31,5 +33,7 @@ def read(text: str, stem: str) -> Annotations:
         raise Unreadable(f"{where} announces {count} points, but {len(lines)} follow.")
     refuse_ambiguous_marks(lines)
     names = numbered_names(count)
-    points = np.round(np.reshape([read_points(line) for line in lines], (-1, 2)) - 1, 9)
+    named = (line._replace(names=[name]) for line, name in zip(lines, names, strict=True))
+    points = np.reshape([read_points(line) for line in named], (-1, 2))
+    points = np.round(points - points.any(), 9)  # a record of zeros stays one, and so is unmarked
     return Annotations(names, [Record(stem, where, names, points)], "numbered")

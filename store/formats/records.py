@@ -1,17 +1,22 @@
 """What every reader gives and every writer takes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats
+from models.shapes.measurements import MeasurementPlan
+from models.shapes.scales import Scale
 from runtime.errors import Invalid
 from store.formats.frames import Frame
 from store.formats.frames import flip_y as flip_y
 
 YAxis = Literal["up", "down"]
+# "listed": the file names every landmark. "placed": it names only those that someone placed.
+# "numbered": it has no names, so only the order counts.
+Naming = Literal["listed", "placed", "numbered"]
 
 
 class Specimen(NamedTuple):
@@ -20,7 +25,7 @@ class Specimen(NamedTuple):
     id: str = ""  # TPS's ID
     scale: str = ""  # units to a pixel, as written
     unit: str = ""  # empty where the file does not say, as in TPS
-    coco: dict[str, Any] | None = None  # the ids, category and hidden points of a COCO annotation
+    coco: str = ""  # JSON: the ids, category and hidden points of a COCO annotation
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Record:
     specimen: Specimen | None = None
     size: tuple[int, int] | None = None  # of the image, where the file states it
     negative: bool = False  # the file says that the image holds no object
+    stored_as: str = ""  # the image's name within the labelling tool, which the user may have instead
 
 
 @dataclass(frozen=True)
@@ -43,14 +49,11 @@ class Annotations:
 
     landmarks: tuple[str, ...]
     records: list[Record]
-    # "listed": the file names every landmark. "placed": it names only those that someone placed.
-    # "numbered": it has no names, so only the order counts.
-    naming: Literal["listed", "placed", "numbered"]
+    naming: Naming
     frame: Frame = Frame.DISPLAYED
     notes: list[str] = field(default_factory=list)  # what was left out
     embedded_image: bytes | None = None  # of the first record
     skeleton: tuple[tuple[str, str], ...] = ()  # lines between landmarks
-    predicted: bool = False  # a model wrote it, not a person
 
     @property
     def y_up(self) -> bool:
@@ -73,12 +76,17 @@ class Row:
     orientation: int = 1  # EXIF's
     default_id: str = ""  # for a TPS record that came without one
     read_file: Callable[[], bytes] | None = None  # for the formats that pack the images too
+    scale: Scale | None = None  # the image's own
 
-    def specimen(self, index: int) -> Specimen:
-        """An object without a scale of its own has its image's."""
-        own = self.specimens[index] if index < len(self.specimens) else Specimen()
-        scaled = next((each for each in (own, *self.specimens) if each.scale), own)
-        return own._replace(scale=scaled.scale, unit=scaled.unit)
+    def marked(self) -> list[int]:
+        """The objects that have a point. All those of a predicted one may be hidden."""
+        return np.flatnonzero(np.isfinite(self.objects).any(axis=(1, 2))).tolist()
+
+    def all_confidences(self, index: int) -> list[float]:
+        """An object's, and then its landmarks'. NaN where there is none, as for a correction."""
+        if not self.confidences or self.point_confidences is None:
+            return [np.nan] * (1 + self.objects.shape[1])
+        return [self.confidences[index], *self.point_confidences[index].tolist()]
 
     def or_blank(self) -> Floats:
         """For tables, in which an image without objects keeps its row."""
@@ -93,6 +101,8 @@ class Table:
     rows: Iterable[Row]
     predicted: bool = False
     skeleton: tuple[tuple[str, str], ...] = ()
+    plan: MeasurementPlan = field(default_factory=MeasurementPlan)
+    folder: str = ""  # holds all the images, and is left out of their names
 
 
 class Unreadable(Invalid):
@@ -104,6 +114,10 @@ class Unreadable(Invalid):
 def numbered_names(count: int, prefix: str = "lm") -> tuple[str, ...]:
     digits = max(2, len(str(count)))
     return tuple(f"{prefix}{number:0{digits}}" for number in range(1, count + 1))
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def names_in_order_of_appearance(records: Iterable[Record]) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """Tables as spreadsheets save and open them."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -34,6 +33,11 @@ def find_sheet(text: str, is_header: Callable[[list[str]], bool]) -> Sheet | Non
     return None
 
 
+def lines(text: str) -> Iterator[str]:
+    """One at a time, so that a file past a limit is never split whole."""
+    return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+
 def as_text_cell(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
@@ -44,7 +48,7 @@ def from_text_cell(cell: str) -> str:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(lines(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):

@@ -5,9 +5,20 @@ import re
 from typing import TextIO
 
 from store.formats.frames import Frame
+from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
-from store.formats.records import Annotations, Record, Table, Unreadable, YAxis, numbered_names
+from store.formats.records import (
+    Annotations,
+    Naming,
+    Record,
+    Specimen,
+    Table,
+    Unreadable,
+    YAxis,
+    numbered_names,
+)
 from store.formats.sheets import Sheet, as_text_cell, from_text_cell
+from store.measurements.rows import row_scales
 
 _NAMED = re.compile(r"(?P<name>.+)[_. -](?P<axis>[xy])", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?P<axis>[xy])[_. ]?(?P<name>\d{1,9})", re.IGNORECASE)
@@ -29,16 +40,21 @@ def is_header(row: list[str]) -> bool:
     return sum(bool(_NAMED.fullmatch(title) or _NUMBERED.fullmatch(title)) for title in row) >= 2
 
 
-def read(sheet: Sheet, y_axis: YAxis | None) -> Annotations:
+def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
     named = sum(bool(_NAMED.fullmatch(title)) for title in sheet.header) >= 2
     pairs = _coordinate_columns(sheet, _NAMED if named else _NUMBERED)
+    limits.check_landmarks(len(pairs))
+    naming: Naming = "listed"
     if not named:
         pairs = dict(sorted(pairs.items(), key=lambda pair: int(pair[0])))
-    names = tuple(pairs) if named else numbered_names(len(pairs))
+        numbers = list(map(int, pairs))
+        naming = "numbered" if numbers[0] < 2 and numbers[-1] - numbers[0] == len(pairs) - 1 else "placed"
+    names = numbered_names(len(pairs)) if naming == "numbered" else tuple(pairs)
     columns = [column for pair in pairs.values() for column in pair]
     titles = [re.sub(r"[_. -]", "", title.lower()) for title in sheet.header]
     image = _image_column(titles, sheet.where)
     group = titles.index("group") if "group" in titles else None
+    scale = [titles.index("scale"), titles.index("unit")] if {"scale", "unit"} <= set(titles) else []
     if not named and y_axis is None:
         raise Unreadable(
             f"{sheet.where}: columns such as X1,Y1 do not say whether y runs up from the bottom, as in "
@@ -49,28 +65,40 @@ def read(sheet: Sheet, y_axis: YAxis | None) -> Annotations:
 
     records, coordinates = [], []
     for where, row in sheet.rows:
-        coordinates.append(cells := Cells(where, [row[column] for column in columns]))
+        limits.count(file := from_text_cell(row[image]))
+        coordinates.append(
+            cells := Cells(f"{where} ({file[:200]})", [row[column] for column in columns], names)
+        )
         individual = "" if group is None else from_text_cell(row[group])
-        records.append(Record(from_text_cell(row[image]), where, names, read_points(cells), individual))
+        specimen = None
+        if scale and row[scale[0]]:
+            specimen = Specimen("", row[scale[0]].replace(",", "."), from_text_cell(row[scale[1]]))
+        records.append(Record(file, where, names, read_points(cells), individual, specimen))
     refuse_ambiguous_marks(coordinates, commas_expected=sheet.commas_expected)
 
-    used = {image, group, *columns}
+    used = {image, group, *columns, *scale}
     unused = [
-        title for i, title in enumerate(sheet.header) if i not in used and titles[i] not in ("", "confidence")
+        title
+        for i, title in enumerate(sheet.header)
+        if i not in used and titles[i] and not titles[i].endswith("confidence")
     ]
     notes = [f"columns that were not read: {', '.join(unused)}"] if unused else []
-    return Annotations(names, records, "listed" if named else "numbered", Frame(y_axis == "up"), notes)
+    return Annotations(names, records, naming, Frame(y_axis == "up"), notes)
 
 
 def write(table: Table, file: TextIO) -> None:
+    rows = [(row, row_scales(table, row)) for row in table.rows]
+    scaled = any(scale for _, scales in rows for scale in scales)
+    titles = [f"{name}_{axis}" for name in table.landmarks for axis in "xy"]
+    titles += ["confidence", *(f"{name}_confidence" for name in table.landmarks)] * table.predicted
     writer = csv.writer(file, lineterminator="\n")
-    titles = [as_text_cell(f"{name}_{axis}") for name in table.landmarks for axis in "xy"]
-    writer.writerow(["image", "group", *titles, *["confidence"] * table.predicted])
-    for row in table.rows:
-        for index, points in enumerate(row.or_blank()):
-            cells = [value if value == value else "" for value in points.ravel().tolist()]
-            confidence = [row.confidences[index] if row.confidences else ""] * table.predicted
-            writer.writerow([as_text_cell(row.image), as_text_cell(row.group), *cells, *confidence])
+    writer.writerow(["image", "group", *map(as_text_cell, titles), *["scale", "unit"] * scaled])
+    for row, scales in rows:
+        for index, (points, scale) in enumerate(zip(row.or_blank(), scales, strict=True)):
+            numbers = points.ravel().tolist() + (row.all_confidences(index) if table.predicted else [])
+            cells = [number if number == number else "" for number in numbers]
+            cells += [scale.per_pixel, as_text_cell(scale.unit)] if scale else ["", ""] * scaled
+            writer.writerow([as_text_cell(row.image), as_text_cell(row.group), *cells])
 
 
 def _coordinate_columns(sheet: Sheet, pattern: re.Pattern[str]) -> dict[str, tuple[int, int]]:

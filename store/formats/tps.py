@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import TextIO
@@ -9,14 +10,19 @@ from typing import TextIO
 import numpy as np
 
 from models.arrays import Floats
-from store.formats.frames import Frame
+from store.datasets.image_names import has_image_extension
+from store.formats.curves import evenly_spaced
+from store.formats.frames import Frame, flip_y
+from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
-from store.formats.records import Annotations, Record, Specimen, Table, Unreadable, flip_y, numbered_names
+from store.formats.predictions import RESULTS_MARK
+from store.formats.records import Annotations, Record, Row, Specimen, Table, Unreadable, numbered_names
+from store.formats.sheets import lines
+from store.measurements.rows import row_scales
 
 _START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
 _CURVE_POINT = re.compile(r"(curve\d+)_\d+")
 _MISSING = -1
-_CENTRED = 0.01  # a centroid this near zero, as a share of the extent, is no accident
 
 
 @dataclass
@@ -33,81 +39,110 @@ class _Entry:
     runs: list[_Run]  # the landmarks, then each curve
     fields: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def image(self) -> str:
+        return re.sub(r'^"(.*)"$', r"\1", self.fields.get("IMAGE") or self.fields.get("ID", ""))
+
+    def at(self, where: str) -> str:
+        return f"{where} ({self.image[:200]})" if self.image else where
+
 
 def recognises(text: str) -> bool:
     return _START.search(text) is not None
 
 
-def read(text: str) -> Annotations:
-    entries = _entries(text)
+def read(text: str, limits: Limits, semilandmarks: int | None) -> Annotations:
+    """With `semilandmarks`, each curve is resampled to that many points."""
+    entries = [_checked(entry, limits) for entry in _entries(text, limits)]
     refuse_ambiguous_marks([line for entry in entries for run in entry.runs for line in run.lines])
     marked = [entry for entry in entries if any(run.count for run in entry.runs)]
-    counts = [run.count for run in marked[0].runs] if marked else [0]
+    curves = {tuple(semilandmarks or run.count for run in entry.runs[1:]) for entry in marked}
     notes = []
-    if any(
-        [run.count for run in entry.runs[1:]] != counts[1:] or "OUTLINES" in entry.fields for entry in marked
-    ):
-        notes.append("curves were not read: they must be CURVES with as many points in every record")
-        counts = counts[:1]
+    if len(curves) > 1 or any("OUTLINES" in entry.fields for entry in marked):
+        notes.append(
+            "curves were not read: they must be CURVES, as many in every record, and either have as many "
+            "points or be resampled with semilandmarks=N"
+        )
+        curves = set()
+    fixed, counts = marked[0].runs[0].count if marked else 0, curves.pop() if curves else ()
     for entry in marked:
-        if entry.runs[0].count != counts[0]:
+        if entry.runs[0].count != fixed:
             raise Unreadable(
-                f"{entry.runs[0].where}: LM={entry.runs[0].count}, but {marked[0].runs[0].where} has "
-                f"LM={counts[0]}. Write a missing point as -1 -1."
+                f"{entry.at(entry.runs[0].where)}: LM={entry.runs[0].count}, but {marked[0].runs[0].where} "
+                f"has LM={fixed}. Write a missing point as -1 -1."
             )
-    names = numbered_names(counts[0])
-    for number, count in enumerate(counts[1:], 1):
+    limits.check_landmarks(fixed + sum(counts))
+    names = numbered_names(fixed)
+    for number, count in enumerate(counts, 1):
         names += numbered_names(count, f"curve{number}_")
-    records = [_record(entry, names, len(counts)) for entry in entries]
-    _refuse_aligned(records)
-    return Annotations(names, records, "numbered", Frame.Y_UP, notes=notes)
+    records = [_record(entry, names, len(counts), semilandmarks) for entry in entries]
+    # Only geomorph's digitiser puts the file's name in ID, and it ignores EXIF orientation.
+    by_geomorph = all("IMAGE" not in entry.fields and has_image_extension(entry.image) for entry in entries)
+    return Annotations(names, records, "numbered", Frame.UNTURNED_Y_UP if by_geomorph else Frame.Y_UP, notes)
 
 
 def write(table: Table, file: TextIO) -> None:
     fixed, curves = _split_into_curves(table.landmarks)
-    used: Counter[str] = Counter()
     for row in table.rows:
-        for index, points in enumerate(row.or_blank()):
+        scales = row_scales(table, row)
+        for index, (points, name) in enumerate(zip(row.or_blank(), _ids(row), strict=True)):
             flipped = np.nan_to_num(flip_y(points, row.height), nan=_MISSING).tolist()
-            lines = (f"{_plain(x)} {_plain(y)}\n" for x, y in flipped)
+            pairs = (f"{_plain(x)} {_plain(y)}\n" for x, y in flipped)
             file.write(f"LM={fixed}\n")
-            file.writelines(next(lines) for _ in range(fixed))
+            file.writelines(next(pairs) for _ in range(fixed))
             if curves:
                 file.write(f"CURVES={len(curves)}\n")
             for count in curves:
                 file.write(f"POINTS={count}\n")
-                file.writelines(next(lines) for _ in range(count))
-            kept = row.specimens[index].id if index < len(row.specimens) else ""
-            scale = row.specimens[min(index, len(row.specimens) - 1)].scale if row.specimens else ""
-            file.write(f"IMAGE={row.image}\nID={kept or _new_id(row.image, used)}\n")
-            file.write(f"SCALE={scale}\n" if scale else "")
+                file.writelines(next(pairs) for _ in range(count))
+            file.write(f"ID={name}\nIMAGE={row.image}\n")  # geomorph takes the first line with "ID" in it
+            if scale := scales[index]:
+                file.write(f"SCALE={np.format_float_positional(scale.per_pixel, trim='-')}\n")
+            if table.predicted:  # no words, in which geomorph might find "ID" or "POINTS"
+                confidences = (f" {value:.3f}" for value in row.all_confidences(index) if row.confidences)
+                file.write(f"COMMENT={RESULTS_MARK}{''.join(confidences)}\n")
 
 
-def _entries(text: str) -> list[_Entry]:
-    entries: list[_Entry] = []
-    for number, line in enumerate(text.split("\n"), 1):
+def _entries(text: str, limits: Limits) -> Iterator[_Entry]:
+    entry = None
+    for number, line in enumerate(lines(text), 1):
         where = f"line {number}"
         key, is_field, value = line.partition("=")
         key, value = key.strip().upper(), value.strip()
         if is_field and key == "LM3":
             raise Unreadable(f"{where}: LM3= holds three-dimensional landmarks, which no photograph has.")
         if is_field and key == "LM":
-            entries.append(_Entry([_Run(where, _count(value, where))]))
-        elif not entries or not key or key.startswith("#"):
+            yield from filter(None, [entry])
+            entry = _Entry([_Run(where, _count(value, where))])
+            limits.check_landmarks(entry.runs[0].count)
+        elif not entry or not key or key.startswith("#"):
             continue
         elif is_field and key == "POINTS":
-            entries[-1].runs.append(_Run(where, _count(value, where)))
+            entry.runs.append(_Run(where, _count(value, where)))
         elif is_field:
-            if entries[-1].fields.setdefault(key, value) != value and key in ("IMAGE", "ID", "SCALE"):
-                raise Unreadable(f"{where}: a second {key}= in one record. Is an LM= line missing?")
-        elif len(pair := line.split()) == 2:
-            entries[-1].runs[-1].lines.append(Cells(where, pair))
+            if entry.fields.setdefault(key, value) != value and key in ("IMAGE", "ID", "SCALE"):
+                raise Unreadable(f"{entry.at(where)}: a second {key}= in one record. Is an LM= line missing?")
         else:
-            raise Unreadable(f"{where}: {line.strip()[:40]!r} is not an x and a y with a space between.")
-    for run in (run for entry in entries for run in entry.runs):
+            entry.runs[-1].lines.append(Cells(where, line.split()))
+    yield from filter(None, [entry])
+
+
+def _checked(entry: _Entry, limits: Limits) -> _Entry:
+    """Once the record is whole, since its image is named last."""
+    for run in entry.runs:
+        for where, texts, _ in run.lines:
+            if len(texts) != 2:
+                found = " ".join(texts)[:40]
+                raise Unreadable(f"{entry.at(where)}: {found!r} is not an x and a y with a space between.")
         if len(run.lines) != run.count:
-            raise Unreadable(f"{run.where} announces {run.count} points, but {len(run.lines)} follow.")
-    return entries
+            raise Unreadable(
+                f"{entry.at(run.where)} announces {run.count} points, but {len(run.lines)} follow."
+            )
+    if not entry.image:
+        where = entry.runs[0].where
+        raise Unreadable(f"{where}: the record has neither IMAGE= nor ID= to say which image it marks.")
+    limits.count(entry.image)
+    return entry
 
 
 def _count(value: str, where: str) -> int:
@@ -116,34 +151,25 @@ def _count(value: str, where: str) -> int:
     return int(value)
 
 
-def _record(entry: _Entry, names: tuple[str, ...], runs_kept: int) -> Record:
-    where, fields = entry.runs[0].where, entry.fields
-    image = re.sub(r'^"(.*)"$', r"\1", fields.get("IMAGE") or fields.get("ID", ""))
-    if not image:
-        raise Unreadable(f"{where}: the record has neither IMAGE= nor ID= to say which image it marks.")
-    points = _points([line for run in entry.runs[:runs_kept] for line in run.lines])
-    points[(points == _MISSING).all(axis=1)] = np.nan
-    specimen = Specimen(fields.get("ID", ""), fields.get("SCALE", "").replace(",", "."))
-    return Record(image, where, names[: len(points)], points, specimen=specimen)
-
-
-def _points(lines: list[Cells]) -> Floats:
-    try:
-        return read_points(Cells("", [text for line in lines for text in line.texts]))
-    except Unreadable:
-        return np.vstack([read_points(line) for line in lines])  # fails again, at the line
-
-
-def _refuse_aligned(records: list[Record]) -> None:
-    shapes = (record.points[np.isfinite(record.points).all(axis=1)] for record in records)
-    centred = (
-        np.abs(shape.mean(axis=0)).max() < _CENTRED * np.ptp(shape) for shape in shapes if len(shape) > 1
+def _record(entry: _Entry, names: tuple[str, ...], curves: int, semilandmarks: int | None) -> Record:
+    fixed, *traced = (_points(entry, run) for run in entry.runs[: 1 + curves])
+    points = np.vstack(
+        [fixed, *(evenly_spaced(each, semilandmarks) if semilandmarks else each for each in traced)]
     )
-    if next(centred, False) and all(centred):
-        raise Unreadable(
-            f"{records[0].where}: every record is centred on zero, so these are aligned (Procrustes) "
-            "coordinates and not pixels. Use the file as it was digitised."
-        )
+    points = points if any(run.count for run in entry.runs) else fixed
+    specimen = Specimen(entry.fields.get("ID", ""), entry.fields.get("SCALE", "").replace(",", "."))
+    return Record(entry.image, entry.runs[0].where, names[: len(points)], points, specimen=specimen)
+
+
+def _points(entry: _Entry, run: _Run) -> Floats:
+    try:
+        points = read_points(Cells("", [text for line in run.lines for text in line.texts]))
+    except Unreadable:
+        for number, line in enumerate(run.lines, 1):  # fails again, at the line
+            read_points(Cells(f"{entry.at(line.where)}: point {number}", line.texts))
+        raise
+    points[(points == _MISSING).all(axis=1)] = np.nan
+    return points
 
 
 def _split_into_curves(names: tuple[str, ...]) -> tuple[int, list[int]]:
@@ -159,8 +185,10 @@ def _plain(number: float) -> str:
     return f"{number:.9f}".rstrip("0").rstrip(".")
 
 
-def _new_id(image: str, used: Counter[str]) -> str:
-    """Readers label specimens by ID, so it tells the image and is not repeated."""
-    stem = PurePosixPath(image).stem
-    used[stem] += 1
-    return stem if used[stem] == 1 else f"{stem}#{used[stem]}"
+def _ids(row: Row) -> list[str]:
+    """Readers label specimens by ID, so one that came without gets its image's."""
+    count, stem = len(row.or_blank()), row.default_id or PurePosixPath(row.image).stem
+    kept = [specimen.id for specimen in row.specimens[:count]]
+    numbered = (stem if number == 1 else f"{stem}.{number}" for number in range(1, 2 * count + 1))
+    free = (name for name in numbered if name not in kept)
+    return [name or next(free) for name in kept + [""] * (count - len(kept))]

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TextIO
 
-from store.formats import coco, dlib, table, tps
+from store.formats import coco_writer, deeplabcut, dlib, table, tps, yolo_archive
 from store.formats.records import Table
 
-ExportFormat = Literal["csv", "tps", "coco", "dlib"]
+ExportFormat = Literal["csv", "tps", "coco", "coco-results", "dlib", "yolo", "deeplabcut"]
 
 
 class Writer(NamedTuple):
@@ -18,6 +18,9 @@ class Writer(NamedTuple):
 WRITERS: dict[ExportFormat, Writer] = {
     "csv": Writer(table.write, ".csv", "text/csv"),
     "tps": Writer(tps.write, ".tps", "text/plain"),
-    "coco": Writer(coco.write, ".json", "application/json"),
+    "coco": Writer(coco_writer.write, ".json", "application/json"),
+    "coco-results": Writer(coco_writer.write_results, ".json", "application/json"),
     "dlib": Writer(dlib.write, ".xml", "application/xml"),
+    "yolo": Writer(yolo_archive.write, ".zip", "application/zip"),
+    "deeplabcut": Writer(deeplabcut.write, ".csv", "text/csv"),
 }

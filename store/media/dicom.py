@@ -13,6 +13,7 @@ from pydicom.encaps import get_frame
 from models.arrays import Image
 from store.media.tones import as_bytes
 
+EMPTY = bytes(128) + b"DICM"
 _KEPT = (
     *("Rows", "Columns", "NumberOfFrames", "SamplesPerPixel", "PlanarConfiguration"),
     *("BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PhotometricInterpretation"),

@@ -22,7 +22,7 @@ def test_folders_nested_zips_and_litter(datasets):
         "w/Thumbs.db": b"\0\0",
         "w/empty/": b"",
     }
-    others = {"w/notes.html": "<p>Wings<br>", "w/a.NEF": picture("raw", "TIFF"), "w/a.heic": b"\0\0\0 ftyp"}
+    others = {"w/notes.html": "<p>Wings<br>", "w/a.NEF": picture("raw", "TIFF"), "w/a.gif": b"\0\0\0 ftyp"}
     inner = {"w/more.zip": zipped(pictures("b.png")), "w\\t.csv": CSV}
     summary = add(datasets, {"all.zip": zipped(pictures("w/images/a.png") | litter | others | inner)})
     assert labels(datasets) == {"w/b.png": [], "w/images/a.png": [[(1, 2)]]}

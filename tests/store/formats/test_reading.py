@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runtime.errors import Invalid, Refusal, TooLarge
-from store.formats.reading import read_annotations
+from store.formats.limits import Limits
+from store.formats.reading import as_text, read_annotations
 from tests.store.sets import add, labels, listed, pictures
 
 CSV = "image,tip_x,tip_y,base_x,base_y\nFlügel.png,1290.5,8,3,4\nb.png,,,5,6.25\n"
@@ -61,7 +62,7 @@ PARTICULAR = {
 
 
 def read(text, name="labels.txt"):
-    return read_annotations(text.encode(), name, None, 10)
+    return read_annotations(text, name, Limits(10, 100, 10))
 
 
 @pytest.mark.parametrize("way", ANY_TEXT)
@@ -91,17 +92,23 @@ def test_pts_counts_from_one_and_labelme_groups_its_points():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CSV.replace("6.25", "six"), "line 3: 'six' is not a plain number"),
-        (CSV.replace("5,6.25", "5,"), "line 3: base has only one of x and y"),
+        (CSV.replace("6.25", "six"), r"line 3 \(b.png\): base_y: 'six' is not a plain number"),
+        (CSV.replace("5,6.25", "5,"), r"line 3 \(b.png\): base has only one of x and y"),
         (CSV.replace("5,6.25", "5"), "line 3: .* has 4 cells, the header 5"),
-        (CSV.replace("6.25", "inf"), "line 3: base .* far outside"),
-        (CSV.replace("1290.5", '"1,290"'), "line 2: .* thousands or decimals"),
-        (CSV.replace("1290.5,8", '"1,290.5","1,100"'), "line 2: in '1,100'"),
+        (CSV.replace("6.25", "inf"), r"line 3 \(b.png\): base .* far outside"),
+        (CSV.replace("1290.5", '"1,290"'), r"line 2 \(Flügel.png\): .* thousands or decimals"),
+        (CSV.replace("1290.5,8", '"1,290.5","1,100"'), r"line 2 \(Flügel.png\): in '1,100'"),
         (CSV.replace("base_y", "tip_y"), "line 1: the column 'tip_y' appears twice"),
         (CSV.replace("image", "wing"), "line 1: no column is titled 'image'"),
-        (TPS.replace("3 25\n", ""), "line 1 announces 2 points, but 1 follow"),
-        (TPS.replace("LM=2\n-1 -1", "LM=1"), "line 7: LM=1, but line 1 has LM=2"),
+        (TPS.replace("3 25\n", ""), r"line 1 \(Flügel.png\) announces 2 points, but 1 follow"),
+        (TPS.replace("LM=2\n-1 -1", "LM=1"), r"line 7 \(b.png\): LM=1, but line 1 has LM=2"),
         (TPS.replace("IMAGE=b.png", ""), "line 7: .* neither IMAGE= nor ID="),
+        (TPS.replace("22.75", "2o"), r"line 9 \(b.png\): point 2: '2o'"),
+        (DLIB.replace("6.25", "6o"), "image b.png: part 1_y: '6o'"),
+        (DLIB.replace("<box>", "<box a='&'>"), "the XML is broken: .* Write & as &amp;"),
+        (COCO.replace("6.25", '"x"'), r"annotations\[1\] \(b.png\): lm02_y: 'x'"),
+        (CVAT.replace("6.25", "x"), "image b.png: base: 'x'"),
+        ("image,a_x,a_y,b_x,b_y\na,-0.5,0.1,0.5,-0.1", "line 2: .* aligned"),
         ("LM3=1\n1 2 3\nID=a", "line 1: LM3= holds three-dimensional"),
         ("LM=2\n-0.5 0.1\n0.5 -0.1\nID=a", "line 1: .* aligned"),
         (COCO[:-9], "the JSON is broken: .* line 3"),
@@ -109,7 +116,7 @@ def test_pts_counts_from_one_and_labelme_groups_its_points():
         ('{"images":' + "[" * 100_000, "the JSON is nested too deeply"),
         (DLIB[:-5], "the XML is broken: .* line 4"),
         ("<dataset>" + "<a>" * 100_000, "<a> is nested more than 64 deep"),
-        (LABELME.replace('"group_id": 2', '"group_id": 1'), "group_id 1: 'tip' is placed twice"),
+        (LABELME.replace('"group_id": 2', '"group_id": 1'), r"group_id 1 \(a.png\): 'tip' is placed twice"),
         ('<!DOCTYPE d [<!ENTITY a "b">]><dataset><images>&a;</images></dataset>', "it declares XML entities"),
     ],
     ids=lambda value: value[-24:],
@@ -158,7 +165,7 @@ JSON_VALUES = st.recursive(
 
 def is_read_or_refused(data):
     try:
-        annotations = read_annotations(data, "labels.txt", "up", 10)
+        annotations = read_annotations(as_text(data), "labels.txt", Limits(10, 100, 10), "up")
     except Refusal as refusal:
         assert refusal.detail.startswith("labels.txt: ")
         return

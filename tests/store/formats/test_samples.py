@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from runtime.errors import Invalid
-from store.formats.reading import read_annotations
+from store.formats.limits import Limits
+from store.formats.reading import as_text, read_annotations
 from tests.store.sets import add, labels, listed
 
 SHARED = Path(__file__).parents[4] / "shared"
@@ -18,7 +19,7 @@ def sample(path):
 
 
 def objects_of(path):
-    annotations = read_annotations(sample(f"formats/{path}"), path, None, 1000)
+    annotations = read_annotations(as_text(sample(f"formats/{path}")), path, Limits(1000, 1000, 100))
     return annotations, [record for record in annotations.records if np.isfinite(record.points).any()]
 
 
@@ -46,7 +47,7 @@ def test_curves_scale_and_real_negatives():
     annotations, records = objects_of("tps/trilobite_first2.tps")
     assert annotations.landmarks[15:17] == ("lm16", "curve1_01")
     assert records[0].points[[0, 16]].tolist() == [[3.671741, -0.849694], [3.856123, -1.822572]]
-    assert records[1].specimen == ("1023_Liu_1977", "0.000907")
+    assert records[1].specimen[:2] == ("1023_Liu_1977", "0.000907")
 
 
 @pytest.mark.parametrize(

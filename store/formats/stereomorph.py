@@ -1,0 +1,60 @@
+"""StereoMorph's shape files: one object, for the image of the same stem. They look like XML and are not."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from models.arrays import Floats
+from store.formats.curves import evenly_spaced
+from store.formats.numbers import Cells, read_points
+from store.formats.records import Annotations, Record, Specimen, Unreadable, numbered_names
+
+_START = re.compile(r"^[ \t]*<shapes type=\"?list", re.IGNORECASE | re.MULTILINE)
+_MATRIX = re.compile(r"<([^<>\n]+?) type=\"?matrix[^<>]*>([^<]*)", re.IGNORECASE)
+
+
+def recognises(text: str) -> bool:
+    return _START.search(text) is not None
+
+
+def read(text: str, stem: str, semilandmarks: int) -> Annotations:
+    if re.search(r"<landmarks(\.pixel type=\"?array| type=)", text):
+        raise Unreadable("it holds several views or three dimensions. Use the shape file of one image.")
+    _element(text, "shapes")  # refuses a file that is cut short
+    rows = list(_rows(_element(text, "landmarks.pixel"), "landmarks.pixel"))
+    names = [name or str(number) for number, (name, _) in enumerate(rows, 1)]
+    points = [_points(rows, "landmarks.pixel")]
+    for name, body in _MATRIX.findall(_element(text, "curves.pixel")):
+        curve = _points(list(_rows(body, f"curve {name}")), f"curve {name}")
+        points.append(evenly_spaced(curve, semilandmarks + 2)[1:-1])  # its ends are landmarks already
+        names += numbered_names(semilandmarks, f"{name}_")
+    record = Record(stem, "<shapes>", tuple(names), np.vstack(points), specimen=_scale(text))
+    return Annotations(tuple(dict.fromkeys(names)), [record], "placed")
+
+
+def _element(text: str, tag: str) -> str:
+    if not (start := re.search(rf"<{re.escape(tag)} [^<>]*>", text, re.IGNORECASE)):
+        return ""
+    if not (end := re.compile(rf"</{re.escape(tag)}>", re.IGNORECASE).search(text, start.end())):
+        raise Unreadable(f"<{tag}> is not closed: the file is cut short.")
+    return text[start.end() : end.start()].strip()
+
+
+def _rows(body: str, where: str) -> Iterator[tuple[str, list[str]]]:
+    """Each one's name, if it has one, and its x and y."""
+    for line in filter(None, map(str.strip, body.split("\n"))):
+        if len(cells := line.rsplit(maxsplit=2)) < 2:
+            raise Unreadable(f"{where}: {line[:40]!r} does not end in an x and a y.")
+        yield "".join(cells[:-2]), cells[-2:]
+
+
+def _points(rows: list[tuple[str, list[str]]], where: str) -> Floats:
+    return read_points(Cells(where, [text for _, pair in rows for text in pair], [name for name, _ in rows]))
+
+
+def _scale(text: str) -> Specimen | None:
+    scale, unit = _element(text, "scaling"), _element(text, "scaling.units")
+    if not read_points(Cells("<scaling>", [scale, scale]))[0, 0] > 0:
+        return None
+    return Specimen(scale=scale.replace(",", "."), unit="" if unit == "NA" else unit)
