@@ -1,0 +1,40 @@
+"""Frames that were taken from a video say so in their names, which gives them their group."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+_OURS = re.compile(r"(?P<video>.+)-frames/frame(?P<frame>\d{6,9})\.png")
+_DEEPLABCUT = re.compile(r"(.+/)?labeled-data/(?P<video>[^/]+)/img(?P<frame>\d{1,9})\.\w+")
+_ENOUGH_GROUPS, _PARTS = 3, 5
+
+
+def frame_name(video: str, frame: int) -> str:
+    return f"{video}-frames/frame{frame:06}.png"
+
+
+def video_of_frame(image: str) -> str:
+    """Empty for any other image."""
+    return match["video"] if (match := _OURS.fullmatch(image)) else ""
+
+
+def frame_number(image: str) -> int:
+    return int(image.rpartition("/frame")[2].removesuffix(".png"))
+
+
+def parts_of_few_videos(groups: Mapping[str, str]) -> dict[str, str]:
+    """New groups for frames, from the groups of all marked images, if those are too few to validate on.
+
+    Neighbours in time look alike, so each video is cut into parts that are held out whole.
+    """
+    if len(set(groups.values())) >= _ENOUGH_GROUPS:
+        return {}
+    frames = defaultdict(list)
+    for image, group in groups.items():
+        if match := _OURS.fullmatch(image) or _DEEPLABCUT.fullmatch(image):
+            frames[group].append((match["video"], int(match["frame"]), image))
+    return {
+        image: f"{group}, part {rank * _PARTS // len(members) + 1}"
+        for group, members in frames.items()
+        for rank, (*_, image) in enumerate(sorted(members))
+    }

@@ -1,0 +1,158 @@
+"""The videos of a data set, or of a job. Each is a folder in `videos/` that never changes:
+
+video           the file as it was uploaded
+timeline.npz    its frames' times and keyframes
+video.json      a VideoRecord
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import IO
+
+from pydantic import BaseModel, Field
+
+from runtime.errors import Conflict, NotFound
+from runtime.settings import MEGABYTE, Settings
+from store.datasets.frame_names import frame_name
+from store.files import link_or_copy, move_into_place, sync
+from store.media.frame_picking import pick_frames
+from store.media.images import encode_image
+from store.media.timeline import Timeline, no_frames, read_timeline
+from store.media.video import Size, VideoFile
+
+FRAMES_TO_MARK = 20
+VIDEOS, _FILE, _TIMELINE, _RECORD = "videos", "video", "timeline.npz", "video.json"
+_ANY_SIZE = 2**31 - 1
+
+
+class VideoRecord(BaseModel):
+    name: str
+    digest: str = Field(description="SHA-256 of the file.")
+    width: int = Field(description="As displayed.")
+    height: int
+    frames: int
+    rate: float = Field(description="Frames a second, on average.")
+    warning: str | None = Field(default=None, description="Where the file stops, if it is cut short.")
+
+
+@dataclass(frozen=True)
+class Video:
+    folder: Path
+    record: VideoRecord
+
+    @classmethod
+    def open(cls, folder: Path) -> "Video":
+        return cls(folder, VideoRecord.model_validate_json((folder / _RECORD).read_bytes()))
+
+    @property
+    def size(self) -> Size:
+        return self.record.width, self.record.height
+
+    @cached_property
+    def file(self) -> VideoFile:
+        """Its size was allowed on arrival. Frames that grow far past it on the way count as damaged."""
+        most = min(_ANY_SIZE, 16 * self.record.width * self.record.height + MEGABYTE)
+        return VideoFile(self.folder / _FILE, self.record.name, Timeline.load(self.folder / _TIMELINE), most)
+
+    def frames_as_images(self, numbers: Iterable[int]) -> Iterator[tuple[str, bytes]]:
+        """Each readable frame's name in a data set, and its PNG."""
+        for number, picture in self.file.frames(*(range(n, n + 1) for n in sorted(numbers)), size=self.size):
+            yield frame_name(self.record.name, number), encode_image(picture, ".png")
+
+    def link_into(self, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        try:
+            for name in (_FILE, _TIMELINE, _RECORD):
+                link_or_copy(self.folder / name, folder / name)
+        except FileNotFoundError as error:
+            raise _unknown(self.record.name) from error
+        sync(folder)
+
+
+def stage_video(name: str, content: IO[bytes], scratch: Path, settings: Settings) -> Video:
+    """Copy an upload into a scratch folder, and refuse it unless it can be decoded."""
+    folder, digest = Path(mkdtemp(dir=scratch)), hashlib.sha256()
+    content.seek(0)
+    with (folder / _FILE).open("wb") as file:
+        for block in iter(partial(content.read, MEGABYTE), b""):
+            digest.update(block)
+            file.write(block)
+    timeline, cut = read_timeline(folder / _FILE, name, settings)
+    frames = VideoFile(folder / _FILE, name, timeline, settings.max_video_pixels).frames(range(len(timeline)))
+    if (first := next(frames, None)) is None:
+        raise no_frames(name)
+    (height, width, _), count, (end,) = first[1].shape, len(timeline), timeline.times(slice(-1, None))
+    record = VideoRecord(
+        name=name,
+        digest=digest.hexdigest(),
+        width=width,
+        height=height,
+        frames=count,
+        rate=round((count - 1) / end, 3) if end > 0 else 1,
+        warning=f"{name} is cut short or damaged. It stops after frame {count - 1}, at {end:.2f} s."
+        if cut
+        else None,
+    )
+    timeline.save(folder / _TIMELINE)
+    (folder / _RECORD).write_text(record.model_dump_json(), "utf-8")
+    for path in folder.iterdir():
+        sync(path)
+    return Video(folder, record)
+
+
+def picked_frames(video: Video, count: int, taken: Iterable[int] = ()) -> Iterator[tuple[str, bytes]]:
+    if count:
+        yield from video.frames_as_images(pick_frames(video.file, video.size, count, frozenset(taken)))
+
+
+def keep_videos(dataset: Path, staged: Sequence[Video]) -> None:
+    """The caller holds the data set's lock."""
+    digests = {video.record.name: video.record.digest for video in list_videos(dataset)} if staged else {}
+    new = {video.record.name: video for video in staged if video.record.name not in digests}
+    for record in (video.record for video in staged):
+        if digests.setdefault(record.name, record.digest) != record.digest:
+            detail = f"The data set has another video named {record.name}. Rename this one."
+            raise Conflict(detail, code="video_exists")
+    for name, video in new.items():
+        move_into_place(video.folder, _folder_of(dataset, name))
+
+
+def list_videos(owner: Path) -> list[Video]:
+    """Those in a data set's or a job's folder, by name."""
+    videos = []
+    for folder in (owner / VIDEOS).glob("*/"):
+        with suppress(FileNotFoundError):
+            videos.append(Video.open(folder))
+    return sorted(videos, key=lambda video: video.record.name)
+
+
+def find_video(owner: Path, name: str) -> Video:
+    try:
+        return Video.open(_folder_of(owner, name))
+    except FileNotFoundError as error:
+        raise _unknown(name) from error
+
+
+def link_videos(videos: Iterable[Video], job: Path) -> None:
+    for video in videos:
+        video.link_into(_folder_of(job, video.record.name))
+    sync(job / VIDEOS)
+
+
+def release_videos(job: Path) -> None:
+    """For a job that has ended. The frames' times stay, for exports."""
+    for path in job.glob(f"{VIDEOS}/*/{_FILE}"):
+        path.unlink(missing_ok=True)
+
+
+def _folder_of(owner: Path, name: str) -> Path:
+    return owner / VIDEOS / hashlib.sha256(name.encode(errors="replace")).hexdigest()
+
+
+def _unknown(name: str) -> NotFound:
+    return NotFound(f"There is no video {name[:200]!r}.", code="unknown_video")

@@ -1,0 +1,80 @@
+"""A detect job on videos: any worker follows the objects through a stretch, and the last step joins them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from models.detection import DetectOptions, Detector
+from store.datasets.dataset import Dataset
+from store.datasets.frame_names import video_of_frame
+from store.datasets.videos import find_video, link_videos, list_videos
+from store.files import sync
+from store.jobs.tracks import PLAN, Chunk, Plan, Stretch, as_sighting, sighting_type
+from store.media.timeline import Timeline
+
+_SHORTEST_STRETCH = 120  # frames. Each starts with a search.
+_MOST_STRETCHES = 2000  # of one video
+_LONGEST_STRETCH = 1000  # frames, where keyframes allow
+_MOST_STRETCHES_TO_A_KEYFRAME = 8  # each of them decodes from there
+
+
+def plan_tracking(dataset: Dataset, asked: Sequence[str] | None, inputs: Path) -> tuple[list[str], int]:
+    """Put a job's videos among its inputs. Returns their names, and the number of chunks.
+
+    Unless some are `asked` for, they are all of a set whose images are only frames of videos, and else none.
+    """
+    if asked is not None:
+        videos = [find_video(dataset.folder, name) for name in sorted(set(asked))]
+    elif (videos := list_videos(dataset.folder)) and not all(
+        video_of_frame(r.name) for r in dataset.records()
+    ):
+        videos = []
+    if not videos:
+        return [], 0
+    link_videos(videos, inputs)
+    stretches = [
+        Stretch(video.record.name, start, stop)
+        for video in videos
+        for start, stop in pairwise(_cuts(video.file.timeline))
+    ]
+    (inputs / PLAN).write_text(Plan(stretches=stretches).model_dump_json(), "utf-8")
+    sync(inputs / PLAN)
+    sync((inputs / PLAN).parent)
+    return [video.record.name for video in videos], len(stretches)
+
+
+def run_stretch(job: Path, index: int, model: Detector, options: DetectOptions) -> None:
+    """Safe to run again after a crash. It needs no other stretch, so no result depends on the workers."""
+    from models.landmarks.tracking import Tracker
+
+    name, start, stop = Plan.read(job).stretches[index]
+    video, tracker = find_video(job, name), Tracker(model, options)
+    sightings: list[tuple[object, ...]] = []
+    runs: dict[int, int] = {}  # by track
+    read = np.zeros(stop - start, bool)
+    for frame, image in video.file.frames(range(start, stop), colour=model.uses_colour, size=video.size):
+        read[frame - start] = True
+        for track, found in tracker.step(image):
+            if track.run == 1:
+                runs[track.number] = len(sightings)
+            sightings.append(as_sighting(frame, runs[track.number], found))
+    table = np.array(sightings, sighting_type(len(model.names)))
+    Chunk(job, index, range(start, stop)).write(model.names, table, read)
+
+
+def describe_stretch(job: Path, index: int) -> str:
+    name, start, stop = Plan.read(job).stretches[index]
+    return f"frames {start} to {stop - 1} of {name!r}"
+
+
+def _cuts(timeline: Timeline) -> list[int]:
+    """At keyframes, so that no frame is decoded twice."""
+    total, cuts = len(timeline), [0]
+    shortest = max(_SHORTEST_STRETCH, total // _MOST_STRETCHES)
+    for key in [*timeline.keyframes[timeline.keyframes[:, 0] < total, 0].tolist(), total]:
+        if (length := key - cuts[-1]) >= shortest or key == total:
+            pieces = min(-(-length // max(_LONGEST_STRETCH, 2 * shortest)), _MOST_STRETCHES_TO_A_KEYFRAME)
+            cuts += np.linspace(cuts[-1], key, pieces + 1)[1:].round().astype(int).tolist()
+    return cuts
