@@ -65,6 +65,12 @@ def make_folder(path: Path) -> None:
         sync(path.parent)
 
 
+def make_data_folder(path: Path) -> None:
+    """For its owner and group only, which closes all that lies in it. One that exists is left as it is."""
+    make_folder(path.parent)
+    path.mkdir(0o770, exist_ok=True)
+
+
 def move_into_place(source: Path, target: Path) -> None:
     """Publish a finished file or folder in one durable step."""
     sync(source)
@@ -123,6 +129,7 @@ def sweep(data_dir: Path) -> None:
 
 @contextmanager
 def _temporary_file(data_dir: Path) -> Iterator[Path]:
+    make_data_folder(data_dir)
     path = data_dir / "tmp" / uuid.uuid4().hex
     try:
         with locked(path):

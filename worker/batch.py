@@ -2,17 +2,21 @@
 
 import logging
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from models.detection import DetectOptions, Detector
 from runtime.errors import Refusal
 from store.datasets.dataset import Dataset, ImageRecord
+from store.jobs.earlier import earlier_result
 from store.jobs.results import ImageResult, Results, write_chunk
-from store.replies import found_object
+from store.replies import FoundObject, found_object
 
 CHUNK = 32  # images. Jobs that are queued rely on it, so a change needs a new format of job record.
 _MOST_FAILURES_LISTED = 100
+
+Find = Callable[[ImageRecord], list[FoundObject]]
 
 logger = logging.getLogger(__name__)
 
@@ -21,10 +25,21 @@ def chunk_count(dataset: Dataset) -> int:
     return math.ceil(dataset.count() / CHUNK)
 
 
-def run_chunk(dataset: Dataset, model: Detector, options: DetectOptions, folder: Path, index: int) -> None:
-    """Safe to run again after a crash."""
-    results = [_detect(dataset, record, model, options) for record in dataset.records(index * CHUNK, CHUNK)]
-    write_chunk(folder, index, model.names, results)
+def finder(dataset: Dataset, model: Detector, options: DetectOptions) -> Find:
+    def find(record: ImageRecord) -> list[FoundObject]:
+        detections = model.detect(dataset.load(record, colour=model.uses_colour), options)
+        return [found_object(detection, model.names) for detection in detections]
+
+    return find
+
+
+def run_chunk(dataset: Dataset, names: tuple[str, ...], find: Find, folder: Path, index: int) -> None:
+    """`folder` is that of the job's results. Safe to run again after a crash."""
+    results = []
+    for record in dataset.records(index * CHUNK, CHUNK):
+        earlier = earlier_result(folder.parent, record.digest)
+        results.append(earlier.about(record.name) if earlier and not earlier.error else _detect(record, find))
+    write_chunk(folder, index, names, results)
 
 
 def finish_batch(dataset: Dataset, folder: Path) -> dict[str, Any]:
@@ -34,20 +49,19 @@ def finish_batch(dataset: Dataset, folder: Path) -> dict[str, Any]:
     return {
         "images": dataset.count(),
         "found": sum(outline.found for outline in results.outlines),
+        "hidden": sum(outline.hidden for outline in results.outlines),
         "failed": len(failures),
         "failures": [failure.model_dump() for failure in failures[:_MOST_FAILURES_LISTED]],
     }
 
 
-def _detect(dataset: Dataset, record: ImageRecord, model: Detector, options: DetectOptions) -> ImageResult:
+def _detect(record: ImageRecord, find: Find) -> ImageResult:
     result = ImageResult(image=record.name, width=record.width, height=record.height)
     try:
-        detections = model.detect(dataset.load(record, colour=model.uses_colour), options)
+        result.objects = find(record)
     except Refusal as refusal:
         result.error = refusal.detail
     except Exception as error:  # one image must not cost the user the other thousands
         logger.exception("Detection failed on %s", record.name)
         result.error = f"Detection failed on {record.name}: {type(error).__name__}: {error}"
-    else:
-        result.objects = [found_object(detection, model.names) for detection in detections]
     return result

@@ -19,7 +19,8 @@ from runtime.errors import NotFound, Refusal
 from runtime.logs import configure_logging
 from runtime.process import configure_process
 from runtime.settings import Settings
-from store.files import sweep
+from store.datasets.store import DatasetStore
+from store.files import make_data_folder, sweep
 from store.jobs.store import Failure, JobStore
 from worker.presence import forget_the_dead, present
 from worker.queue import Dispatcher, open_queue
@@ -102,13 +103,11 @@ class Shift:
         return self._jobs.get(step.job_id).ended
 
     def _tidy(self) -> None:
-        job_ids = self._jobs.active_ids()
-        self._dispatcher.dispatch(*job_ids)
+        self._jobs.tidy()
+        self._dispatcher.dispatch(*self._jobs.active_ids())
         sweep(self._settings.data_dir)
         forget_the_dead(self._settings)
-        for job_id in job_ids:
-            with suppress(Refusal):
-                self._jobs.retire(job_id)
+        DatasetStore(self._settings).discard_expired()
 
 
 class TicketWorker(SimpleWorker):
@@ -119,6 +118,9 @@ class TicketWorker(SimpleWorker):
     def __init__(self, queue: Queue, shift: Shift) -> None:
         super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=20)
         self._shift = shift
+
+    def subscribe(self) -> None:
+        """Nothing sends it commands, and RQ's thread for them would outlive each outage of Redis."""
 
     def execute_job(self, job: Ticket, queue: Queue) -> None:
         queue.intermediate_queue.remove(job.id)
@@ -147,6 +149,7 @@ def main() -> None:
     load_libraries()
     while True:
         try:
+            make_data_folder(settings.data_dir)
             with present(settings):
                 _take_tickets(settings.redis_url.get_secret_value(), shift)
         except OSError as error:

@@ -19,6 +19,7 @@ from store.jobs.store import JobStore
 from worker.steps import has_free_step
 
 NAME = "landmarkd"
+OLDEST_REDIS = (6, 2)  # RQ takes jobs with BLMOVE
 _PATIENCE_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
@@ -43,7 +44,11 @@ class Dispatcher:
 
     def reachable(self) -> bool:
         with suppress(RedisError):
-            return self._queue is not None and bool(self._queue.connection.ping())
+            return (
+                self._queue is not None
+                and bool(self._queue.connection.ping())
+                and self._queue.get_redis_server_version() >= OLDEST_REDIS
+            )
         return False
 
     def dispatch(self, *job_ids: str) -> None:

@@ -37,7 +37,7 @@ class Runner:
         self._reported_at = -math.inf
 
     def claim(self, job_id: str) -> Step | None:
-        return claim_step(self._jobs.get(job_id), self._jobs.folder(job_id))
+        return claim_step(self._jobs.end_if_abandoned(job_id), self._jobs.folder(job_id))
 
     def run(self, step: Step) -> None:
         """Raises only if the record cannot be written. The step is then free to be tried again."""
@@ -83,7 +83,7 @@ class Runner:
             self._report(job, share, stage)
 
         try:
-            if outcome := run_step(job, step.index, self._jobs, self._cache, progress):
+            if outcome := run_step(job, step.index, self._settings, self._cache, progress):
                 self._conclude(job.id, outcome)
         except _Ended:
             pass
@@ -100,6 +100,7 @@ class Runner:
         seen.stage, self._reported_at = stage, time.monotonic()
 
     def _conclude(self, job_id: str, outcome: Outcome) -> None:
+        self._jobs.end_if_abandoned(job_id)
         with self._jobs.editing(job_id) as job:  # under the lock, so that a cancelled job publishes nothing
             if job.ended:
                 return
@@ -108,7 +109,14 @@ class Runner:
                 write_atomically(self._settings.data_dir, self._jobs.folder(job_id) / REPORT, report)
             if outcome.model_file is not None:
                 models = ModelStore(self._settings)
-                job.version = models.publish(job.model, outcome.model_file, dataset=job.dataset, job=job_id)
+                job.version = models.publish(
+                    job.model,
+                    outcome.model_file,
+                    dataset=job.dataset,
+                    dataset_id=job.dataset_id,
+                    job=job_id,
+                    problem=outcome.summary.get("problem"),
+                )
             job.result = {"model": job.model, "version": job.version, **outcome.summary}
             job.end("succeeded")
 

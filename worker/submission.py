@@ -10,10 +10,14 @@ from models.landmarks.training.checks import check_trainable
 from runtime.errors import Invalid
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
+from store.datasets.landmarks import in_model_names
 from store.datasets.store import DatasetStore
-from store.files import link_or_copy, scratch_folder
+from store.files import link_or_copy, scratch_folder, sync
+from store.jobs.attendance import attend
+from store.jobs.batches import open_batch
+from store.jobs.earlier import keep_earlier
 from store.jobs.requests import ContextRequest, DetectRequest, JobRequest, LandmarksRequest
-from store.jobs.store import DATA, MODEL, JobRecord, JobStore
+from store.jobs.store import DATA, DESCRIPTION, MODEL, JobRecord, JobStore
 from store.models.file import require_features
 from store.models.store import ModelStore
 from store.names import check_name
@@ -21,14 +25,20 @@ from worker.batch import chunk_count
 
 
 def submit(settings: Settings, request: JobRequest) -> JobRecord:
-    """Record a job durably. It is the caller's to dispatch or to run."""
+    """Record a job durably. It is the caller's to dispatch or to run.
+
+    Without Redis, this is a command's own service, and the job ends with it.
+    """
     jobs = JobStore(settings)
+    if settings.redis_url is None:  # there may be no worker to do it
+        jobs.tidy()
     jobs.check_room()
     with scratch_folder(settings.data_dir) as inputs, _refusing(request):
         dataset = DatasetStore(settings).snapshot(request.dataset, inputs / DATA)
         job = JobRecord(
             kind=request.kind,
             dataset=request.dataset,
+            dataset_id=dataset.identity(),
             model=request.model,
             options=request.options.model_dump(),
             request=request,
@@ -37,12 +47,14 @@ def submit(settings: Settings, request: JobRequest) -> JobRecord:
             job.request = _checked_training(request, dataset)
         else:
             _fix_model(settings, job, dataset, inputs)
+        if settings.redis_url is None:
+            attend(inputs)
         jobs.add(job, inputs)
     return job
 
 
-def check_count(name: str, asked: int, limit: int, setting: str) -> None:
-    if asked > limit:
+def check_count(name: str, asked: int | None, limit: int, setting: str) -> None:
+    if asked is not None and asked > limit:
         raise Invalid(
             f"{name} is {asked}, over the limit of {limit}. Ask for fewer, or raise LANDMARKD_{setting}.",
             code="over_limit",
@@ -79,12 +91,37 @@ def _fix_model(settings: Settings, job: JobRecord, dataset: Dataset, inputs: Pat
     if isinstance(job.request, DetectRequest):
         check_count("max_objects", job.request.options.max_objects, settings.max_objects, "MAX_OBJECTS")
         job.chunks = chunk_count(dataset)
+        if job.request.extends is not None:
+            _extend(settings, job, job.request, inputs)
     else:
         from models.evaluation import check_evaluable
 
-        check_evaluable(description.landmarks, dataset.examples(), dataset.landmarks())
+        names = in_model_names(dataset.layouts(), description.landmark_ids, description.landmarks)
+        check_evaluable(description.landmarks, dataset.examples(), names)
+    (inputs / DESCRIPTION).write_bytes(
+        description.model_copy(update={"report": {}}).model_dump_json().encode()
+    )
+    sync(inputs / DESCRIPTION)
     with file.present():
         link_or_copy(file.path, inputs / MODEL)  # the job outlives a deletion of the version
+
+
+def _extend(settings: Settings, job: JobRecord, request: DetectRequest, inputs: Path) -> None:
+    jobs = JobStore(settings)
+    earlier = jobs.get(request.extends or "")
+    batch, options = open_batch(jobs, DatasetStore(settings), earlier), earlier.request.options
+    asked = request.options.model_dump(exclude_unset=True)
+    if (earlier.model, earlier.version) != (
+        job.model,
+        job.version,
+    ) or asked.items() - options.model_dump().items():
+        raise Invalid(
+            f"Job {earlier.id} ran {earlier.model}@{earlier.version}. To extend it, ask for that version and "
+            "leave the options out.",
+            code="other_batch",
+        )
+    job.request, job.options = request.model_copy(update={"options": options}), earlier.options
+    keep_earlier(batch, inputs)
 
 
 @contextmanager

@@ -4,26 +4,32 @@ import hashlib
 import json
 import shutil
 import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from models.arrays import Floats, Image
 from models.examples import Example
 from runtime.errors import Invalid, NotFound
 from store.datasets.image_names import Namesakes, Reference, is_plain_text, shared_folder, stem_of, tidy
 from store.datasets.index import (
-    BY_HAND,
     IMAGES,
     Index,
+    Origin,
     displayed_points,
+    identity,
     images_of_stem,
-    landmark_names,
     open_index,
     pack_points,
+    read_settings,
     stored_specimens,
 )
+from store.datasets.landmarks import Layout, all_layouts, landmark_names, present_layout
+from store.datasets.skeleton import Line, skeleton
 from store.formats.records import Specimen
 from store.media.images import decode_image
 
@@ -41,6 +47,10 @@ class ImageRecord:
     objects: Floats  # (objects, landmarks, 2), NaN where missing
     specimens: tuple[Specimen, ...]
     cleared: bool  # someone has said that it shows no object
+    origin: Origin | None = None  # of its labels
+    default_id: str = ""  # for a specimen without an ID: unique in the set, and never changed
+    facts: Mapping[str, Any] = field(default_factory=dict)  # such as its orientation, scale or group
+    etag: str = ""  # changes with the picture, its labels and the set's landmarks
 
 
 @dataclass(frozen=True)
@@ -48,9 +58,28 @@ class Dataset:
     folder: Path
     max_pixels: int
 
-    def landmarks(self) -> tuple[str, ...]:
+    def identity(self) -> str:
         with open_index(self.folder) as index:
-            return landmark_names(index)
+            return identity(index)
+
+    def layouts(self) -> list[Layout]:
+        """The present one first."""
+        with open_index(self.folder) as index:
+            return all_layouts(index)
+
+    def landmarks(self) -> tuple[str, ...]:
+        return self.layouts()[0].names
+
+    def landmark_ids(self) -> tuple[str, ...]:
+        return self.layouts()[0].ids
+
+    def settings(self) -> dict[str, Any]:
+        with open_index(self.folder) as index:
+            return read_settings(index)
+
+    def skeleton(self) -> list[Line]:
+        with open_index(self.folder) as index:
+            return skeleton(index)
 
     def count(self, annotated: bool | None = None) -> int:
         with open_index(self.folder) as index:
@@ -67,8 +96,8 @@ class Dataset:
 
     def examples(self) -> list[Example]:
         return [
-            Example(record.name, record.group or record.name, record.objects, partial(self.load, record))
-            for record in self.records()
+            Example(each.name, each.group or each.name, each.objects, partial(self.load, each), each.cleared)
+            for each in self.records()
         ]
 
     def read_file(self, record: ImageRecord) -> bytes:
@@ -86,7 +115,7 @@ class Dataset:
             digest = hashlib.sha256(json.dumps(landmark_names(index)).encode())
             for record in image_records(index):
                 digest.update(json.dumps([record.name, record.digest, record.group]).encode())
-                digest.update(pack_points(record.objects))
+                digest.update(b"empty" if record.cleared else pack_points(record.objects))
         return digest.hexdigest()
 
     def release_images(self) -> None:
@@ -102,13 +131,13 @@ def count_images(index: Index, annotated: bool | None = None) -> int:
 def image_records(
     index: Index, offset: int = 0, limit: int = -1, annotated: bool | None = None
 ) -> Iterator[ImageRecord]:
-    landmarks = len(landmark_names(index))
+    layout, tag = present_layout(index), layout_tag(index)
     tables = "images" if annotated is None else _JOINED  # so that skipping to a page reads no labels
     page = f"SELECT name FROM {tables} WHERE {_WHICH[annotated]} ORDER BY name LIMIT ? OFFSET ?"
     for row in index.execute(
         f"SELECT * FROM {_JOINED} WHERE name IN ({page}) ORDER BY name", (limit, offset)
     ):
-        yield _record(row, landmarks)
+        yield _record(row, layout, tag)
 
 
 def find_image(index: Index, name: str) -> ImageRecord:
@@ -125,7 +154,7 @@ def find_image(index: Index, name: str) -> ImageRecord:
             f"{name!r} could be {matches[0]} or {matches[1]}. Give its folder.", code="ambiguous_image"
         )
     row = index.execute(f"SELECT * FROM {_JOINED} WHERE name = ?", matches).fetchone()
-    return _record(row, len(landmark_names(index)))
+    return _record(row, present_layout(index), layout_tag(index))
 
 
 def folder_of_all_images(index: Index) -> str:
@@ -133,17 +162,28 @@ def folder_of_all_images(index: Index) -> str:
     return shared_folder(first or "", last or "")
 
 
-def _record(row: sqlite3.Row, landmarks: int) -> ImageRecord:
-    objects = displayed_points(row, landmarks, row["height"])
-    group = row["individual"] or ""
-    cleared = row["source"] == BY_HAND and not len(objects)
+def layout_tag(index: Index) -> str:
+    """Changes with the set's landmarks, and when another set takes its name."""
+    return f"{identity(index)}-{present_layout(index).number}"
+
+
+def _record(row: sqlite3.Row, layout: Layout, tag: str) -> ImageRecord:
+    objects = displayed_points(row, layout.width, row)[:, layout.slots]
+    specimens, facts = stored_specimens(row), json.loads(row["facts"])
+    placed = np.flatnonzero(np.isfinite(objects).any(axis=(1, 2))).tolist()
+    if len(placed) < len(objects):  # an undo has brought back an object whose landmarks are all dropped
+        objects, specimens = objects[placed], tuple(specimens[n] for n in placed if n < len(specimens))
     return ImageRecord(
-        row["name"],
-        row["digest"],
-        row["width"],
-        row["height"],
-        group,
-        objects,
-        stored_specimens(row),
-        cleared,
+        name=row["name"],
+        digest=row["digest"],
+        width=row["width"],
+        height=row["height"],
+        group=row["individual"] or facts.get("group", ""),
+        objects=objects,
+        specimens=specimens,
+        cleared=bool(row["cleared"]),
+        origin=row["origin"] if len(objects) or row["cleared"] else None,
+        default_id=row["default_id"],
+        facts=facts,
+        etag=f'"{tag}-{row["digest"][:12]}-{row["id"] or 0}"',
     )

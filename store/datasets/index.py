@@ -1,56 +1,43 @@
 """A data set on disk.
 
-    index.sqlite        the landmarks' names, the images and the labels; `user_version` is the format
+    index.sqlite        landmarks, images, labels and their past; `user_version` is the format
     images/<sha256>     each image's bytes as they were uploaded, never changed
 
 A label is kept as it was written and tied to its image afterwards, so the two may arrive in any order.
+Its points lie in slots, one for each landmark that the set has ever had, so a rename or reorder moves none.
 """
 
 import json
+import secrets
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 
 from models.arrays import Floats
 from runtime.errors import Invalid, NotFound, StorageFull
-from store.formats.records import Specimen, flip_y
+from store.datasets.schema import FORMAT, stored_format, upgrade
+from store.formats.frames import to_displayed
+from store.formats.records import Specimen
 
-FORMAT = 1
 INDEX, IMAGES = "index.sqlite", "images"
-BY_HAND = "The request"  # the `source` of labels that were set for one image, and came in no file
 _SECONDS_TO_WAIT_FOR_LOCK = 120
+_SAME_POINT = 0.01  # pixels
 _STORED = np.dtype("<f8")
-_SCHEMA = f"""
-CREATE TABLE landmarks (position INTEGER PRIMARY KEY, name TEXT NOT NULL);
-CREATE TABLE images (
-    name TEXT PRIMARY KEY, stem TEXT NOT NULL, digest TEXT NOT NULL,
-    width INTEGER NOT NULL, height INTEGER NOT NULL
-) WITHOUT ROWID;
-CREATE INDEX images_by_stem ON images (stem);
-CREATE INDEX images_by_digest ON images (digest);
-CREATE TABLE labels (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    image TEXT UNIQUE,  -- NULL until the image arrives
-    upload INTEGER NOT NULL,  -- a later one replaces an earlier
-    written TEXT NOT NULL, stem TEXT NOT NULL, source TEXT NOT NULL, place TEXT NOT NULL,
-    individual TEXT NOT NULL, specimens TEXT NOT NULL, stated_width INTEGER, stated_height INTEGER,
-    y_up INTEGER NOT NULL, objects INTEGER NOT NULL,
-    points BLOB NOT NULL  -- float64 (objects, landmarks, 2), short of any landmarks added since
-);
-CREATE INDEX labels_by_stem ON labels (stem);
-CREATE INDEX labels_by_upload ON labels (upload);
-PRAGMA user_version = {FORMAT};
-"""
 
 Index = sqlite3.Connection
+Label = sqlite3.Row | dict[str, Any]  # a row of `labels` or `past_labels`
+Origin = Literal["file", "hand", "model"]  # of a label; `model` is a suggestion that someone accepted
 
 
 def create_index(folder: Path) -> None:
     with _explained(folder), closing(sqlite3.connect(folder / INDEX)) as index:
-        index.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+        upgrade(index, folder / IMAGES)
+        with index:
+            index.execute("UPDATE identity SET id = ?", (secrets.token_hex(8),))
 
 
 def copy_index(index: Index, folder: Path) -> None:
@@ -69,12 +56,14 @@ def open_index(folder: Path) -> Iterator[Index]:
     ):
         index.row_factory = sqlite3.Row
         index.execute("PRAGMA synchronous = EXTRA")
-        index.execute("BEGIN")
-        if (version := index.execute("PRAGMA user_version").fetchone()[0]) != FORMAT:
+        if not 1 <= (version := stored_format(index)) <= FORMAT:
             raise Invalid(
-                f"Data set {folder.name!r} is stored in format {version}, and this release reads {FORMAT}.",
+                f"Data set {folder.name!r} is in format {version}, and this release reads 1 to {FORMAT}.",
                 code="bad_dataset",
             )
+        if version < FORMAT:
+            upgrade(index, folder / IMAGES)
+        index.execute("BEGIN")
         yield index
 
 
@@ -82,37 +71,76 @@ def unknown_dataset(name: str) -> NotFound:
     return NotFound(f"There is no data set {name[:80]!r}.", code="unknown_dataset")
 
 
-def landmark_names(index: Index) -> tuple[str, ...]:
-    return tuple(name for (name,) in index.execute("SELECT name FROM landmarks ORDER BY position"))
+def identity(index: Index) -> str:
+    """Tells a set from an earlier one of its name."""
+    return index.execute("SELECT id FROM identity").fetchone()[0]
 
 
-def set_landmark_names(index: Index, names: Sequence[str]) -> None:
-    index.execute("DELETE FROM landmarks")
-    index.executemany("INSERT INTO landmarks VALUES (?, ?)", enumerate(names))
+def read_settings(index: Index) -> dict[str, Any]:
+    return {key: json.loads(value) for key, value in index.execute("SELECT * FROM settings ORDER BY key")}
+
+
+def write_setting(index: Index, key: str, value: Any) -> None:
+    """None removes it."""
+    index.execute("DELETE FROM settings WHERE key = ?", (key,))
+    if value is not None:
+        index.execute("INSERT INTO settings VALUES (?, ?)", (key, json.dumps(value)))
+
+
+def insert_row(index: Index, table: str, row: Mapping[str, Any]) -> int:
+    """Replaces any row with the same key. Returns the new row's id, in a table that has them."""
+    statement = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+    return index.execute(statement, tuple(row.values())).lastrowid or 0
 
 
 def images_of_stem(index: Index, stem: str) -> dict[str, sqlite3.Row]:
     return {row["name"]: row for row in index.execute("SELECT * FROM images WHERE stem = ?", (stem,))}
 
 
+def image_row(index: Index, name: str | None) -> sqlite3.Row | None:
+    return index.execute("SELECT * FROM images WHERE name = ?", (name,)).fetchone()
+
+
+def label_of(index: Index, image: str) -> sqlite3.Row | None:
+    return index.execute("SELECT * FROM labels WHERE image = ?", (image,)).fetchone()
+
+
+def next_upload(index: Index) -> int:
+    return index.execute("SELECT ifnull(max(upload), 0) + 1 FROM labels").fetchone()[0]
+
+
 def pack_points(objects: Floats) -> bytes:
     return objects.astype(_STORED).tobytes()
 
 
-def stored_points(label: sqlite3.Row, landmarks: int) -> Floats:
-    objects = np.full((label["objects"] or 0, landmarks, 2), np.nan)
+def stored_points(label: Label, slots: int) -> Floats:
+    """(objects, slots, 2): the first `slots` of them, NaN where missing."""
+    objects = np.full((label["objects"] or 0, slots, 2), np.nan)
     if len(objects):
-        stored = np.frombuffer(label["points"], _STORED).reshape(len(objects), -1, 2)
+        stored = np.frombuffer(label["points"], _STORED).reshape(len(objects), -1, 2)[:, :slots]
         objects[:, : stored.shape[1]] = stored
     return objects
 
 
-def displayed_points(label: sqlite3.Row, landmarks: int, height: int) -> Floats:
-    objects = stored_points(label, landmarks)
-    return flip_y(objects, height) if label["y_up"] else objects
+def displayed_points(label: Label, slots: int, image: sqlite3.Row | None) -> Floats:
+    """On that row of `images`. Without one, they can only be given as they were written."""
+    objects = stored_points(label, slots)
+    if image is None or not label["frame"]:
+        return objects
+    orientation = json.loads(image["facts"]).get("orientation", 1)
+    return to_displayed(objects, label["frame"], image["width"], image["height"], orientation)
 
 
-def stored_specimens(label: sqlite3.Row) -> tuple[Specimen, ...]:
+def same_points(ours: Floats, theirs: Floats) -> bool:
+    """But for the rounding of a file format."""
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, 0, _SAME_POINT, equal_nan=True)
+
+
+def pack_specimens(specimens: Sequence[Specimen]) -> str:
+    return json.dumps(specimens) if specimens else ""
+
+
+def stored_specimens(label: Label) -> tuple[Specimen, ...]:
     return tuple(Specimen(*fields) for fields in json.loads(label["specimens"] or "[]"))
 
 

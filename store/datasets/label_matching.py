@@ -4,21 +4,16 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from sqlite3 import Row
 
-import numpy as np
-
 from runtime.errors import Invalid
 from store.datasets.image_names import Namesakes, Reference
-from store.datasets.index import Index, displayed_points, images_of_stem
-
-_SAME_POINT = 0.01  # pixels
+from store.datasets.index import Index, displayed_points, images_of_stem, same_points
 
 
 @dataclass
 class Matching:
     index: Index
     upload: int  # the number of the one being added
-    landmarks: int
-    replaced: list[str] = field(default_factory=list)  # images whose earlier labels gave way
+    slots: int
     notes: list[str] = field(default_factory=list)
 
     def match(self, stem: str) -> None:
@@ -46,9 +41,9 @@ class Matching:
         """Give the image its label. Returns the claimants that must mean some other image."""
         name = image["name"]
         winners = _strongest(name, claimants)
-        winner = max(winners, key=lambda label: label["objects"])
+        winner = max(winners, key=lambda label: (label["objects"], label["cleared"]))
         for rival in winners:
-            if rival is not winner and rival["objects"] and not self._agree(winner, rival, image["height"]):
+            if rival is not winner and rival["objects"] and not self._agree(winner, rival, image):
                 self._ambiguous(
                     rival,
                     f"{name} is also labelled, differently, as {winner['written']!r} in {winner['source']} "
@@ -56,12 +51,11 @@ class Matching:
                 )
                 return claimants
         outdated = [each for each in claimants if each["image"] == name and each["upload"] < winner["upload"]]
-        if any(label["objects"] for label in outdated):
-            self.replaced.append(name)
-        merged = [winner, *(label for label in winners if label is not winner), *outdated]
+        merged = [winner, *(label for label in winners if label is not winner)]
         individual, specimens = (
             next(filter(None, (each[key] for each in merged)), "") for key in ("individual", "specimens")
         )
+        merged += outdated
         self._delete(merged[1:])
         self.index.execute(
             "UPDATE labels SET image = ?, individual = ?, specimens = ? WHERE id = ?",
@@ -79,12 +73,10 @@ class Matching:
             _reference(label).path: label["upload"] for label in sorted(waiting, key=lambda each: each["id"])
         }
         outdated = [label for label in waiting if label["upload"] < newest[_reference(label).path]]
-        self.replaced += [label["written"] for label in outdated if label["objects"]]
         self._delete(outdated)
 
-    def _agree(self, first: Row, second: Row, height: int) -> bool:
-        ours, theirs = (displayed_points(label, self.landmarks, height) for label in (first, second))
-        return ours.shape == theirs.shape and np.allclose(ours, theirs, 0, _SAME_POINT, equal_nan=True)
+    def _agree(self, first: Row, second: Row, image: Row) -> bool:
+        return same_points(*(displayed_points(label, self.slots, image) for label in (first, second)))
 
     def _ambiguous(self, label: Row, cause: str) -> None:
         """A label that was accepted earlier must not bar its images, so it only goes on waiting."""

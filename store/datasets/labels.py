@@ -1,6 +1,5 @@
 """Adds the labels of one upload to a data set."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -8,45 +7,64 @@ import numpy as np
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
+from store.datasets.former_layouts import FormerLayouts
+from store.datasets.history import Recorder
 from store.datasets.image_names import stem_of, tidy
-from store.datasets.index import Index, landmark_names, pack_points, set_landmark_names
+from store.datasets.index import Index, insert_row, next_upload, pack_points, pack_specimens
 from store.datasets.label_matching import Matching
 from store.datasets.landmark_names import Source, merged_names, respelled
+from store.datasets.landmarks import Layout, all_layouts, set_layout
+from store.datasets.replacing import LabelsAdded, Replacing
+from store.datasets.skeleton import adopt_skeleton
 from store.formats.reading import check_landmark_names
 from store.formats.records import Record
+from store.wording import in_brief
 
 
 def add_labels(
-    index: Index, sources: Sequence[Source], new_stems: Iterable[str], settings: Settings
-) -> Matching:
+    index: Index, sources: Sequence[Source], new_stems: Iterable[str], settings: Settings, *, overwrite: bool
+) -> LabelsAdded:
     """Store the labels, and tie them and those still waiting to their images."""
-    known, mismatch = landmark_names(index), None
-    sources = respelled(known, sources)
+    recorder, layouts = Recorder(index), all_layouts(index)
+    former, known, mismatch = FormerLayouts(index, layouts), layouts[0], None
+    sources = respelled(known.names, [former.in_present_names(source) for source in sources])
     try:
-        names = merged_names(known, sources)
+        names = merged_names(known.names, sources)
     except Invalid as error:  # no fault, if these files turn out to replace every label
         names, mismatch = merged_names((), sources), error
     check_landmark_names(names, settings.max_landmarks)
     _check_size(sources, len(names), settings)
-    if names != known:
-        set_landmark_names(index, names)
+    layout = set_layout(index, names, [known.id_of.get(name) for name in names])
 
-    (upload,) = index.execute("SELECT ifnull(max(upload), 0) + 1 FROM labels").fetchone()
-    stems = set(new_stems).union(*(_insert(index, upload, source, names) for source in sources))
-    matching = Matching(index, upload, len(names))
+    upload, slots = next_upload(index), max(each.width for each in (layout, *layouts))
+    stems = set(new_stems).union(*(_insert(index, upload, source, layout, settings) for source in sources))
+    matching = Matching(index, upload, slots)
+    replacing = Replacing(recorder, upload, layout if mismatch is None else known, slots, overwrite)
     for stem in sorted(stems):
-        matching.match(stem)
+        with replacing.watching(stem):
+            matching.match(stem)
 
-    if (
-        mismatch
-        and index.execute("SELECT 1 FROM labels WHERE upload < ? AND objects > 0", (upload,)).fetchone()
-    ):
+    older = "SELECT 1 FROM labels WHERE upload < ? AND objects > 0"
+    if mismatch and index.execute(older, (upload,)).fetchone():
         raise mismatch
     if index.execute("SELECT count(*) FROM labels WHERE image IS NULL").fetchone()[0] > settings.max_images:
         raise _too_many_images(settings)
-    if known and (new := [name for name in names if name not in known]):
-        matching.notes.append(f"New landmarks: {', '.join(new)}")
-    return matching
+    adopt_skeleton(index, (line for _, annotations in sources for line in annotations.skeleton))
+    added = replacing.outcome
+    added.notes = former.notes + matching.notes
+    if known.names and (new := [name for name in names if name not in known.id_of]):
+        added.notes.append(f"New landmarks: {', '.join(new)}")
+    files = in_brief([file for file, _ in sources]) or "images whose labels were waiting"
+    added.change = recorder.commit("upload", f"Uploaded {files}.")
+    return added
+
+
+def check_object_count(image: str, count: int, settings: Settings) -> None:
+    if count > settings.max_labelled_objects:
+        raise TooLarge(
+            f"{image} has {count:,} objects, over the limit of {settings.max_labelled_objects:,} "
+            "(LANDMARKD_MAX_LABELLED_OBJECTS)."
+        )
 
 
 def _check_size(sources: Sequence[Source], landmarks: int, settings: Settings) -> None:
@@ -66,29 +84,40 @@ def _too_many_images(settings: Settings) -> TooLarge:
     return TooLarge(f"The labels name over {settings.max_images:,} images, the limit (LANDMARKD_MAX_IMAGES).")
 
 
-def _insert(index: Index, upload: int, source: Source, names: tuple[str, ...]) -> set[str]:
+def _insert(index: Index, upload: int, source: Source, layout: Layout, settings: Settings) -> set[str]:
+    """Returns the stems of the images that it names."""
     file, annotations = source
-    order = annotations.landmarks if annotations.naming == "numbered" else names
-    position = {name: place for place, name in enumerate(order)}
+    order = annotations.landmarks if annotations.naming == "numbered" else layout.names
+    slots = layout.slots[: len(order)]
+    slot_of = dict(zip(order, slots, strict=True))
     by_image: dict[str, list[Record]] = defaultdict(list)
     for record in annotations.records:
         by_image[tidy(record.image)].append(record)
     for written, records in by_image.items():
+        check_object_count(f"{file}: {written}", len(records), settings)
         marked = [record for record in records if np.isfinite(record.points).any()]
-        objects = np.full((len(marked), len(names), 2), np.nan)
+        objects = np.full((len(marked), layout.width, 2), np.nan)
         for points, record in zip(objects, marked, strict=True):
-            places = slice(len(order)) if record.names == order else [position[name] for name in record.names]
-            points[places] = record.points
+            points[slots if record.names == order else [slot_of[name] for name in record.names]] = (
+                record.points
+            )
         width, height = next((record.size for record in records if record.size), (None, None))
-        specimens = [record.specimen for record in marked or records[:1] if record.specimen]
-        index.execute(
-            "INSERT INTO labels VALUES (NULL, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(upload, written, stem_of(written), file, records[0].where),
-                *(_group(records), json.dumps(specimens) if specimens else "", width, height),
-                *(annotations.y_up, len(objects), pack_points(objects)),
-            ),
-        )
+        label = {
+            "upload": upload,
+            "written": written,
+            "stem": stem_of(written),
+            "source": file,
+            "place": records[0].where,
+            "individual": _group(records),
+            "specimens": pack_specimens([each.specimen for each in marked or records[:1] if each.specimen]),
+            "stated_width": width,
+            "stated_height": height,
+            "frame": int(annotations.frame),
+            "objects": len(objects),
+            "points": pack_points(objects),
+            "cleared": not marked and any(record.negative for record in records),
+        }
+        insert_row(index, "labels", label)
     return set(map(stem_of, by_image))
 
 

@@ -4,11 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from runtime.errors import Conflict, Invalid
+from runtime.errors import Invalid
 from store.datasets.image_names import folded
-from store.datasets.index import Index, landmark_names, pack_points, set_landmark_names, stored_points
 from store.formats.records import Annotations
 
 Source = tuple[str, Annotations]  # a file's name and contents
@@ -62,32 +59,6 @@ def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str
                 code="landmark_mismatch",
             )
     return known
-
-
-def rename_landmarks(index: Index, names: Sequence[str], *, discard: bool) -> None:
-    """A name that stays keeps its points. So does a new name in the place of one that has gone."""
-    old = landmark_names(index)
-    position = {name: place for place, name in enumerate(old)}
-    gone = {position[name] for name in set(old) - set(names)}
-    blank = len(old)
-    origins = [position.get(name, place if place in gone else blank) for place, name in enumerate(names)]
-    dropped = sorted(gone - set(origins))
-    for label in index.execute("SELECT id, objects, points FROM labels WHERE objects > 0").fetchall():
-        objects = stored_points(label, blank + 1)
-        lost = np.isfinite(objects[:, dropped, 0]).any(axis=0)
-        if lost.any() and not discard:
-            raise Conflict(
-                f"Landmark {old[dropped[lost.argmax()]]!r} has been placed in some images. Keep it, rename "
-                "it in its place, or send discard=true to delete its points.",
-                code="landmark_in_use",
-            )
-        objects = objects[:, origins]
-        objects = objects[np.isfinite(objects).any(axis=(1, 2))]
-        index.execute(
-            "UPDATE labels SET objects = ?, points = ? WHERE id = ?",
-            (len(objects), pack_points(objects), label["id"]),
-        )
-    set_landmark_names(index, names)
 
 
 def _mismatch(source: str, theirs: Sequence[str], ours: Sequence[str]) -> Invalid:

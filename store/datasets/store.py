@@ -1,44 +1,56 @@
 """The data sets of a data folder. Changes to one take turns under its lock, and each lands whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import numpy as np
 from pydantic import Field
 
-from models.arrays import Floats
-from runtime.errors import Conflict, Invalid, NotFound, Refusal
+from runtime.errors import Conflict, NotFound, Refusal
 from runtime.settings import Settings
-from store.datasets.dataset import Dataset, ImageRecord, count_images, find_image
-from store.datasets.image_names import Reference, stem_of
+from store.datasets import deleted, edits, images, renaming
+from store.datasets.dataset import Dataset, ImageRecord, count_images, find_image, layout_tag
+from store.datasets.history import forget_history
+from store.datasets.image_names import stem_of
 from store.datasets.index import (
-    BY_HAND,
     IMAGES,
     Index,
     copy_index,
     create_index,
-    images_of_stem,
-    landmark_names,
     open_index,
     unknown_dataset,
+    write_setting,
 )
 from store.datasets.labels import add_labels
-from store.datasets.landmark_names import rename_landmarks
-from store.datasets.summary import Summary, summarise, warning
-from store.datasets.uploads import Files, StagedImage, Upload, UploadOptions, check_image_count
+from store.datasets.landmarks import Layout, present_layout
+from store.datasets.summary import Summary, summarise
+from store.datasets.uploads import Files, Upload, UploadOptions, check_image_count
 from store.files import discard, link_or_copy, locked, move_into_place, scratch_folder, sync
-from store.formats.reading import check_landmark_names, check_record
-from store.formats.records import Annotations, Record
+from store.formats.reading import check_landmark_names
 from store.names import check_name, is_name
+from store.wording import natural_key
 
 
-class UploadSummary(Summary):
+class ChangedSummary(Summary):
+    change: int | None = Field(description="To undo it by. Null if no label or landmark changed.")
+
+
+class UploadSummary(ChangedSummary):
     added: int = Field(description="How many of the images were new.")
-    replaced: list[str] = Field(description="The images whose earlier labels were replaced.")
+    replaced: list[str] = Field(
+        description="The images whose earlier labels were replaced by different ones."
+    )
+    kept: list[str] = Field(description="The images whose edited labels differ from the file's, and stay.")
     skipped: list[str] = Field(
         description="The files, in ZIPs or folders, that are in no format that is read."
     )
+
+
+class Edited(NamedTuple):
+    record: ImageRecord
+    layout: Layout
+    change: int | None
 
 
 class DatasetStore:
@@ -70,77 +82,89 @@ class DatasetStore:
         with scratch_folder(self._settings.data_dir) as scratch:
             upload = Upload(scratch, self._settings, options or UploadOptions())
             upload.read(files)
-            with self._lock(name):
-                if (self._root / name).is_dir():
-                    return self._absorb(name, self._root / name, upload)
-                (fresh := scratch / "set").joinpath(IMAGES).mkdir(parents=True)
-                create_index(fresh)
-                summary = self._absorb(name, fresh, upload)
-                move_into_place(fresh, self._root / name)
-                return summary
+            with self.editing(name, create=True) as (folder, index):
+                return self._absorb(name, folder, index, upload)
 
     def set_labels(
-        self, name: str, image: str, objects: Sequence[Floats], landmarks: Sequence[str] | None = None
-    ) -> ImageRecord:
-        """Replace one image's objects, whose points follow `landmarks`, or else the set's."""
-        with self._editing(name) as index:
-            image = find_image(index, image).name
-            names = landmark_names(index) if landmarks is None else tuple(landmarks)
-            check_landmark_names(names, self._settings.max_landmarks)
-            records = [Record(image, "the request")]
-            for number, points in enumerate(objects, 1):
-                if len(points) != len(names):
-                    raise Invalid(
-                        f"Object {number} has {len(points)} points for {len(names)} landmarks. "
-                        "Name the landmarks first, and give null for a missing point.",
-                        code="landmark_mismatch",
-                    )
-                records.append(Record(image, f"object {number}", names, np.reshape(points, (-1, 2))))
-                check_record(records[-1])
-            add_labels(index, [(BY_HAND, Annotations(names, records, "listed"))], (), self._settings)
-            return find_image(index, image)
+        self, name: str, image: str, edit: edits.Edit | None, if_match: str | None = None
+    ) -> Edited:
+        """Replace one image's objects, or with None make it unlabelled."""
+        with self.editing(name) as (_, index):
+            record = find_image(index, image)
+            edits.check_fresh(record.etag, if_match, f"The labels of {record.name}, or the set's landmarks,")
+            if edit is None:
+                change = edits.remove_labels(index, record)
+            else:
+                change = edits.set_labels(index, record, edit, self._settings)
+            return Edited(find_image(index, record.name), present_layout(index), change)
 
-    def remove_labels(self, name: str, image: str) -> ImageRecord:
-        """Make an image unlabelled again. Its group, ID and SCALE stay."""
-        with self._editing(name) as index:
-            image = find_image(index, image).name
-            index.execute(
-                "UPDATE labels SET objects = 0, points = x'', source = '', written = image WHERE image = ?",
-                (image,),
-            )
-            return find_image(index, image)
-
-    def set_landmarks(self, name: str, landmarks: Sequence[str], *, discard: bool = False) -> Summary:
+    def set_landmarks(
+        self,
+        name: str,
+        landmarks: Sequence[str],
+        renames: Mapping[str, str] | None = None,
+        *,
+        discard: bool = False,
+        if_match: str | None = None,
+    ) -> ChangedSummary:
         check_landmark_names(landmarks, self._settings.max_landmarks)
-        with self._editing(name) as index:
-            rename_landmarks(index, landmarks, discard=discard)
-            return summarise(name, index)
+        with self.editing(name) as (_, index):
+            edits.check_fresh(layout_tag(index), if_match, "The landmarks")
+            change = renaming.set_landmarks(index, landmarks, renames, discard=discard)
+            return ChangedSummary(**dict(summarise(name, index)), change=change)
 
-    def remove_image(self, name: str, image: str) -> None:
+    def set_setting(self, name: str, key: str, value: Any) -> None:
+        with self.editing(name) as (_, index):
+            write_setting(index, key, value)
+
+    def set_image_fact(self, name: str, image: str, key: str, value: Any) -> None:
+        with self.editing(name) as (_, index):
+            images.set_image_fact(index, image, key, value)
+
+    def remove_image(self, name: str, image: str) -> int | None:
+        with self.editing(name) as (_, index):
+            return images.remove_image(index, image)
+
+    def forget_history(self, name: str) -> None:
         folder = self.open(name).folder
         with self._lock(name):
             with open_index(folder) as index:
-                record = find_image(index, image)
-                if record.name != image:
-                    raise NotFound(
-                        f"There is no image {image!r}. Do you mean {record.name!r}?", code="unknown_image"
-                    )
-                index.execute("DELETE FROM images WHERE name = ?", (image,))
-                index.execute("DELETE FROM labels WHERE image = ?", (image,))
-                shared = index.execute("SELECT 1 FROM images WHERE digest = ?", (record.digest,)).fetchone()
-            if not shared:
-                (folder / IMAGES / record.digest).unlink(missing_ok=True)
+                unused = forget_history(index)
+            for digest in unused:  # only now, when the index no longer names them
+                (folder / IMAGES / digest).unlink(missing_ok=True)
 
-    def delete(self, name: str) -> None:
+    def delete(self, name: str, *, forever: bool = False) -> None:
         self.open(name)  # before the name is used for a lock
         with self._lock(name):
-            discard(self._settings.data_dir, self.open(name).folder)
+            folder = self.open(name).folder
+            if not forever and deleted.holds_own_work(folder):
+                deleted.set_aside(folder)
+            else:
+                discard(self._settings.data_dir, folder)
+
+    def deleted_sets(self) -> list[deleted.DeletedSet]:
+        return deleted.deleted_sets(self._root)
+
+    def discard_expired(self) -> None:
+        deleted.discard_expired(self._root)
+
+    def restore(self, key: str, name: str | None = None) -> Summary:
+        gone, folder = deleted.find_deleted(self._root, key)
+        with self._lock(name := check_name(name or gone.name, "data set")):
+            if (self._root / name).exists():
+                raise Conflict(
+                    f"There is a data set {name!r} again. Give another name.", code="dataset_exists"
+                )
+            move_into_place(folder, self._root / name)
+        return self.summary(name)
+
+    def delete_forever(self, key: str) -> None:
+        discard(self._settings.data_dir, deleted.find_deleted(self._root, key)[1])
 
     def snapshot(self, name: str, folder: Path) -> Dataset:
         """A copy that later changes do not touch. Hard links make it quick, and cost no space."""
-        source = self.open(name).folder
         (folder / IMAGES).mkdir(parents=True)
-        with self._editing(name) as index:
+        with self.editing(name) as (source, index):
             for (digest,) in index.execute("SELECT DISTINCT digest FROM images"):
                 with suppress(FileNotFoundError):  # the job will report that one image
                     link_or_copy(source / IMAGES / digest, folder / IMAGES / digest)
@@ -149,64 +173,44 @@ class DatasetStore:
         sync(folder)
         return Dataset(folder, self._settings.max_pixels)
 
-    def _absorb(self, name: str, folder: Path, upload: Upload) -> UploadSummary:
-        with open_index(folder) as index:
-            originals_first = sorted(upload.images, key=lambda image: image.embedded)
-            added = [image for image in originals_first if _add_image(index, image)]
-            check_image_count(count_images(index), self._settings)
-            stems = [stem_of(image.name) for image in added]
-            matching = add_labels(index, upload.sources, stems, self._settings)
-            summary = summarise(name, index)
-            for digest in {image.digest for image in added}:  # in place before the index names them
-                (upload.folder / digest).replace(folder / IMAGES / digest)
-            sync(folder / IMAGES)
+    @contextmanager
+    def editing(self, name: str, *, create: bool = False) -> Iterator[tuple[Path, Index]]:
+        """The set's folder and one transaction, under its lock. A new set appears only if that succeeds."""
+        folder = self._root / check_name(name, "data set") if create else self.open(name).folder
+        with self._lock(name):
+            if folder.is_dir() or not create:
+                with open_index(folder) as index:
+                    yield folder, index
+                return
+            with scratch_folder(self._settings.data_dir) as scratch:
+                (fresh := scratch / name).joinpath(IMAGES).mkdir(parents=True)
+                create_index(fresh)
+                with open_index(fresh) as index:
+                    yield fresh, index
+                move_into_place(fresh, folder)
+
+    def _absorb(self, name: str, folder: Path, index: Index, upload: Upload) -> UploadSummary:
+        originals_first = sorted(upload.images, key=lambda image: (image.embedded, image.name))
+        added = [image for image in originals_first if images.add_image(index, image)]
+        check_image_count(count_images(index), self._settings)
+        stems = [stem_of(image.name) for image in added]
+        labels = add_labels(index, upload.sources, stems, self._settings, overwrite=upload.options.overwrite)
+        summary = summarise(name, index)
+        for digest in {image.digest for image in added}:  # in place before the index names them
+            (upload.folder / digest).replace(folder / IMAGES / digest)
+        sync(folder / IMAGES)
         left_out = [f"{file} ({note})" for file, each in upload.sources for note in each.notes]
-        summary.warnings += [
-            *warning("Labels replaced", matching.replaced),
-            *warning("Files in no format that is read", upload.skipped),
-            *warning("Files read in part", left_out),
-            *warning("Take note", matching.notes),
-        ]
-        return UploadSummary(
-            **dict(summary), added=len(added), replaced=matching.replaced, skipped=upload.skipped
-        )
+        replaced, kept = (sorted(names, key=natural_key) for names in (labels.replaced, labels.kept))
+        summary.warn("Labels replaced", replaced)
+        summary.warn("Edited labels that differ from the file's, and stay unless you ask to overwrite", kept)
+        summary.warn("Files in no format that is read", upload.skipped)
+        summary.warn("Files read in part", left_out)
+        summary.warn("Take note", labels.notes)
+        summary.warnings += upload.warnings
+        news = {"added": len(added), "replaced": replaced, "kept": kept, "skipped": upload.skipped}
+        return UploadSummary(**dict(summary) | news, change=labels.change)
 
     @contextmanager
     def _lock(self, name: str) -> Iterator[None]:
         with locked(self._root / ".locks" / name):
             yield
-
-    @contextmanager
-    def _editing(self, name: str) -> Iterator[Index]:
-        folder = self.open(name).folder
-        with self._lock(name), open_index(folder) as index:
-            yield index
-
-
-def _add_image(index: Index, image: StagedImage) -> bool:
-    """Returns whether the image is new to the set."""
-    stem = stem_of(image.name)
-    known = index.execute("SELECT digest FROM images WHERE name = ?", (image.name,)).fetchone()
-    if known and known["digest"] != image.digest and not image.embedded:
-        raise Conflict(
-            f"The data set has another picture named {image.name}. Rename this one, or remove that one.",
-            code="image_exists",
-        )
-    twins = index.execute(  # thousands of video frames may share a stem
-        "SELECT name FROM images INDEXED BY images_by_digest WHERE digest = ? AND stem = ?",
-        (image.digest, stem),
-    )
-    if known or any(_same_path(image.name, twin) for (twin,) in twins):
-        return False
-    if image.embedded and not all(map(Reference(image.name).points_elsewhere, images_of_stem(index, stem))):
-        return False
-    index.execute(
-        "INSERT INTO images VALUES (?, ?, ?, ?, ?)",
-        (image.name, stem, image.digest, image.width, image.height),
-    )
-    return True
-
-
-def _same_path(first: str, second: str) -> bool:
-    """A file sent once within its folder and once without."""
-    return first.endswith(f"/{second}") or second.endswith(f"/{first}")

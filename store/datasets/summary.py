@@ -4,8 +4,11 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from store.datasets.dataset import count_images
-from store.datasets.index import Index, landmark_names
+from store.datasets.dataset import count_images, layout_tag
+from store.datasets.index import Index, identity
+from store.datasets.landmarks import present_layout
+from store.datasets.skeleton import Line, skeleton
+from store.wording import in_brief, natural_key
 
 MOST_LISTED = 1000
 _MOST_IN_A_WARNING = 20
@@ -13,48 +16,63 @@ _MOST_IN_A_WARNING = 20
 
 class Summary(BaseModel):
     name: str
+    id: str = Field(default="", description="Tells the set from an earlier one of its name.")
     images: int = 0
     annotated: int = 0
     landmarks: list[str] = []
+    landmark_ids: list[str] = Field(default=[], description="They outlive names and positions.")
+    landmarks_etag: str = Field(default="", description="For If-Match when changing the landmarks.")
+    skeleton: list[Line] = []
     warnings: list[str] = []
     unlabelled: list[str] = Field(default=[], description=f"The first {MOST_LISTED} images without labels.")
     labels_without_image: list[str] = Field(default=[], description=f"The first {MOST_LISTED}, as written.")
+    warning_names: dict[str, list[str]] = Field(
+        default={},
+        description=f"By the title of a warning, the first {MOST_LISTED} of the names that it counts.",
+    )
+
+    def warn(self, title: str, names: Sequence[str]) -> None:
+        """If there are any `names`."""
+        self.warnings += warning(title, names)
+        self.warning_names |= {title: list(names[:MOST_LISTED])} if names else {}
 
 
 def summarise(name: str, index: Index) -> Summary:
     unlabelled = _column(
         index,
-        "SELECT name FROM images LEFT JOIN labels ON image = name WHERE ifnull(objects, 0) = 0 ORDER BY name",
+        "SELECT name FROM images LEFT JOIN labels ON image = name WHERE ifnull(objects, 0) = 0",
     )
-    waiting = _column(index, "SELECT written FROM labels WHERE image IS NULL ORDER BY written")
+    waiting = _column(index, "SELECT written FROM labels WHERE image IS NULL")
     resized = _column(
         index,
         "SELECT printf('%s (%dx%d, labelled at %dx%d)', name, width, height, stated_width, stated_height) "
         "FROM images JOIN labels ON image = name "
-        "WHERE (width != stated_width OR height != stated_height) AND objects > 0 ORDER BY name",
+        "WHERE (width != stated_width OR height != stated_height) AND objects > 0",
     )
-    images = count_images(index)
-    return Summary(
+    images, layout = count_images(index), present_layout(index)
+    summary = Summary(
         name=name,
+        id=identity(index),
         images=images,
         annotated=images - len(unlabelled),
-        landmarks=list(landmark_names(index)),
-        warnings=[
-            *warning("Labels without an image", waiting),
-            *warning("Images without labels", unlabelled),
-            *warning("Images whose labels state another size, and may not fit", resized),
-            *warning("Damaged images", _column(index, "SELECT name FROM images WHERE width = 0")),
-        ],
+        landmarks=list(layout.names),
+        landmark_ids=list(layout.ids),
+        landmarks_etag=f'"{layout_tag(index)}"',
+        skeleton=skeleton(index),
         unlabelled=unlabelled[:MOST_LISTED],
         labels_without_image=waiting[:MOST_LISTED],
     )
+    summary.warn("Labels without an image", waiting)
+    summary.warn("Images without labels", unlabelled)
+    summary.warn("Images whose labels state another size, and may not fit", resized)
+    summary.warn("Damaged images", _column(index, "SELECT name FROM images WHERE width = 0"))
+    return summary
 
 
 def warning(title: str, names: Sequence[str]) -> list[str]:
     """One line that lists `names`, or no line if there are none."""
-    more = f" and {len(names) - _MOST_IN_A_WARNING:,} more" if len(names) > _MOST_IN_A_WARNING else ""
-    return [f"{title} ({len(names):,}): {', '.join(names[:_MOST_IN_A_WARNING])}{more}"] if names else []
+    return [f"{title} ({len(names):,}): {in_brief(names, _MOST_IN_A_WARNING)}"] if names else []
 
 
 def _column(index: Index, query: str) -> list[str]:
-    return [value for (value,) in index.execute(query)]
+    return sorted((value for (value,) in index.execute(query)), key=natural_key)

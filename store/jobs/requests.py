@@ -1,16 +1,27 @@
 """What each kind of job is asked."""
 
-from typing import Annotated, Literal
+import logging
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 from models.context.options import ContextOptions, RootBox
-from models.detection import DetectOptions, Search
+from models.detection import DetectOptions, Detector, Search
 from models.landmarks.options import LandmarkOptions
 
 JobKind = Literal["landmarks", "context", "evaluate", "detect"]
 
 _NULL_IS_EMPTY = BeforeValidator(lambda value: {} if value is None else value)
+
+logger = logging.getLogger(__name__)
 
 
 class _Strict(BaseModel):
@@ -18,7 +29,11 @@ class _Strict(BaseModel):
 
 
 class SearchOptions(_Strict):
-    max_objects: int = Field(default=DetectOptions.max_objects, ge=1)
+    max_objects: int | None = Field(
+        default=1,
+        ge=1,
+        description="Left out: 1, or all that it finds if the model was trained on several.",
+    )
     min_confidence: float = Field(
         default=DetectOptions.min_confidence, ge=0, le=1, description="0 always answers."
     )
@@ -26,6 +41,11 @@ class SearchOptions(_Strict):
         default=DetectOptions.search,
         description="`whole` is fast, `parts` survives a half-hidden object, `auto` tries both if unsure.",
     )
+
+    def for_model(self, model: Detector, limit: int) -> DetectOptions:
+        """`limit` is the setting `max_objects`."""
+        count = self.max_objects or min(model.most_objects, limit)
+        return DetectOptions(count, self.min_confidence, self.search)
 
 
 class _Request(_Strict):
@@ -53,8 +73,31 @@ class EvaluateRequest(_Request):
 class DetectRequest(_Request):
     kind: Literal["detect"]
     options: Annotated[SearchOptions, _NULL_IS_EMPTY] = SearchOptions()
+    extends: str | None = Field(
+        default=None,
+        max_length=200,
+        description="An earlier batch of this model version. Its options and results are taken over, so only "
+        "the images that it has not seen are searched.",
+    )
 
 
 JobRequest = Annotated[
     LandmarksRequest | ContextRequest | EvaluateRequest | DetectRequest, Field(discriminator="kind")
 ]
+
+
+def _as_far_as_still_valid(request: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """An option that has since been removed, or whose value is no longer taken, goes back to its default."""
+    try:
+        return validate(request)
+    except ValidationError as error:
+        places = [fault["loc"][2:] for fault in error.errors() if fault["loc"][1:2] == ("options",)]
+        if not places or not isinstance(options := request["options"], dict) or not options:
+            raise
+    outdated = {place[0] for place in places if place and place[0] in options} or set(options)
+    logger.debug("A stored job's options are outdated: %s", outdated)
+    rest = {name: value for name, value in options.items() if name not in outdated}
+    return _as_far_as_still_valid(request | {"options": rest}, validate)
+
+
+StoredRequest = Annotated[JobRequest, WrapValidator(_as_far_as_still_valid)]

@@ -5,9 +5,9 @@
 """
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +18,7 @@ from store.files import make_folder, move_into_place
 from store.replies import FoundObject
 
 Order = Literal["confidence", "name"]
+_CHUNKS_IN_MEMORY = 8
 
 
 class ImageResult(BaseModel):
@@ -33,6 +34,24 @@ class ImageResult(BaseModel):
         """That of the least confident object; 0 if there is none."""
         return min((found.confidence for found in self.objects), default=0.0)
 
+    @classmethod
+    def read(cls, line: bytes) -> "ImageResult":
+        result = cls.model_validate_json(line)
+        if b'"visible":' not in line:  # format 1 did not say
+            for point in (point for found in result.objects for point in found.landmarks):
+                point.visible = (
+                    -0.5 <= point.x <= result.width - 0.5 and -0.5 <= point.y <= result.height - 0.5
+                )
+        return result
+
+    def about(self, image: str) -> "ImageResult":
+        """For the same picture under another name."""
+        if image == self.image:
+            return self
+        return self.model_copy(
+            update={"image": image, "error": self.error and self.error.replace(self.image, image)}
+        )
+
 
 class FailedImage(BaseModel):
     image: str
@@ -45,6 +64,7 @@ class ChunkOutline(BaseModel):
     confidences: list[float]
     point_confidences: list[float]  # each image's mean, which orders images whose objects are all certain
     found: int
+    hidden: int = 0  # landmarks that are not visible
     failures: list[FailedImage]
 
 
@@ -59,6 +79,9 @@ def write_chunk(folder: Path, chunk: int, landmarks: tuple[str, ...], results: S
         confidences=[result.confidence for result in results],
         point_confidences=[_mean_point_confidence(result) for result in results],
         found=sum(bool(result.objects) for result in results),
+        hidden=sum(
+            not point.visible for result in results for found in result.objects for point in found.landmarks
+        ),
         failures=[FailedImage(image=result.image, error=result.error) for result in results if result.error],
     )
     lines = "".join(f"{result.model_dump_json()}\n" for result in results)
@@ -92,26 +115,35 @@ class Results:
         return [failure for outline in self.outlines for failure in outline.failures]
 
     def __iter__(self) -> Iterator[ImageResult]:
-        for chunk in range(len(self.outlines)):
-            yield from map(ImageResult.model_validate_json, self._lines(chunk))
+        return map(self.at, range(self.total))
 
-    def page(self, order: Order, offset: int, limit: int) -> list[ImageResult]:
-        places = [
-            (certainty if order == "confidence" else (), chunk, line)
-            for chunk, outline in enumerate(self.outlines)
-            for line, certainty in enumerate(zip(outline.confidences, outline.point_confidences, strict=True))
+    def at(self, place: int) -> ImageResult:
+        return ImageResult.read(self.line(place))
+
+    def line(self, place: int) -> bytes:
+        chunk, line = self._places[place]
+        return self._lines(chunk)[line]
+
+    def certainties(self) -> list[tuple[float, float]]:
+        """For each image, to sort by."""
+        return [
+            certainty
+            for outline in self.outlines
+            for certainty in zip(outline.confidences, outline.point_confidences, strict=True)
         ]
-        wanted = defaultdict(list)
-        for rank, (_, chunk, line) in enumerate(sorted(places)[offset : offset + limit]):
-            wanted[chunk].append((rank, line))
-        ranked: dict[int, ImageResult] = {}
-        for chunk, entries in wanted.items():
-            lines = self._lines(chunk)
-            ranked |= {rank: ImageResult.model_validate_json(lines[line]) for rank, line in entries}
-        return [ranked[rank] for rank in sorted(ranked)]
 
-    def _lines(self, chunk: int) -> list[bytes]:
-        return (self.folder / f"{chunk}.jsonl").read_bytes().splitlines()
+    @cached_property
+    def _places(self) -> list[tuple[int, int]]:
+        return [
+            (chunk, line) for chunk, each in enumerate(self.outlines) for line in range(len(each.confidences))
+        ]
+
+    @cached_property
+    def _lines(self) -> Callable[[int], list[bytes]]:
+        folder = self.folder
+        return lru_cache(_CHUNKS_IN_MEMORY)(
+            lambda chunk: (folder / f"{chunk}.jsonl").read_bytes().splitlines()
+        )
 
 
 def _mean_point_confidence(result: ImageResult) -> float:

@@ -32,12 +32,14 @@ from store.files import (
     sync,
     write_atomically,
 )
-from store.jobs.requests import JobKind, JobRequest
-from store.models.file import SUFFIX
+from store.jobs.attendance import ATTENDANT, is_abandoned
+from store.jobs.requests import JobKind, StoredRequest
+from store.models.file import SUFFIX, Description
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 DATA, MODEL, RESULTS, STEPS, REPORT = "data", f"model{SUFFIX}", "results", "steps", "report.json"
+DESCRIPTION, EARLIER = "model.json", "earlier.sqlite"
 _RECORD = "job.json"
 _ID = re.compile(r"[0-9a-f]{24}")
 
@@ -61,6 +63,7 @@ class Job(BaseModel):
     progress: float = 0.0
     stage: str = "queued"
     dataset: str
+    dataset_id: str = Field(default="", description="Tells that set from a later one of its name.")
     model: str
     version: int | None = Field(default=None, description="The version that was run, or trained.")
     options: dict[str, Any] = {}
@@ -77,8 +80,8 @@ class Job(BaseModel):
 
 
 class JobRecord(Job):
-    format: Literal[1] = 1
-    request: JobRequest
+    format: Literal[1, 2] = 2
+    request: StoredRequest
     chunks: int = 0  # steps that run side by side, before the one that concludes the job
     deaths: dict[int, int] = {}  # of workers, by step
 
@@ -101,6 +104,12 @@ class JobStore:
     def dataset(self, job_id: str) -> Dataset:
         """The data as it was at submission."""
         return Dataset(self.folder(job_id) / DATA, self._settings.max_pixels)
+
+    def description(self, job_id: str) -> Description | None:
+        """Of the model that the job runs, without its report."""
+        with suppress(FileNotFoundError):
+            return Description.model_validate_json((self.folder(job_id) / DESCRIPTION).read_bytes())
+        return None
 
     def get(self, job_id: str) -> JobRecord:
         try:
@@ -185,6 +194,25 @@ class JobStore:
         with self.editing(job_id) as job:
             job.end("failed", failure)
 
+    def end_if_abandoned(self, job_id: str) -> JobRecord:
+        """Run later, a killed command's training would publish over whatever has been trained since."""
+        job = self.get(job_id)
+        if not job.ended and is_abandoned(self.folder(job_id)):
+            with self.editing(job_id) as job:
+                if not job.ended:
+                    job.end(
+                        "cancelled", Failure(code="abandoned", detail="The command that ran it was killed.")
+                    )
+        return job
+
+    def tidy(self) -> None:
+        """Ends the jobs that were abandoned, and retires those that have ended."""
+        for job_id in self.active_ids():
+            with suppress(Refusal):
+                self.end_if_abandoned(job_id)
+            with suppress(Refusal):
+                self.retire(job_id)
+
     def delete(self, job_id: str) -> None:
         if not self.get(job_id).ended or not self.retire(job_id):
             raise Conflict(f"Job {job_id} has not stopped. Cancel it first.", code="job_active")
@@ -206,7 +234,8 @@ class JobStore:
         with locked(folder / "lock"):
             if mark.exists():
                 self.dataset(job_id).release_images()
-                (folder / MODEL).unlink(missing_ok=True)
+                for name in (MODEL, EARLIER, ATTENDANT):
+                    (folder / name).unlink(missing_ok=True)
                 shutil.rmtree(folder / STEPS, ignore_errors=True)
                 move_into_place(mark, self._root / "ended" / f"{job.kind}.{job.status}" / job_id)
         return True

@@ -11,9 +11,9 @@ import hashlib
 import io
 import json
 import re
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 from pydantic_core import from_json
 
 from models.detection import Detector
@@ -38,6 +38,22 @@ class Description(BaseModel):
     data_digest: str
     options: dict[str, Any]
     report: dict[str, Any]
+    landmark_ids: list[str] = []  # in the data set that trained it, where they outlive a rename
+    skeleton: list[tuple[str, str]] = []
+    settings: dict[str, Any] = {}  # that data set's, such as its measurements; they name landmarks by id
+
+    @property
+    def problem(self) -> str | None:
+        """Why the model is not usable, if its report says so."""
+        return None if self.report.get("usable", True) else str(self.report.get("problem"))
+
+    @model_validator(mode="after")
+    def _give_ids(self) -> Self:
+        """In format 1, a landmark's id is its name."""
+        self.landmark_ids = self.landmark_ids or list(self.landmarks)
+        if len(self.landmark_ids) != len(self.landmarks):
+            raise ValueError("each landmark has one id")
+        return self
 
 
 def encode_model(model: Detector, description: Description) -> bytes:

@@ -31,6 +31,8 @@ class Origin(BaseModel):
     created_at: datetime
     dataset: str | None
     job: str | None
+    dataset_id: str = ""
+    problem: str | None = None  # why its report calls it unusable, so that the bare name passes it over
 
 
 class Index(BaseModel):
@@ -100,7 +102,7 @@ class ModelStore:
     def resolve_in(self, index: Index, ref: str) -> ModelFile:
         name, at, selector = ref.partition("@")
         if not at:
-            return self._file(name, index.aliases.get(DEFAULT_ALIAS) or max(index.versions))
+            return self._file(name, index.aliases.get(DEFAULT_ALIAS) or _newest_usable(name, index))
         known = {str(version): version for version in index.versions} | index.aliases
         if selector not in known:
             raise NotFound(
@@ -111,7 +113,14 @@ class ModelStore:
         return self._file(name, known[selector])
 
     def publish(
-        self, name: str, content: bytes, *, dataset: str | None = None, job: str | None = None
+        self,
+        name: str,
+        content: bytes,
+        *,
+        dataset: str | None = None,
+        dataset_id: str = "",
+        job: str | None = None,
+        problem: str | None = None,
     ) -> int:
         """Add a version. A job that runs twice still publishes once."""
         make_folder(self._folder / check_name(name, "model"))
@@ -122,7 +131,7 @@ class ModelStore:
             index.last_version += 1
             write_atomically(self._data_dir, self._file(name, index.last_version).path, content)
             index.versions[index.last_version] = Origin(
-                created_at=datetime.now(UTC), dataset=dataset, job=job
+                created_at=datetime.now(UTC), dataset=dataset, dataset_id=dataset_id, job=job, problem=problem
             )
             return index.last_version
 
@@ -140,7 +149,7 @@ class ModelStore:
                 raise NotFound(f"The model {name!r} has no alias {alias!r}.", code="unknown_version")
 
     def delete(self, ref: str) -> None:
-        name = self.resolve(ref).name
+        self.index(name := ref.partition("@")[0])
         if "@" not in ref:
             raise Invalid(f"Say which version to delete, as in {name}@1.", code="version_needed")
         with self._editing(name) as index:
@@ -172,3 +181,14 @@ class ModelStore:
             write_atomically(
                 self._data_dir, self._folder / name / "index.json", index.model_dump_json().encode()
             )
+
+
+def _newest_usable(name: str, index: Index) -> int:
+    if usable := [version for version, origin in index.versions.items() if origin.problem is None]:
+        return max(usable)
+    newest = max(index.versions)
+    raise Conflict(
+        f"The model {name} is not usable. {index.versions[newest].problem} "
+        f"To run it anyway, ask for {name}@{newest}.",
+        code="unusable_model",
+    )

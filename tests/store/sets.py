@@ -7,6 +7,7 @@ import zlib
 import numpy as np
 from PIL import Image
 
+from store.datasets.edits import Edit
 from store.datasets.uploads import UploadOptions
 from store.formats.exports import export_labels
 
@@ -35,6 +36,12 @@ def add(datasets, files, name="set", **options):
     encoded = [(file, each.encode() if isinstance(each, str) else each) for file, each in files.items()]
     opened = [(file, io.BytesIO(content)) for file, content in encoded]
     return datasets.add_files(name, opened, UploadOptions(**options))
+
+
+def mark(datasets, image, objects, names=None, name="set"):
+    """By hand. None is a missing point."""
+    points = [[point or (np.nan, np.nan) for point in each] for each in objects]
+    return datasets.set_labels(name, image, Edit(points, names)).change
 
 
 def listed(objects):

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from runtime.errors import Conflict, Invalid, NotFound
-from tests.store.sets import HEIGHT, WIDTH, add, exported, labels, picture, pictures
+from tests.store.sets import HEIGHT, WIDTH, add, exported, labels, mark, picture, pictures
 
 
 def table(*rows, header="image,p_x,p_y"):
@@ -117,7 +117,7 @@ def test_an_embedded_image_is_used_and_another_stated_size_is_reported(datasets)
 
 def test_renaming_keeps_points_and_dropping_them_must_be_meant(datasets):
     add(datasets, pictures("a.png") | {"a.json": labelme("a.png", "p", "q")})
-    datasets.set_landmarks("set", ["tip", "new", "q"])
+    datasets.set_landmarks("set", ["tip", "new", "q"], {"p": "tip"})
     assert labels(datasets) == {"a.png": [[(0, 5), None, (1, 5)]]}
     with pytest.raises(Conflict, match="'tip' has been placed"):
         datasets.set_landmarks("set", ["q"])
@@ -127,10 +127,10 @@ def test_renaming_keeps_points_and_dropping_them_must_be_meant(datasets):
 
 def test_a_correction_keeps_id_and_scale(datasets):
     add(datasets, pictures("a.png") | {"t.tps": "LM=1\n3 4\nIMAGE=a.png\nID=7\nSCALE=0,5"})
-    datasets.set_labels("set", "a.png", [[(8, 9)]])
-    assert exported(datasets, "tps") == "LM=1\n8 20\nIMAGE=a.png\nID=7\nSCALE=0.5\n"
-    datasets.remove_labels("set", "a.png")
-    assert exported(datasets, "tps") == "LM=1\n-1 -1\nIMAGE=a.png\nID=7\nSCALE=0.5\n"
+    mark(datasets, "a.png", [[(8, 9)]])
+    assert exported(datasets, "tps") == "LM=1\n8 20\nID=7\nIMAGE=a.png\nSCALE=0.5\n"
+    datasets.set_labels("set", "a.png", None)
+    assert exported(datasets, "tps") == "LM=1\n-1 -1\nID=7\nIMAGE=a.png\nSCALE=0.5\n"
 
 
 def test_removing_an_image_spares_its_twin(datasets):
@@ -143,7 +143,7 @@ def test_removing_an_image_spares_its_twin(datasets):
 def test_a_snapshot_outlives_its_set(datasets, tmp_path):
     add(datasets, pictures("a.png") | {"t.csv": table("a.png,1,1")})
     snapshot = datasets.snapshot("set", tmp_path / "job")
-    datasets.set_labels("set", "a.png", [[(2, 2)]])
+    mark(datasets, "a.png", [[(2, 2)]])
     datasets.delete("set")
     (example,) = snapshot.examples()
     assert (example.objects.tolist(), example.load().shape) == ([[[1, 1]]], (HEIGHT, WIDTH))
@@ -152,7 +152,7 @@ def test_a_snapshot_outlives_its_set(datasets, tmp_path):
 def test_simultaneous_edits_all_land(datasets):
     def edit(n):
         add(datasets, pictures(f"{n}.png", f"gone-{n}.png") | {"t.csv": table(f"{n}.png,0,0")})
-        datasets.set_labels("set", f"{n}.png", [[(n, n)]])
+        mark(datasets, f"{n}.png", [[(n, n)]])
         datasets.remove_image("set", f"gone-{n}.png")
         exported(datasets, "csv")
 

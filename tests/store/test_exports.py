@@ -12,8 +12,9 @@ from runtime.settings import Settings
 from store.datasets.store import DatasetStore
 from store.formats.exports import export_results
 from store.formats.writing import WRITERS
+from store.jobs.batches import Batch
 from store.jobs.results import ImageResult, Results, write_chunk
-from tests.store.sets import HEIGHT, WIDTH, add, exported, pictures
+from tests.store.sets import HEIGHT, WIDTH, add, exported, mark, pictures
 
 NAMES = st.text("aZ5 =+-@&<>'\",;é°翅🪰#_", min_size=1, max_size=6).filter(lambda name: name == name.strip())
 POINTS = st.none() | st.tuples(*[st.floats(0, 5000).map(lambda value: round(value, 7))] * 2)
@@ -30,7 +31,7 @@ def test_reading_what_was_written_gives_the_same_points(tmp_path_factory, landma
     add(datasets, pictures(*truth))
     datasets.set_landmarks("set", landmarks)
     for image, objects in truth.items():
-        datasets.set_labels("set", image, [[point or (np.nan,) * 2 for point in each] for each in objects])
+        mark(datasets, image, objects)
     for kind in WRITERS:
         summary = add(datasets, pictures(*truth) | {"labels": exported(datasets, kind)}, kind)
         assert summary.labels_without_image == []
@@ -74,7 +75,7 @@ def test_dlib_loads_its_format(datasets, tmp_path):
 def export_found(datasets, tmp_path):
     """Exports a batch that found, in each image, one-point objects at the given places."""
 
-    def export(found, kind, **options):
+    def export(found, kind, corrected=False):
         box = dict.fromkeys(("cx", "cy", "width", "height", "rotation"), 1)
         results = []
         for image, places in found.items():
@@ -82,8 +83,8 @@ def export_found(datasets, tmp_path):
             objects = [{"confidence": 0.9, "mirrored": False, "box": box, "landmarks": [p]} for p in points]
             results.append(ImageResult(image=image, width=WIDTH, height=HEIGHT, objects=objects))
         write_chunk(tmp_path / "results", 0, ("lm01",), results)
-        batch = Results.open(tmp_path / "results")
-        export_results(batch, datasets.open("set"), kind, text := io.StringIO(), **options)
+        batch = Batch(Results.open(tmp_path / "results"), datasets.open("set"), corrected=corrected)
+        export_results(batch, kind, text := io.StringIO())
         return text.getvalue()
 
     return export
@@ -109,11 +110,11 @@ def test_an_id_follows_the_object_that_it_marked(datasets, export_found):
 
 def test_corrections_replace_predictions_and_can_remove_a_false_find(datasets, export_found):
     add(datasets, pictures("a.png", "b.png", "c.png") | {"blank.tps": "LM=0\nIMAGE=c.png"})
-    datasets.set_labels("set", "a.png", [[(7, 8)]], ["lm01"])
-    datasets.set_labels("set", "b.png", [])
+    mark(datasets, "a.png", [[(7, 8)]], ["lm01"])
+    mark(datasets, "b.png", [])
     found = {image: [(1, 2)] for image in ("a.png", "b.png", "c.png")}
-    rows = export_found(found, "csv", corrections=datasets.open("set")).splitlines()[1:]
+    rows = export_found(found, "csv", corrected=True).splitlines()[1:]
     assert rows == ["a.png,,7.0,8.0,", "b.png,,,,", "c.png,,1.0,2.0,0.9"]
     for image in found:
-        datasets.remove_labels("set", image)
-    assert export_found(found, "csv", corrections=datasets.open("set")) == export_found(found, "csv")
+        datasets.set_labels("set", image, None)
+    assert export_found(found, "csv", corrected=True) == export_found(found, "csv")

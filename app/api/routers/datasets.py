@@ -6,49 +6,44 @@ from typing import IO, Annotated
 
 import anyio.to_thread
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.dependencies import DatasetsDep, SettingsDep
+from app.api.routers import datasets_history, datasets_landmarks
 from app.api.transfers import EXPORTS, FILES_BODY, Parts, export_response
 from runtime.errors import Invalid
 from store.datasets.archives import most_files
 from store.datasets.store import UploadSummary
 from store.datasets.summary import Summary
-from store.datasets.uploads import UploadOptions
+from store.datasets.upload_options import UploadOptions
 from store.files import scratch_folder
 from store.formats.exports import export_labels
 from store.formats.records import YAxis
 from store.formats.writing import ExportFormat
 
-router = APIRouter(prefix="/v1/datasets", tags=["data sets"])
+router = APIRouter(prefix="/v1", tags=["data sets"])
+router.include_router(datasets_landmarks.router)
+router.include_router(datasets_history.router)
 
 _Y_AXES: dict[bytes, YAxis] = {b"up": "up", b"down": "down"}
 
 
-class LandmarkNames(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    landmarks: list[str]
-    discard: bool = Field(default=False, description="Allow dropping a landmark that has been placed.")
-
-
-@router.get("")
+@router.get("/datasets")
 def list_datasets(datasets: DatasetsDep) -> list[Summary]:
     return list(datasets.summaries())
 
 
-@router.get("/{name}")
+@router.get("/datasets/{name}")
 def get_dataset(name: str, datasets: DatasetsDep) -> Summary:
     return datasets.summary(name)
 
 
-@router.delete("/{name}", status_code=204)
-def delete_dataset(name: str, datasets: DatasetsDep) -> None:
-    """Jobs that were submitted keep their data, and models stay."""
-    datasets.delete(name)
+@router.delete("/datasets/{name}", status_code=204)
+def delete_dataset(name: str, datasets: DatasetsDep, forever: bool = False) -> None:
+    """One with labels made by hand can be restored for 30 days, unless `forever`. Jobs and models stay."""
+    datasets.delete(name, forever=forever)
 
 
-@router.post("/{name}/files", openapi_extra=FILES_BODY)
+@router.post("/datasets/{name}/files", openapi_extra=FILES_BODY)
 async def add_files(
     name: str,
     request: Request,
@@ -60,9 +55,26 @@ async def add_files(
     keep_damaged: Annotated[
         bool, Query(description="For a batch: keep damaged images, to be reported, and skip damaged labels.")
     ] = False,
+    overwrite: Annotated[
+        bool, Query(description="Let files replace labels that were edited by hand.")
+    ] = False,
+    take: Annotated[
+        list[str] | None, Query(description="Files to read as labels, though a model wrote them.")
+    ] = None,
+    ignore_exif: Annotated[
+        bool, Query(description="The labels were placed on pictures not turned by their EXIF orientation.")
+    ] = False,
+    semilandmarks: Annotated[
+        int | None, Query(ge=2, le=200, description="Resample each curve to this many points.")
+    ] = None,
+    frames: Annotated[
+        int | None, Query(ge=0, le=1000, description="How many to pick from each video.")
+    ] = None,
 ) -> UploadSummary:
     """Create or extend a set with images, annotation files and ZIPs of both: all or nothing."""
-    options = UploadOptions(y_axis, keep_damaged)
+    options = UploadOptions(
+        y_axis, keep_damaged, overwrite, frozenset(take or ()), ignore_exif, semilandmarks, frames
+    )
 
     def add() -> UploadSummary:
         with scratch_folder(settings.data_dir) as scratch:
@@ -73,13 +85,7 @@ async def add_files(
     return await anyio.to_thread.run_sync(add, limiter=request.app.state.upload_slots)
 
 
-@router.put("/{name}/landmarks")
-def name_landmarks(name: str, names: LandmarkNames, datasets: DatasetsDep) -> Summary:
-    """A name that stays keeps its points, and so does a new name in the place of one that has gone."""
-    return datasets.set_landmarks(name, names.landmarks, discard=names.discard)
-
-
-@router.get("/{name}/annotations", response_class=Response, responses=EXPORTS)
+@router.get("/datasets/{name}/annotations", response_class=Response, responses=EXPORTS)
 def export_annotations(name: str, datasets: DatasetsDep, format: ExportFormat = "csv") -> Response:
     return export_response(name, format, partial(export_labels, datasets.open(name), format))
 

@@ -1,15 +1,19 @@
 """The images of a data set, one by one. A name may hold folders, so it travels in the query."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import anyio.to_thread
 import numpy as np
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from app.api.dependencies import DatasetsDep, SettingsDep
 from app.api.inference import IMAGE_BODY
-from store.datasets.dataset import ImageRecord
+from store.datasets.dataset import ImageRecord, count_images, find_image, image_records
+from store.datasets.edits import Edit
+from store.datasets.index import Origin, open_index
+from store.datasets.landmarks import Layout, present_layout
+from store.datasets.store import Edited
 from store.media.images import for_browser, media_type
 
 router = APIRouter(prefix="/v1", tags=["data sets"])
@@ -19,6 +23,7 @@ Objects = list[list[Point | None]]
 Size = Annotated[int | None, Query(ge=1, le=100_000, description="Shrink to this long side.")]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Limit = Annotated[int, Query(ge=1, le=5000)]
+IfMatch = Annotated[str | None, Header(description="The ETag that you last saw. 412 if it has changed.")]
 
 _PICTURE: dict[int | str, dict[str, Any]] = {
     200: {"content": {"image/*": {}, "application/octet-stream": {}}}
@@ -33,11 +38,23 @@ class LabelledImage(BaseModel):
     group: str
     objects: Objects = Field(description="Each object's points in the set's order; null is a missing one.")
     cleared: bool = Field(description="It was given an empty list of objects, to say that it shows none.")
+    origin: Origin | None = Field(description="Of its labels. `model` is a suggestion that was accepted.")
+    etag: str = Field(
+        description="For If-Match. Changes with the picture, its labels and the set's landmarks."
+    )
 
 
-class ImagePage(BaseModel):
-    total: int
+class Landmarks(BaseModel):
     landmarks: list[str]
+    landmark_ids: list[str] = Field(description="They outlive names and positions.")
+
+
+class ImageLabels(Landmarks, LabelledImage):
+    change: int | None = Field(description="To undo it by. Null if nothing changed.")
+
+
+class ImagePage(Landmarks):
+    total: int
     items: list[LabelledImage]
 
 
@@ -48,6 +65,8 @@ class Labels(BaseModel):
     landmarks: list[str] | None = Field(
         default=None, description="The points' names, such as a model's. A set without labels adopts them."
     )
+    landmark_ids: list[str] | None = Field(default=None, description="Or their ids, which no rename upsets.")
+    origin: Literal["hand", "model"] = "hand"
 
 
 @router.get("/datasets/{name}/images")
@@ -55,9 +74,10 @@ def list_images(
     name: str, datasets: DatasetsDep, annotated: bool | None = None, offset: Offset = 0, limit: Limit = 100
 ) -> ImagePage:
     """In order of name."""
-    dataset = datasets.open(name)
-    items = [_labelled(record) for record in dataset.records(offset, limit, annotated)]
-    return ImagePage(total=dataset.count(annotated), landmarks=list(dataset.landmarks()), items=items)
+    with open_index(datasets.open(name).folder) as index:
+        items = [_labelled(record) for record in image_records(index, offset, limit, annotated)]
+        total, layout = count_images(index, annotated), present_layout(index)
+    return ImagePage(**landmarks_of(layout), total=total, items=items)
 
 
 @router.get("/datasets/{name}/image", response_class=Response, responses=_PICTURE)
@@ -88,26 +108,32 @@ async def get_image(
 
 @router.delete("/datasets/{name}/image", status_code=204)
 def remove_image(name: str, image: str, datasets: DatasetsDep) -> None:
-    """With its labels. Jobs that were submitted keep it."""
+    """With its labels. It can be undone, and jobs that were submitted keep it."""
     datasets.remove_image(name, image)
 
 
 @router.get("/datasets/{name}/labels")
-def get_labels(name: str, image: str, datasets: DatasetsDep) -> LabelledImage:
-    return _labelled(datasets.open(name).find_image(image))
+def get_labels(name: str, image: str, response: Response, datasets: DatasetsDep) -> ImageLabels:
+    with open_index(datasets.open(name).folder) as index:
+        return _reply(response, Edited(find_image(index, image), present_layout(index), None))
 
 
 @router.put("/datasets/{name}/labels")
-def set_labels(name: str, image: str, labels: Labels, datasets: DatasetsDep) -> LabelledImage:
-    """Replace one image's objects. Its group, ID and SCALE stay."""
+def set_labels(
+    name: str, image: str, labels: Labels, response: Response, datasets: DatasetsDep, if_match: IfMatch = None
+) -> ImageLabels:
+    """Replace one image's objects. Its group stays, and each ID and SCALE stays with its specimen."""
     objects = [np.array([point or (np.nan, np.nan) for point in points]) for points in labels.objects]
-    return _labelled(datasets.set_labels(name, image, objects, labels.landmarks))
+    edit = Edit(objects, labels.landmarks, labels.landmark_ids, labels.origin)
+    return _reply(response, datasets.set_labels(name, image, edit, if_match))
 
 
 @router.delete("/datasets/{name}/labels")
-def remove_labels(name: str, image: str, datasets: DatasetsDep) -> LabelledImage:
+def remove_labels(
+    name: str, image: str, response: Response, datasets: DatasetsDep, if_match: IfMatch = None
+) -> ImageLabels:
     """Make the image unlabelled again, and not `cleared`. Its group, ID and SCALE stay."""
-    return _labelled(datasets.remove_labels(name, image))
+    return _reply(response, datasets.set_labels(name, image, None, if_match))
 
 
 @router.post("/preview", response_class=Response, responses=_PICTURE, openapi_extra=IMAGE_BODY)
@@ -117,6 +143,15 @@ async def preview(request: Request, settings: SettingsDep, size: Size = None) ->
         request, lambda data: for_browser(data, settings.max_pixels, size)
     )
     return Response(data, media_type=media_type(data))
+
+
+def landmarks_of(layout: Layout) -> dict[str, Any]:
+    return {"landmarks": layout.names, "landmark_ids": layout.ids}
+
+
+def _reply(response: Response, edited: Edited) -> ImageLabels:
+    response.headers.update({"ETag": edited.record.etag, "Cache-Control": "no-store"})
+    return ImageLabels(**dict(_labelled(edited.record)), **landmarks_of(edited.layout), change=edited.change)
 
 
 def _labelled(record: ImageRecord) -> LabelledImage:
@@ -129,4 +164,6 @@ def _labelled(record: ImageRecord) -> LabelledImage:
         group=record.group,
         objects=objects,
         cleared=record.cleared,
+        origin=record.origin,
+        etag=record.etag,
     )

@@ -9,8 +9,8 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Depends, Query, Response
 from fastapi.sse import EventSourceResponse
 
-from app.api.dependencies import DispatcherDep, JobsDep, SettingsDep
-from runtime.errors import NotFound
+from app.api.dependencies import DatasetsDep, DispatcherDep, JobsDep, SettingsDep
+from runtime.errors import NotFound, Refusal
 from store.jobs.requests import JobKind, JobRequest
 from store.jobs.store import Job, JobRecord, Status
 from worker.submission import submit
@@ -44,6 +44,7 @@ def submit_job(
 @router.get("")
 def list_jobs(
     jobs: JobsDep,
+    datasets: DatasetsDep,
     kind: JobKind | None = None,
     status: Status | None = None,
     dataset: str | None = None,
@@ -51,8 +52,10 @@ def list_jobs(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
 ) -> list[Job]:
-    """Newest first, without their reports."""
+    """Newest first, without their reports. A `dataset` does not inherit the jobs of a deleted namesake."""
     wanted = {"kind": kind, "status": status, "dataset": dataset, "model": model}
+    with suppress(Refusal):
+        wanted["dataset_id"] = datasets.open(dataset or "").identity()
     matching = (
         job
         for job in jobs.newest_first()

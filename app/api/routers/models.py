@@ -9,13 +9,15 @@ from fastapi import APIRouter, Request, Response, UploadFile
 from pydantic import BaseModel, Field, StrictInt
 
 from app.api.dependencies import ModelsDep
-from runtime.errors import Invalid, NotFound
+from runtime.errors import Conflict, Invalid, NotFound
 from store.models.file import SUFFIX, ModelKind, verify
 from store.models.store import ModelStore
 from store.names import check_name
 from worker.rehearsal import check_import
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
+
+_PRIVATE = ("dataset", "dataset_id", "job", "data_digest", "options", "report", "problem")
 
 
 class Model(BaseModel):
@@ -27,10 +29,17 @@ class Model(BaseModel):
     aliases: dict[str, int] = {}
     created_at: datetime | None = None
     dataset: str | None = None
+    dataset_id: str | None = Field(default=None, description="Tells that set from a later one of its name.")
     job: str | None = None
     kind: ModelKind | None = None
     features: str | None = None
     landmarks: list[str] = []
+    landmark_ids: list[str] = []
+    skeleton: list[tuple[str, str]] = []
+    settings: dict[str, Any] = Field(
+        default={}, description="Those of the data set, such as its measurements."
+    )
+    problem: str | None = Field(default=None, description="Why the bare name does not mean this version.")
     data_digest: str | None = None
     options: dict[str, Any] | None = None
     report: dict[str, Any] | None = None
@@ -81,8 +90,8 @@ def import_model(name: str, file: UploadFile, response: Response, models: Models
     """The file is checked, loaded and run once before it becomes a version."""
     check_name(name, "model")
     content = file.file.read()
-    check_import(content, f"The file {file.filename!r}")
-    ref = f"{name}@{models.publish(name, content)}"
+    check_import(content, label := f"The file {file.filename!r}")
+    ref = f"{name}@{models.publish(name, content, problem=verify(content, label).problem)}"
     response.headers["Location"] = f"/v1/models/{quote(ref, safe='@')}"
     return _describe(models, ref)
 
@@ -103,14 +112,17 @@ def _as_seen_by(request: Request, model: Model) -> Model:
     """The detect-only key is handed out, and a report names the training images."""
     if request.state.access == "full":
         return model
-    return model.model_copy(update=dict.fromkeys(("dataset", "job", "data_digest", "options", "report")))
+    return model.model_copy(update=dict.fromkeys(_PRIVATE))
 
 
 def _describe(models: ModelStore, ref: str) -> Model:
     facts: dict[str, Any] = {"name": ref.partition("@")[0]}
     try:
         index = models.index(facts["name"])
-        file = models.resolve_in(index, ref)
+        try:
+            file = models.resolve_in(index, ref)
+        except Conflict:  # no version is usable, and the list still shows the model
+            file = models.resolve_in(index, f"{ref}@{max(index.versions)}")
         facts |= {"version": file.version, "versions": sorted(index.versions), "aliases": index.aliases}
         facts |= dict(index.versions[file.version])
         facts |= dict(file.describe())

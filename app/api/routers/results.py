@@ -4,16 +4,16 @@ from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.api.dependencies import DatasetsDep, JobsDep
 from app.api.routers.datasets_images import Limit, Offset
 from app.api.transfers import EXPORTS, export_response
-from runtime.errors import Conflict, Invalid
+from store.datasets.summary import MOST_LISTED
 from store.formats.exports import export_results
 from store.formats.writing import ExportFormat
-from store.jobs.results import ImageResult, Order, Results
-from store.jobs.store import RESULTS
+from store.jobs.batches import open_batch
+from store.jobs.results import ImageResult, Order
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -25,6 +25,9 @@ class ResultPage(BaseModel):
     model: str
     version: int | None
     landmarks: list[str]
+    landmark_ids: list[str]
+    unseen: int = Field(description="With `current`: how many of the set's images have no result.")
+    unseen_images: list[str] = Field(description=f"The first {MOST_LISTED} of them.")
     items: list[ImageResult]
 
 
@@ -45,31 +48,33 @@ def get_results(
     ] = "confidence",
     offset: Offset = 0,
     limit: Limit = 100,
+    current: Annotated[
+        bool,
+        Query(
+            description="Follow the data set as it is now: its images, and its landmarks' names and order."
+        ),
+    ] = False,
     corrected: Annotated[
-        bool, Query(description="For a file: images that now have labels in the data set give those instead.")
+        bool, Query(description="As `current`. In a file, images that have labels give those instead.")
     ] = False,
 ) -> Response | ResultPage:
     """A page of JSON, or every image as a file in an annotation format."""
     job = jobs.get(job_id)
-    if job.kind != "detect":
-        raise Invalid(
-            f"Job {job_id} is of the kind {job.kind!r}. Only detect jobs have results.", code="wrong_kind"
-        )
-    if job.status != "succeeded":
-        raise Conflict(
-            f"Job {job_id} is {job.status}. It has results once it has succeeded.", code="no_results"
-        )
-    results = Results.open(jobs.folder(job_id) / RESULTS)
+    batch = open_batch(
+        jobs, datasets, job, current=current or corrected, corrected=corrected and format != "json"
+    )
     if format != "json":
-        corrections = datasets.open(job.dataset) if corrected else None
-        write = partial(export_results, results, jobs.dataset(job_id), format, corrections=corrections)
-        return export_response(f"{job.dataset}-{job.model}", format, write)
+        return export_response(f"{job.dataset}-{job.model}", format, partial(export_results, batch, format))
+    unseen = batch.unseen
     return ResultPage(
-        total=results.total,
-        failed=len(results.failures),
+        total=batch.total,
+        failed=batch.failed,
         dataset=job.dataset,
         model=job.model,
         version=job.version,
-        landmarks=list(results.landmarks),
-        items=results.page(order, offset, limit),
+        landmarks=list(batch.landmarks),
+        landmark_ids=list(batch.landmark_ids),
+        unseen=len(unseen),
+        unseen_images=unseen[:MOST_LISTED],
+        items=batch.page(order, offset, limit),
     )

@@ -1,0 +1,70 @@
+"""A data set's landmarks: their names and order, the lines between them, and which are a model's."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.api.dependencies import DatasetsDep, ModelsDep
+from app.api.routers.datasets_images import IfMatch, Landmarks, landmarks_of
+from store.datasets.landmarks import match_landmarks
+from store.datasets.skeleton import Line, set_skeleton
+from store.datasets.store import ChangedSummary
+from store.datasets.summary import Summary, summarise
+
+router = APIRouter(prefix="/datasets/{name}")
+
+
+class LandmarkNames(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    landmarks: list[str]
+    renames: dict[str, str] | None = Field(default=None, description="From each old name to its new one.")
+    discard: bool = Field(default=False, description="Allow dropping a landmark that has been placed.")
+
+
+class MatchedLandmarks(Landmarks):
+    model_landmarks: dict[str, str | None] = Field(
+        description="From each of the model's names to the set's present name for it, if it has it."
+    )
+
+
+class Skeleton(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    skeleton: list[Line]
+
+
+@router.get("/landmarks")
+def get_landmarks(
+    name: str,
+    datasets: DatasetsDep,
+    models: ModelsDep,
+    model: Annotated[str | None, Query(description="Such as `wing` or `wing@2`.")] = None,
+) -> MatchedLandmarks:
+    """A model keeps the names that it was trained with. This says what they are called now."""
+    layouts, present_names = datasets.open(name).layouts(), {}
+    if model is not None:
+        theirs = models.resolve(model).describe()
+        matches = match_landmarks(layouts, theirs.landmark_ids, theirs.landmarks)
+        for own, key in zip(theirs.landmarks, matches, strict=True):
+            present_names[own] = layouts[0].name_of.get(key or "")
+    return MatchedLandmarks(**landmarks_of(layouts[0]), model_landmarks=present_names)
+
+
+@router.put("/landmarks")
+def name_landmarks(
+    name: str, names: LandmarkNames, datasets: DatasetsDep, if_match: IfMatch = None
+) -> ChangedSummary:
+    """A landmark keeps its points under the same name, or under the one that `renames` gives it."""
+    return datasets.set_landmarks(
+        name, names.landmarks, names.renames, discard=names.discard, if_match=if_match
+    )
+
+
+@router.put("/skeleton")
+def put_skeleton(name: str, lines: Skeleton, datasets: DatasetsDep) -> Summary:
+    """Pairs of landmarks to join by a line. Models trained afterwards carry them."""
+    with datasets.editing(name) as (_, index):
+        set_skeleton(index, lines.skeleton)
+        return summarise(name, index)

@@ -1,0 +1,55 @@
+"""Adds images to a data set's index, and removes them."""
+
+import json
+from typing import Any
+
+from runtime.errors import Conflict, NotFound
+from store.datasets.dataset import find_image
+from store.datasets.history import Recorder
+from store.datasets.image_names import Reference, stem_of
+from store.datasets.index import Index, image_row, images_of_stem, insert_row
+from store.datasets.schema import free_default_id
+from store.datasets.uploads import StagedImage
+
+
+def add_image(index: Index, image: StagedImage) -> bool:
+    """Returns whether the image is new to the set."""
+    stem, known = stem_of(image.name), image_row(index, image.name)
+    if known and known["digest"] != image.digest and not image.embedded:
+        raise Conflict(
+            f"The data set has another picture named {image.name}. Rename this one, or remove that one.",
+            code="image_exists",
+        )
+    twins = index.execute(  # thousands of video frames may share a stem
+        "SELECT name FROM images INDEXED BY images_by_digest WHERE digest = ? AND stem = ?",
+        (image.digest, stem),
+    )
+    if known or any(_same_path(image.name, twin) for (twin,) in twins):
+        return False
+    if image.embedded and not all(map(Reference(image.name).points_elsewhere, images_of_stem(index, stem))):
+        return False
+    row = {key: getattr(image, key) for key in ("name", "digest", "width", "height")}
+    row |= {"stem": stem, "facts": json.dumps(dict(image.facts))}
+    insert_row(index, "images", row | {"default_id": free_default_id(index, image.name, stem)})
+    return True
+
+
+def remove_image(index: Index, image: str) -> int | None:
+    """With its labels. Its file stays for as long as this can be undone. Returns the change's id."""
+    if (found := find_image(index, image).name) != image:
+        raise NotFound(f"There is no image {image!r}. Do you mean {found!r}?", code="unknown_image")
+    recorder = Recorder(index)
+    recorder.put_image(image, None, None)
+    return recorder.commit("remove_image", f"Removed {image}.")
+
+
+def set_image_fact(index: Index, image: str, key: str, value: Any) -> None:
+    """None removes it."""
+    record = find_image(index, image)
+    facts = {name: each for name, each in {**record.facts, key: value}.items() if each is not None}
+    index.execute("UPDATE images SET facts = ? WHERE name = ?", (json.dumps(facts), record.name))
+
+
+def _same_path(first: str, second: str) -> bool:
+    """A file sent once within its folder and once without."""
+    return first.endswith(f"/{second}") or second.endswith(f"/{first}")

@@ -1,0 +1,133 @@
+"""Decides whether an uploaded label may take the place of the one before it, and records it if so.
+
+Matching simply lets the newer label win. This puts the older back where the newer says the same or nothing,
+or where a person has edited it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from sqlite3 import Row
+
+from models.arrays import Floats
+from store.datasets.history import Recorder, earlier_labels
+from store.datasets.image_names import Reference
+from store.datasets.index import (
+    Index,
+    Label,
+    displayed_points,
+    image_row,
+    insert_row,
+    pack_specimens,
+    same_points,
+    stored_specimens,
+)
+from store.datasets.landmarks import Layout
+from store.datasets.specimens import specimens_for
+
+_VERSIONS_COMPARED = 1000
+
+
+@dataclass
+class LabelsAdded:
+    replaced: list[str] = field(default_factory=list)  # images whose earlier labels gave way
+    kept: list[str] = field(default_factory=list)  # those whose edited labels did not
+    notes: list[str] = field(default_factory=list)
+    change: int | None = None
+
+
+@dataclass
+class Replacing:
+    recorder: Recorder
+    upload: int
+    layout: Layout  # in which labels are compared
+    slots: int
+    overwrite: bool  # even labels that were edited
+    outcome: LabelsAdded = field(default_factory=LabelsAdded)
+
+    @property
+    def index(self) -> Index:
+        return self.recorder.index
+
+    @contextmanager
+    def watching(self, stem: str) -> Iterator[None]:
+        """Around the matching of one stem."""
+        labels = "SELECT * FROM labels WHERE stem = ?"
+        before = [each for each in self.index.execute(labels, (stem,)) if each["upload"] < self.upload]
+        yield
+        after = {each["id"]: each for each in self.index.execute(labels, (stem,))}
+        by_image = {each["image"]: each for each in after.values()}
+        by_path = {_path(each): each for each in after.values()} if before else {}
+        fresh = {key: each for key, each in after.items() if each["upload"] == self.upload}
+        for old in before:
+            if old["id"] in after and (old["origin"] == "file" or after[old["id"]]["image"] == old["image"]):
+                continue
+            new = by_image.pop(old["image"], None) if old["image"] else by_path.get(_path(old))
+            if new is not None and (old["image"] or new["id"] in fresh):
+                fresh.pop(new["id"], None)
+                self._settle(old, new)
+            elif old["origin"] == "file":
+                self.recorder.note(old["image"], old, None)
+            else:
+                insert_row(self.index, "labels", dict(old))
+        for new in fresh.values():
+            self.recorder.note(new["image"], None, new["id"])
+
+    def _settle(self, old: Row, new: Row) -> None:
+        image, name = image_row(self.index, new["image"]), new["image"] or old["written"]
+        same = self._agree(old, new, image)
+        edited = old["origin"] != "file" and not self.overwrite and (_answers(old) or self._was_removed(new))
+        stays = same or edited or not _answers(new)
+        if not same and _answers(new) and (edited or _answers(old)):
+            (self.outcome.kept if edited else self.outcome.replaced).append(name)
+
+        label = dict(old if stays else new) | {"image": new["image"]}
+        label["individual"] = new["individual"] or old["individual"]
+        if stays or not new["specimens"]:
+            label["specimens"] = self._specimens(label, old, new, image)
+        if same and old["origin"] == "file":
+            label |= {key: new[key] for key in ("stated_width", "stated_height")}
+        self.index.execute("DELETE FROM labels WHERE id IN (?, ?)", (old["id"], new["id"]))
+        if label == dict(old) | {"image": new["image"]}:
+            insert_row(self.index, "labels", label)
+        else:
+            self.recorder.note(new["image"], old, insert_row(self.index, "labels", label | {"id": new["id"]}))
+
+    def _specimens(self, label: Label, old: Row, new: Row, image: Row | None) -> str:
+        """The file's, where it has any. A record without points cannot say which object an ID is for."""
+        objects, given = displayed_points(label, self.slots, image), stored_specimens(new)
+        if given and not new["objects"]:
+            own, (first, *_) = stored_specimens(old) or [each._replace(id="") for each in given[:1]], given
+            alone = len(objects) <= 1
+            own = [*own, *[own[0]._replace(id="")] * (len(objects) - len(own))]
+            news = {"id": alone and first.id, "scale": first.scale, "unit": first.unit}
+            return pack_specimens([each._replace(**{k: v for k, v in news.items() if v}) for each in own])
+        if not given and label["id"] == old["id"]:
+            return old["specimens"]
+        return pack_specimens(specimens_for(objects, [new, old], image))
+
+    def _agree(self, first: Label, second: Label, image: Row | None) -> bool:
+        comparable = image is not None or first["frame"] == second["frame"]
+        return (
+            comparable
+            and first["cleared"] == second["cleared"]
+            and same_points(self._points(first, image), self._points(second, image))
+        )
+
+    def _points(self, label: Label, image: Row | None) -> Floats:
+        return displayed_points(label, self.slots, image)[:, self.layout.slots]
+
+    def _was_removed(self, new: Row) -> bool:
+        """Someone made the image unlabelled: that stands against the same labels, but not against others."""
+        image = image_row(self.index, new["image"])
+        earlier = earlier_labels(self.index, new["image"], _VERSIONS_COMPARED)
+        return any(self._agree(each, new, image) for each in earlier)
+
+
+def _answers(label: Label) -> bool:
+    """It has points, or says that there is no object."""
+    return bool(label["objects"] or label["cleared"])
+
+
+def _path(label: Row) -> str:
+    return Reference(label["written"], label["source"]).path

@@ -1,0 +1,124 @@
+"""Takes a change back. That is a change too, so it can be undone in turn."""
+
+from sqlite3 import Row
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from runtime.errors import Conflict, NotFound
+from store.datasets.history import Recorder, State, state_of
+from store.datasets.index import Index, insert_row, stored_points
+from store.datasets.landmarks import all_layouts, set_layout
+from store.datasets.schema import free_default_id
+
+
+class Undone(BaseModel):
+    change: int | None = Field(description="Undo this to redo.")
+    restored: list[str]
+    kept: list[str] = Field(description="Images that have changed again since, and were left alone.")
+
+
+def undo(index: Index, number: int, *, image: str | None = None, overwrite: bool = False) -> Undone:
+    """All of it, or what it did to one `image`. Later edits win, unless `overwrite`."""
+    if not (change := index.execute("SELECT * FROM changes WHERE id = ?", (number,)).fetchone()):
+        raise NotFound(f"The data set has no change {number}.", code="unknown_change")
+    recorder, outcome = Recorder(index), Undone(change=None, restored=[], kept=[])
+    entries = "SELECT * FROM history WHERE change = :change AND (:image IS NULL OR image = :image)"
+    for entry in index.execute(entries, {"change": number, "image": image}).fetchall():
+        if entry["image"] is None:
+            _restore_waiting(recorder, entry)
+        else:
+            (outcome.restored if _restore(recorder, entry, overwrite) else outcome.kept).append(
+                entry["image"]
+            )
+    if change["layout_before"] != change["layout_after"]:
+        _restore_layout(index, change, whole=image is None)
+
+    summary = f"Undid change {number}{f' for {image}' if image else ''}: {change['summary']}"
+    if change["kind"] == "undo":
+        summary = f"Took back the undoing of change {change['undoes']}."
+    outcome.change = recorder.commit("undo", summary, undoes=number)
+    if outcome.change is None:
+        raise Conflict(
+            f"Change {number} has been undone, or all that it touched has changed again since. "
+            "Undo the later changes first, or send overwrite=true.",
+            code="changed_since",
+        )
+    if image is None:
+        _mark_undone(index, change)
+    return outcome
+
+
+def _restore(recorder: Recorder, entry: Row, overwrite: bool) -> bool:
+    index, image = recorder.index, entry["image"]
+    before = State(entry["digest_before"], entry["label_before"])
+    now = state_of(index, image)
+    if now == before:
+        return True
+    untouched = now in ((entry["digest_after"], entry["label_after"]), (before.digest, None))
+    other_picture = now.digest not in (None, before.digest, entry["digest_after"])
+    if other_picture or not (untouched or overwrite):
+        return False
+    if index.execute("SELECT 1 FROM labels WHERE id = ? AND image != ?", (before.label, image)).fetchone():
+        return False  # it has since turned out to be another image's
+    label = _past_label(index, before.label)
+    if now.digest == before.digest:
+        recorder.put_label(image, label)
+    else:
+        recorder.put_image(image, _past_image(index, image, before.digest), label)
+    return True
+
+
+def _restore_waiting(recorder: Recorder, entry: Row) -> None:
+    index = recorder.index
+    present = "SELECT * FROM labels WHERE id = ?"
+    after = index.execute(present, (entry["label_after"],)).fetchone()
+    if entry["label_after"] and (after is None or after["image"]):
+        return  # replaced since, or its image has come
+    if index.execute(present, (entry["label_before"],)).fetchone():
+        return
+    index.execute("DELETE FROM labels WHERE id = ?", (entry["label_after"],))
+    if before := _past_label(index, entry["label_before"]):
+        insert_row(index, "labels", dict(before) | {"image": None})
+    recorder.note(None, after, entry["label_before"])
+
+
+def _restore_layout(index: Index, change: Row, *, whole: bool) -> None:
+    """An upload's new landmarks stay if they are in use. For a change of landmarks, that is a conflict."""
+    layouts = {layout.number: layout for layout in all_layouts(index)}
+    present, before, after = (layouts[key] for key in (max(layouts), *_layout_numbers(change)))
+    going = [slot for slot in present.slots if slot not in before.slots]
+    labels = index.execute("SELECT objects, points FROM labels WHERE objects > 0") if going else ()
+    in_use = any(np.isfinite(stored_points(label, present.width)[:, going]).any() for label in labels)
+    if whole and present.landmarks == after.landmarks and not in_use:
+        set_layout(index, before.names, before.ids)
+    elif change["kind"] == "landmarks" or not set(before.ids) <= set(present.ids):
+        raise Conflict(
+            f"Change {change['id']} altered the landmarks, so it is undone whole, and only while they are as "
+            "it left them and none that it added has been placed. Undo the later changes first.",
+            code="changed_since",
+        )
+
+
+def _layout_numbers(change: Row) -> tuple[int, int]:
+    return change["layout_before"], change["layout_after"]
+
+
+def _mark_undone(index: Index, change: Row | None) -> None:
+    """Undoing an undo brings back the change before it, and so on down the chain."""
+    undone = True
+    while change:
+        index.execute("UPDATE changes SET undone = ? WHERE id = ?", (undone, change["id"]))
+        change = index.execute("SELECT * FROM changes WHERE id = ?", (change["undoes"],)).fetchone()
+        undone = not undone
+
+
+def _past_label(index: Index, number: int | None) -> Row | None:
+    return index.execute("SELECT * FROM past_labels WHERE id = ?", (number,)).fetchone()
+
+
+def _past_image(index: Index, name: str, digest: str | None) -> dict[str, object] | None:
+    row = index.execute("SELECT * FROM past_images WHERE name = ? AND digest = ?", (name, digest)).fetchone()
+    if row and index.execute("SELECT 1 FROM images WHERE default_id = ?", (row["default_id"],)).fetchone():
+        return dict(row) | {"default_id": free_default_id(index, name, row["stem"])}
+    return dict(row) if row else None

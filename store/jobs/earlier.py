@@ -1,0 +1,25 @@
+"""The results that a batch takes over from the one that it extends, by the digest of their image."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from store.jobs.batches import Batch
+from store.jobs.results import ImageResult
+from store.jobs.store import EARLIER
+
+
+def keep_earlier(batch: Batch, folder: Path) -> None:
+    """In the new job's folder, so that it needs the old job no more."""
+    rows = ((digest, batch.results.line(place)) for digest, place in batch.places.items())
+    with closing(sqlite3.connect(folder / EARLIER)) as table, table:
+        table.execute("CREATE TABLE results (digest TEXT PRIMARY KEY, result BLOB)")
+        table.executemany("INSERT INTO results VALUES (?, ?)", rows)
+
+
+def earlier_result(folder: Path, digest: str) -> ImageResult | None:
+    if not (folder / EARLIER).exists():
+        return None
+    with closing(sqlite3.connect(folder / EARLIER)) as table:
+        row = table.execute("SELECT result FROM results WHERE digest = ?", (digest,)).fetchone()
+    return ImageResult.read(row[0]) if row else None
