@@ -5,7 +5,6 @@ python -m benchmarks.batch FOLDER [--sizes 500 5000]
 FOLDER holds images/, train.csv and test.csv. Its images are repeated to fill each size.
 """
 
-import argparse
 import itertools
 import resource
 import subprocess
@@ -18,15 +17,16 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.harness import TRAINING_ROWS, DataSet, merge_results, read_set, use_one_core
+from benchmarks.harness import TRAINING_ROWS, DataSet, read_set, use_one_core
 from benchmarks.service import ENDED, Service
+from benchmarks.service_figures import parser_for, record
 from models.detection import DetectOptions, Detector
 from runtime.settings import MEGABYTE
-from store.formats.writing import WRITERS
 from store.media.images import decode_image
 from store.models.file import decode_model
 
 MODEL = "model"
+FORMATS = ("csv", "tps", "coco", "dlib")
 _PEER_IMAGES = 20  # at each look at the batch, so that both meet the same state of the machine
 _SECONDS_BETWEEN_LOOKS = 1
 
@@ -89,8 +89,8 @@ def time_size(service: Service, data: DataSet, count: int, model: Detector) -> F
         "summary": f"/v1/datasets/{name}",
         "last page of 100 images": f"/v1/datasets/{name}/images?offset={count - 100}",
         "100 least confident results": f"/v1/jobs/{job_id}/results",
-        **{f"labels as {kind}": f"/v1/datasets/{name}/annotations?format={kind}" for kind in WRITERS},
-        **{f"results as {kind}": f"/v1/jobs/{job_id}/results?format={kind}" for kind in WRITERS},
+        **{f"labels as {kind}": f"/v1/datasets/{name}/annotations?format={kind}" for kind in FORMATS},
+        **{f"results as {kind}": f"/v1/jobs/{job_id}/results?format={kind}" for kind in FORMATS},
     }
     for title, address in addresses.items():
         figures[f"{title}, ms"] = milliseconds(partial(fetch, address), 3)
@@ -120,19 +120,18 @@ def time_commands(data: DataSet, folder: Path, url: str) -> Figures:
     return figures
 
 
-def print_table(columns: dict[str, Figures]) -> None:
-    print(f"| | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
+def as_table(columns: dict[str, Figures]) -> str:
+    lines = [f"| | {' | '.join(columns)} |", f"|---|{'---:|' * len(columns)}"]
     for title in next(iter(columns.values())):
         rounded = (float(f"{figures[title]:.3g}") for figures in columns.values())
-        print(f"| {title} | {' | '.join(map('{:,g}'.format, rounded))} |")
-    print()
+        lines.append(f"| {title} | {' | '.join(map('{:,g}'.format, rounded))} |")
+    return "\n".join(lines)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sizes", type=int, nargs="*", default=[500, 5000])
-    parser.add_argument("--results", type=Path, default=Path(__file__).parent / "results/batch.json")
     arguments = parser.parse_args()
     use_one_core()
     data = read_set(arguments.folder.resolve())
@@ -145,8 +144,7 @@ def main() -> None:
         commands = {"CPU seconds": time_commands(data, Path(folder), service.url)}
     for section, columns in {"sizes": sizes, "commands": commands}.items():
         if columns:
-            print_table(columns)
-            merge_results(arguments.results, [section], columns)
+            record(arguments.out, section, columns, as_table(columns))
 
 
 if __name__ == "__main__":

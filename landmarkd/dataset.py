@@ -13,7 +13,7 @@ from landmarkd.errors import Error
 from landmarkd.images import Picture, file_bytes
 from landmarkd.objects import Floats
 from landmarkd.outputs import Location, choose_format, saving
-from landmarkd.uploads import Files, find_files, given_singly, upload
+from landmarkd.uploads import Files, Reading, find_files, given_singly, upload
 
 _PAGE = 1000
 
@@ -34,10 +34,10 @@ class Dataset:
         """`name`, the counts `images` and `annotated`, `landmarks` in order, and `warnings`."""
         return self._noting_warnings(self.api.call("GET", "datasets", self.name))
 
-    def add(self, *paths: Location, y_axis: str | None = None, overwrite: bool = False) -> dict[str, Any]:
-        """Add folders, images, label files or ZIPs. Labels edited by hand stay, unless `overwrite`."""
+    def add(self, *paths: Location, **reading: Any) -> dict[str, Any]:
+        """Add folders, images, label files or ZIPs. `reading` holds fields of `Reading`: `overwrite=True`."""
         files = find_files(paths)
-        summary = self.send(files, y_axis=y_axis, overwrite=overwrite, take=given_singly(files, paths))
+        summary = self.send(files, take=given_singly(files, paths), **vars(Reading(**reading)))
         self.api.feedback.warn(*self.warnings)
         return summary
 

@@ -13,7 +13,7 @@ from landmarkd.images import Picture, file_bytes
 from landmarkd.job import Job
 from landmarkd.objects import Floats, FoundObject
 from landmarkd.outputs import Location, saving
-from landmarkd.uploads import find_files
+from landmarkd.uploads import Reading, find_files
 from landmarkd.working_sets import batch_set, marked_set
 
 Search = Literal["auto", "whole", "parts"]
@@ -92,10 +92,10 @@ class Model:
             return Batch(Job.submit(self.api, "detect", images.name, self.ref, options).finish())
 
     def evaluate(
-        self, *paths: Location, dataset: Dataset | str | None = None, y_axis: str | None = None
+        self, *paths: Location, dataset: Dataset | str | None = None, **reading: Any
     ) -> dict[str, Any]:
         """The report of the model's error on marked images. They should not be those that trained it."""
-        with marked_set(self.api, paths, dataset, y_axis) as marked:
+        with marked_set(self.api, paths, dataset, Reading(**reading)) as marked:
             self.api.feedback.warn(*marked.warnings)
             return Job.submit(self.api, "evaluate", marked.name, self.ref, {}).finish().result["report"]
 

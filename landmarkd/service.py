@@ -13,6 +13,7 @@ from landmarkd.model import Model
 from landmarkd.outputs import Location
 from landmarkd.private import PrivateService
 from landmarkd.training import Root, submit_training
+from landmarkd.uploads import Reading
 from landmarkd.working_sets import marked_set
 
 
@@ -56,16 +57,16 @@ class Service:
         dataset: Dataset | str | None = None,
         roots: Sequence[Root] = (),
         measurements: Mapping[str, Any] | None = None,
-        y_axis: str | None = None,
-        overwrite: bool = False,
         **options: Any,
     ) -> Model:
         """Learn a new version of `model` from folders, files or ZIPs of images and their labels.
 
         `dataset` names a stored set to learn from, which keeps the files given. With `roots`, each an
-        (image, left, top, width, height), it learns a context instead. `options` are the job's: `seed=1`.
+        (image, left, top, width, height), it learns a context instead. `options` are the job's, such
+        as `seed=1`, and the fields of `Reading`.
         """
-        with marked_set(self.api, paths, dataset, y_axis, overwrite) as marked:
+        reading = Reading(**{name: options.pop(name) for name in vars(Reading()) if name in options})
+        with marked_set(self.api, paths, dataset, reading) as marked:
             if measurements:
                 marked.set_measurements(measurements)
             job = submit_training(marked, model, roots, options).finish()

@@ -4,15 +4,27 @@ import os
 import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from landmarkd.api import Api
 from landmarkd.errors import Error
 from landmarkd.outputs import Location, written_as
 
 Files = dict[str, Path]  # by the name that each is sent under
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How label files are read, wherever some are sent."""
+
+    y_axis: Literal["up", "down"] | None = None  # in a CSV of X1,Y1 columns
+    overwrite: bool = False  # lets a file replace labels that were edited by hand
+    ignore_exif: bool | None = None  # the labels were placed on pictures that EXIF had not turned
+    semilandmarks: int | None = None  # points on each curve
+
 
 _PHOTO = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|p[gp]m|hei[cf]|dcm)$", re.IGNORECASE)
 _LABEL_FILE = re.compile(r"\.(tps|pts|[ct]sv|txt|json|xml|ya?ml|h5)$", re.IGNORECASE)

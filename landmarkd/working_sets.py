@@ -8,24 +8,20 @@ from landmarkd.api import Api
 from landmarkd.dataset import Dataset
 from landmarkd.errors import Error
 from landmarkd.outputs import Location, written_as
-from landmarkd.uploads import Files, find_files, given_singly, is_label_file
+from landmarkd.uploads import Files, Reading, find_files, given_singly, is_label_file
 
 _MOST_TAKEN = 100  # names that go in an address
 
 
 @contextmanager
 def marked_set(
-    api: Api,
-    paths: Sequence[Location],
-    stored: Dataset | str | None,
-    y_axis: str | None = None,
-    overwrite: bool = False,
+    api: Api, paths: Sequence[Location], stored: Dataset | str | None, reading: Reading
 ) -> Iterator[Dataset]:
     """For training or evaluating: images and their labels."""
     files = find_files(paths)
     with _stored_or_temporary(api, files, stored) as dataset:
         if files:
-            dataset.send(files, y_axis=y_axis, overwrite=overwrite, take=given_singly(files, paths))
+            dataset.send(files, take=given_singly(files, paths), **vars(reading))
         else:
             dataset.summary()
         yield dataset

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from app.cli.options import Output, Overwrite, Paths, YAxisOption
+from app.cli.options import Output, Paths, ReadingOptions
 from app.cli.session import Session, command
 
 
@@ -14,15 +14,9 @@ def list_all(session: Session) -> None:
 
 
 @command
-def add(
-    session: Session,
-    dataset: str,
-    paths: Paths = None,
-    y_axis: YAxisOption = None,
-    overwrite: Overwrite = False,
-) -> None:
+def add(session: Session, dataset: str, paths: Paths = None, *, labels: ReadingOptions) -> None:
     """Create or extend a data set."""
-    summary = session.service.dataset(dataset).add(*paths or [], y_axis=y_axis, overwrite=overwrite)
+    summary = session.service.dataset(dataset).add(*paths or [], **vars(labels.reading))
     _show(session, summary, [summary])
 
 

@@ -10,6 +10,9 @@ import typer
 
 from app.cli.session import Options, Session
 from landmarkd.outputs import Kind, choose_format, saving
+from landmarkd.uploads import Reading
+
+_LABELS = "Reading labels"
 
 Format = Literal["csv", "tps", "coco", "coco-results", "dlib", "yolo", "deeplabcut", "measurements"]
 
@@ -21,16 +24,41 @@ Paths = Annotated[
 DatasetOption = Annotated[
     str | None, typer.Option("--dataset", help="Use this stored data set, and keep any files given in it.")
 ]
-YAxisOption = Annotated[
-    Literal["up", "down"] | None, typer.Option(help="Which way y runs in a CSV of X1,Y1 columns.")
-]
-Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Let the files replace labels that were edited by hand.")
-]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that landmarkd did not write.")]
 AllPoints = Annotated[
     bool, typer.Option("--all-points", help="Also write points that are hidden or outside the image.")
 ]
+
+
+class ReadingOptions(Options):
+    """How label files are read."""
+
+    def __init__(
+        self,
+        y_axis: Annotated[
+            Literal["up", "down"] | None,
+            typer.Option(help="Which way y runs in a CSV of X1,Y1 columns.", rich_help_panel=_LABELS),
+        ] = None,
+        overwrite: Annotated[
+            bool,
+            typer.Option(
+                "--overwrite", help="Replace labels that were edited by hand.", rich_help_panel=_LABELS
+            ),
+        ] = False,
+        ignore_exif: Annotated[
+            bool | None,
+            typer.Option(
+                "--ignore-exif",
+                help="They were placed on photos not turned upright, as in geomorph.",
+                rich_help_panel=_LABELS,
+            ),
+        ] = None,
+        semilandmarks: Annotated[
+            int | None,
+            typer.Option(help="How many points to space along each curve.", rich_help_panel=_LABELS),
+        ] = None,
+    ) -> None:
+        self.reading = Reading(y_axis, overwrite, ignore_exif, semilandmarks)
 
 
 class Output(Options):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.options import DatasetOption, Overwrite, Paths, Ref, YAxisOption
+from app.cli.options import DatasetOption, Paths, ReadingOptions, Ref
 from app.cli.reports import report_lines
 from app.cli.session import Exit, Session, command
 from landmarkd import Job
@@ -44,15 +44,14 @@ def train(
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Any other option of the job.")
     ] = None,
     dataset: DatasetOption = None,
-    y_axis: YAxisOption = None,
-    overwrite: Overwrite = False,
+    labels: ReadingOptions,
 ) -> None:
     """Learn landmarks from marked images, or a context from one box."""
     check_name(model, "model")
-    options = {"features": features, "hands": hands, "upright": upright, "seed": seed}
+    options: dict[str, object] = {"features": features, "hands": hands, "upright": upright, "seed": seed}
     options |= dict(map(_parse_option, option or []))
     roots = [_parse_root(text) for text in root or []]
-    with marked_set(session.api, paths or [], dataset, y_axis, overwrite) as marked:
+    with marked_set(session.api, paths or [], dataset, labels.reading) as marked:
         job = submit_training(marked, model, roots, options).finish()
     report, ref = job.result["report"], f"{model}@{job.result['version']}"
     used = f"{report['used']} of " if roots else ""
@@ -72,12 +71,12 @@ def evaluate(
     model: Ref,
     paths: Paths = None,
     dataset: DatasetOption = None,
-    y_axis: YAxisOption = None,
-    overwrite: Overwrite = False,
+    *,
+    labels: ReadingOptions,
 ) -> None:
     """Measure a model's error on marked images that it was not trained on."""
     ref = session.service.model(model).ref
-    with marked_set(session.api, paths or [], dataset, y_axis, overwrite) as marked:
+    with marked_set(session.api, paths or [], dataset, labels.reading) as marked:
         session.warn(*marked.warnings)
         job = Job.submit(session.api, "evaluate", marked.name, ref, {}).finish()
     report = job.result["report"]

@@ -1,3 +1,4 @@
+import base64
 import io
 import re
 import socket
@@ -165,3 +166,33 @@ def test_overload_is_refused_with_a_time_to_retry_and_passes(start_server, fish_
     for sender in senders:
         sender.close()
     wait_until(lambda: post(large).status_code == 200, 30)
+
+
+def test_an_image_in_json_gives_the_same_answer(server, ask, new_fish):
+    image, _ = new_fish
+    plain = base64.b64encode(image).decode()
+    url_safe, wrapped = (
+        base64.urlsafe_b64encode(image).decode().rstrip("="),
+        base64.encodebytes(image).decode(),
+    )
+    for text in (plain, f"data:image/jpeg;base64,{plain}", url_safe, wrapped):
+        assert (
+            server.client.post("/v1/models/fish@1/detect", json={"image": text}).json() == ask(image).json()
+        )
+    for body, code in (
+        ({"image": "photos/fish.jpg"}, "bad_base64"),
+        ({"image": "é"}, "bad_base64"),
+        ({"image": 3}, "image_needed"),
+        ({"picture": plain}, "image_needed"),
+        ({"image": plain, "max_objects": 3}, "invalid_request"),
+    ):
+        assert server.client.post("/v1/models/fish@1/detect", json=body).json()["code"] == code
+    assert ask(b'{"image": ').json()["code"] == "invalid_request"
+
+
+def test_an_unknown_name_is_answered_with_the_valid_ones(server, ask, new_fish):
+    refusal = ask(new_fish[0], min_confidnce=0)
+    assert refusal.status_code == 422
+    assert all(name in refusal.json()["detail"] for name in ("min_confidnce", "min_confidence", "explain"))
+    job = {"kind": "landmarks", "dataset": "fish", "model": "never", "options": {"sede": 1}}
+    assert all(name in server.client.post("/v1/jobs", json=job).text for name in ("sede", "seed", "features"))

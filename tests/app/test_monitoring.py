@@ -49,6 +49,7 @@ def test_queue_depth_and_outcomes(start_server):
     assert scrape(service, "landmarkd_queue_wait_seconds") > 0
     assert scrape(service, "landmarkd_jobs_total", kind="landmarks", status="cancelled") == 1
     assert scrape(service, "landmarkd_workers") == 0
+    assert 'landmarkd_jobs_total{kind="detect",status="failed"} 0.0' in service.client.get("/metrics").text
 
 
 def test_callers_cannot_invent_labels(server):

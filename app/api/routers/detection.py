@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from app.api.inference import IMAGE_BODY, DirectRoute
 from app.api.overlays import detections_png, likelihood_png
@@ -26,8 +26,6 @@ Rounded = Annotated[float, AfterValidator(lambda value: round(value, PIXEL_DIGIT
 
 
 class DetectQuery(SearchOptions):
-    model_config = ConfigDict(extra="ignore")
-
     explain: bool = Field(default=False, description="Add the parts that were matched, and their votes.")
     format: Literal["json", "png"] = Field(default="json", description="`png` draws on the image.")
 
@@ -74,11 +72,13 @@ class CandidatesReply(Reply):
 @router.post("/detect", response_model=DetectReply, responses=_OR_PICTURE, openapi_extra=IMAGE_BODY)
 async def detect(ref: str, query: Annotated[DetectQuery, Query()], request: Request) -> Response:
     """The objects in an image, most confident first."""
-    check_count("max_objects", query.max_objects, request.app.state.settings.max_objects, "MAX_OBJECTS")
-    options = DetectOptions(query.max_objects, query.min_confidence, query.search, query.explain)
+    limit = request.app.state.settings.max_objects
+    check_count("max_objects", query.max_objects or 1, limit, "MAX_OBJECTS")
 
     def work(content: bytes) -> Response:
         asked = _Asked(request, ref, content)
+        count = query.max_objects or min(asked.model.most_objects, limit)
+        options = DetectOptions(count, query.min_confidence, query.search, query.explain)
         detections = asked.model.detect(asked.image, options)
         asked.lap("detect")
         if query.format == "png":
@@ -126,6 +126,14 @@ class _Asked:
     """A model and the image that it is asked about, on a thread of the inference pool."""
 
     def __init__(self, request: Request, ref: str, content: bytes) -> None:
+        if misplaced := request.state.fields.keys() & {
+            *DetectQuery.model_fields,
+            *CandidatesQuery.model_fields,
+        }:
+            name = min(misplaced)
+            raise Invalid(
+                f"`{name}` goes in the address, as ?{name}=, not in the body.", code="invalid_request"
+            )
         state = request.app.state
         self._content, self._max_pixels = content, state.settings.max_pixels
         self.file = ModelStore(state.settings).resolve(ref)
