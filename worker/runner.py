@@ -18,6 +18,7 @@ from worker.batch import CHUNK
 from worker.presence import how_it_ended
 from worker.steps import Step, claim_step
 from worker.tasks import Outcome, run_step
+from worker.video import describe_stretch
 
 _SECONDS_BETWEEN_REPORTS = 0.25
 _POLL_SECONDS = 0.05
@@ -73,7 +74,9 @@ class Runner:
             job.attempts += 1
             return
         detail = f"Its worker died {deaths} times. The last {how}, at the stage {job.stage!r}."
-        if step.index < job.chunks:
+        if step.index < job.chunks and job.videos:
+            detail += f" It was on {describe_stretch(self._jobs.folder(job.id), step.index)}."
+        elif step.index < job.chunks:
             (first,) = self._jobs.dataset(job.id).records(step.index * CHUNK, 1)
             detail += f" It was on the {CHUNK} images from {first.name!r}."
         job.end("failed", Failure(code="worker_died", detail=detail))

@@ -22,6 +22,7 @@ from store.models.file import require_features
 from store.models.store import ModelStore
 from store.names import check_name
 from worker.batch import chunk_count
+from worker.video import plan_tracking
 
 
 def submit(settings: Settings, request: JobRequest) -> JobRecord:
@@ -86,42 +87,55 @@ def _fix_model(settings: Settings, job: JobRecord, dataset: Dataset, inputs: Pat
     description = file.verify()
     require_features(description.features)
     job.model, job.version = file.name, file.version
-    if dataset.count() == 0:
-        raise Invalid(f"The data set {job.dataset!r} has no images. Upload some.", code="empty_dataset")
     if isinstance(job.request, DetectRequest):
-        check_count("max_objects", job.request.options.max_objects, settings.max_objects, "MAX_OBJECTS")
-        job.chunks = chunk_count(dataset)
-        if job.request.extends is not None:
-            _extend(settings, job, job.request, inputs)
+        _plan_batch(settings, job, job.request, dataset, inputs)
     else:
         from models.evaluation import check_evaluable
 
+        _check_has_images(job, dataset)
         names = in_model_names(dataset.layouts(), description.landmark_ids, description.landmarks)
         check_evaluable(description.landmarks, dataset.examples(), names)
-    (inputs / DESCRIPTION).write_bytes(
-        description.model_copy(update={"report": {}}).model_dump_json().encode()
-    )
+    description.report = {}
+    (inputs / DESCRIPTION).write_bytes(description.model_dump_json().encode())
     sync(inputs / DESCRIPTION)
     with file.present():
         link_or_copy(file.path, inputs / MODEL)  # the job outlives a deletion of the version
+
+
+def _plan_batch(
+    settings: Settings, job: JobRecord, request: DetectRequest, dataset: Dataset, inputs: Path
+) -> None:
+    check_count("max_objects", request.options.max_objects, settings.max_objects, "MAX_OBJECTS")
+    if request.extends is None:
+        job.videos, job.chunks = plan_tracking(
+            DatasetStore(settings).open(job.dataset), request.videos, inputs
+        )
+    else:
+        _extend(settings, job, request, inputs)
+    if not job.videos:
+        _check_has_images(job, dataset)
+        job.chunks = chunk_count(dataset)
 
 
 def _extend(settings: Settings, job: JobRecord, request: DetectRequest, inputs: Path) -> None:
     jobs = JobStore(settings)
     earlier = jobs.get(request.extends or "")
     batch, options = open_batch(jobs, DatasetStore(settings), earlier), earlier.request.options
-    asked = request.options.model_dump(exclude_unset=True)
-    if (earlier.model, earlier.version) != (
-        job.model,
-        job.version,
-    ) or asked.items() - options.model_dump().items():
+    same_model = (earlier.model, earlier.version) == (job.model, job.version)
+    same_options = request.options.model_dump(exclude_unset=True).items() <= options.model_dump().items()
+    if request.videos or not (same_model and same_options):
         raise Invalid(
-            f"Job {earlier.id} ran {earlier.model}@{earlier.version}. To extend it, ask for that version and "
-            "leave the options out.",
+            f"Job {earlier.id} ran {earlier.model}@{earlier.version} on images. To extend it, ask for that "
+            "version, and leave out options and videos.",
             code="other_batch",
         )
     job.request, job.options = request.model_copy(update={"options": options}), earlier.options
     keep_earlier(batch, inputs)
+
+
+def _check_has_images(job: JobRecord, dataset: Dataset) -> None:
+    if dataset.count() == 0:
+        raise Invalid(f"The data set {job.dataset!r} has no images. Upload some.", code="empty_dataset")
 
 
 @contextmanager

@@ -17,6 +17,10 @@ from store.models.file import Description, decode_model, encode_model
 from store.models.store import ModelFile
 from worker.batch import finder, finish_batch, run_chunk
 from worker.rehearsal import rehearse
+from worker.video import run_stretch
+from worker.video_joining import finish_tracking
+
+Training = LandmarksRequest | ContextRequest
 
 
 @dataclass(frozen=True)
@@ -32,31 +36,37 @@ def run_step(
     """None after a chunk, and the job's outcome after its last step."""
     jobs = JobStore(settings)
     request, dataset, folder = job.request, jobs.dataset(job.id), jobs.folder(job.id)
-    if isinstance(request, LandmarksRequest | ContextRequest):
+    if isinstance(request, Training):
         return _train(request, dataset, progress)
     model = cache.load(ModelFile(job.model, job.version or 0, folder / MODEL))
     if isinstance(request, EvaluateRequest):
         return _evaluate(model, jobs.description(job.id), dataset, progress)
+    options = request.options.for_model(model, settings.max_objects)
     if index == job.chunks:
-        return Outcome(summary=finish_batch(dataset, folder / RESULTS))
-    find = finder(dataset, model, request.options.for_model(model, settings.max_objects))
-    run_chunk(dataset, model.names, find, folder / RESULTS, index)
-    progress((index + 1) / (job.chunks + 1), "detecting")
+        return Outcome(
+            finish_tracking(folder, options) if job.videos else finish_batch(dataset, folder / RESULTS)
+        )
+    if job.videos:
+        run_stretch(folder, index, model, options)
+    else:
+        run_chunk(dataset, model.names, finder(dataset, model, options), folder / RESULTS, index)
+    progress((index + 1) / (job.chunks + 1), "tracking" if job.videos else "detecting")
     return None
 
 
-def _train(request: LandmarksRequest | ContextRequest, dataset: Dataset, progress: Progress) -> Outcome:
-    model: Any
-    report: BaseModel
-    examples, learning = dataset.examples(), part_of(progress, 0.0, 0.98)
+def _learn(request: Training, dataset: Dataset, progress: Progress) -> tuple[Any, BaseModel]:
+    """The model and its report."""
     if isinstance(request, ContextRequest):
         from models.context.training import train_context
 
-        model, report = train_context(examples, (request.root, *request.roots), request.options, learning)
-    else:
-        from models.landmarks.training.train import train_landmarks
+        return train_context(dataset.examples(), (request.root, *request.roots), request.options, progress)
+    from models.landmarks.training.train import train_landmarks
 
-        model, report = train_landmarks(examples, dataset.landmarks(), request.options, learning)
+    return train_landmarks(dataset.examples(), dataset.landmarks(), request.options, progress)
+
+
+def _train(request: Training, dataset: Dataset, progress: Progress) -> Outcome:
+    model, report = _learn(request, dataset, part_of(progress, 0.0, 0.98))
     progress(0.98, "publishing")
     description = Description(
         kind=request.kind,

@@ -15,6 +15,7 @@ import numpy as np
 from models.arrays import Floats, Image
 from models.examples import Example
 from runtime.errors import Invalid, NotFound
+from store.datasets.frame_names import parts_of_few_videos, video_of_frame
 from store.datasets.image_names import Namesakes, Reference, is_plain_text, shared_folder, stem_of, tidy
 from store.datasets.index import (
     IMAGES,
@@ -95,9 +96,12 @@ class Dataset:
             return find_image(index, name)
 
     def examples(self) -> list[Example]:
+        records = self.records()
+        groups = {each.name: each.group or each.name for each in records}
+        groups |= parts_of_few_videos({each.name: groups[each.name] for each in records if len(each.objects)})
         return [
-            Example(each.name, each.group or each.name, each.objects, partial(self.load, each), each.cleared)
-            for each in self.records()
+            Example(each.name, groups[each.name], each.objects, partial(self.load, each), each.cleared)
+            for each in records
         ]
 
     def read_file(self, record: ImageRecord) -> bytes:
@@ -178,7 +182,7 @@ def _record(row: sqlite3.Row, layout: Layout, tag: str) -> ImageRecord:
         digest=row["digest"],
         width=row["width"],
         height=row["height"],
-        group=row["individual"] or facts.get("group", ""),
+        group=row["individual"] or facts.get("group") or video_of_frame(row["name"]),
         objects=objects,
         specimens=specimens,
         cleared=bool(row["cleared"]),

@@ -64,8 +64,8 @@ class DatasetStore:
         return Dataset(self._root / name, self._settings.max_pixels)
 
     def summary(self, name: str) -> Summary:
-        with open_index(self.open(name).folder) as index:
-            return summarise(name, index)
+        with open_index(folder := self.open(name).folder) as index:
+            return summarise(name, folder, index)
 
     def summaries(self) -> Iterator[Summary]:
         for folder in sorted(self._root.glob("*")):
@@ -108,10 +108,10 @@ class DatasetStore:
         if_match: str | None = None,
     ) -> ChangedSummary:
         check_landmark_names(landmarks, self._settings.max_landmarks)
-        with self.editing(name) as (_, index):
+        with self.editing(name) as (folder, index):
             edits.check_fresh(layout_tag(index), if_match, "The landmarks")
             change = renaming.set_landmarks(index, landmarks, renames, discard=discard)
-            return ChangedSummary(**dict(summarise(name, index)), change=change)
+            return ChangedSummary(**dict(summarise(name, folder, index)), change=change)
 
     def set_setting(self, name: str, key: str, value: Any) -> None:
         with self.editing(name) as (_, index):
@@ -195,7 +195,7 @@ class DatasetStore:
         check_image_count(count_images(index), self._settings)
         stems = [stem_of(image.name) for image in added]
         labels = add_labels(index, upload.sources, stems, self._settings, overwrite=upload.options.overwrite)
-        summary = summarise(name, index)
+        summary = summarise(name, folder, index)
         for digest in {image.digest for image in added}:  # in place before the index names them
             (upload.folder / digest).replace(folder / IMAGES / digest)
         sync(folder / IMAGES)

@@ -1,6 +1,7 @@
 """What a data set holds, and what in it does not fit together."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import BaseModel, Field
 
@@ -8,6 +9,7 @@ from store.datasets.dataset import count_images, layout_tag
 from store.datasets.index import Index, identity
 from store.datasets.landmarks import present_layout
 from store.datasets.skeleton import Line, skeleton
+from store.datasets.videos import list_videos
 from store.wording import in_brief, natural_key
 
 MOST_LISTED = 1000
@@ -19,6 +21,7 @@ class Summary(BaseModel):
     id: str = Field(default="", description="Tells the set from an earlier one of its name.")
     images: int = 0
     annotated: int = 0
+    videos: int = 0
     landmarks: list[str] = []
     landmark_ids: list[str] = Field(default=[], description="They outlive names and positions.")
     landmarks_etag: str = Field(default="", description="For If-Match when changing the landmarks.")
@@ -37,7 +40,7 @@ class Summary(BaseModel):
         self.warning_names |= {title: list(names[:MOST_LISTED])} if names else {}
 
 
-def summarise(name: str, index: Index) -> Summary:
+def summarise(name: str, folder: Path, index: Index) -> Summary:
     unlabelled = _column(
         index,
         "SELECT name FROM images LEFT JOIN labels ON image = name WHERE ifnull(objects, 0) = 0",
@@ -54,6 +57,7 @@ def summarise(name: str, index: Index) -> Summary:
         name=name,
         id=identity(index),
         images=images,
+        videos=len(list_videos(folder)),
         annotated=images - len(unlabelled),
         landmarks=list(layout.names),
         landmark_ids=list(layout.ids),

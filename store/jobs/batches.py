@@ -182,6 +182,8 @@ def open_batch(
         raise Invalid(
             f"Job {job.id} is of the kind {job.kind!r}. Only detect jobs have results.", code="wrong_kind"
         )
+    if job.videos:
+        raise Invalid(f"Job {job.id} tracked videos, and has no results for images.", code="wrong_kind")
     if job.status != "succeeded":
         raise Conflict(
             f"Job {job.id} is {job.status}. It has results once it has succeeded.", code="no_results"

@@ -73,6 +73,11 @@ class EvaluateRequest(_Request):
 class DetectRequest(_Request):
     kind: Literal["detect"]
     options: Annotated[SearchOptions, _NULL_IS_EMPTY] = SearchOptions()
+    videos: list[str] | None = Field(
+        default=None,
+        description="Track through these videos, or with [] search the images. Left out: all the videos if "
+        "the set's images are only their frames.",
+    )
     extends: str | None = Field(
         default=None,
         max_length=200,

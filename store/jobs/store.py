@@ -23,6 +23,7 @@ from pydantic_core import from_json
 from runtime.errors import Conflict, Invalid, NotFound, Overloaded, Refusal
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
+from store.datasets.videos import release_videos
 from store.files import (
     discard,
     is_locked,
@@ -67,6 +68,9 @@ class Job(BaseModel):
     model: str
     version: int | None = Field(default=None, description="The version that was run, or trained.")
     options: dict[str, Any] = {}
+    videos: list[str] = Field(
+        default=[], description="Those that a detect job tracks, in place of the images."
+    )
     created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     started_at: datetime | None = None
     finished_at: datetime | None = None
@@ -234,6 +238,7 @@ class JobStore:
         with locked(folder / "lock"):
             if mark.exists():
                 self.dataset(job_id).release_images()
+                release_videos(folder)
                 for name in (MODEL, EARLIER, ATTENDANT):
                     (folder / name).unlink(missing_ok=True)
                 shutil.rmtree(folder / STEPS, ignore_errors=True)

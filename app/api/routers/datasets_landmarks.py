@@ -65,6 +65,6 @@ def name_landmarks(
 @router.put("/skeleton")
 def put_skeleton(name: str, lines: Skeleton, datasets: DatasetsDep) -> Summary:
     """Pairs of landmarks to join by a line. Models trained afterwards carry them."""
-    with datasets.editing(name) as (_, index):
+    with datasets.editing(name) as (folder, index):
         set_skeleton(index, lines.skeleton)
-        return summarise(name, index)
+        return summarise(name, folder, index)
