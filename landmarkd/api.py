@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote
-
-import httpx
 
 from landmarkd.errors import Error, NotFound, Unreachable
 from landmarkd.feedback import Feedback
 from landmarkd.private import PrivateService
 
-_TIMEOUT = httpx.Timeout(600, connect=10)
+if TYPE_CHECKING:  # it takes longer to import than all the rest, so it waits for the first connection
+    import httpx
 
 
 class Api:
@@ -21,13 +20,15 @@ class Api:
     def __init__(
         self, url: str, key: str | None, feedback: Feedback, private: PrivateService | None = None
     ) -> None:
+        import httpx
+
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
         self.feedback, self.private = feedback, private
         try:
             self._http = httpx.Client(
                 base_url=self.url,
                 headers={"Authorization": f"Bearer {key.strip()}"} if key else {},
-                timeout=None if private else _TIMEOUT,
+                timeout=None if private else httpx.Timeout(600, connect=10),
                 trust_env=not private,  # no proxy stands between a process and its child
                 verify=not private,  # it speaks no TLS, and loading the certificates takes long
             )
@@ -44,8 +45,10 @@ class Api:
             file.writelines(response.iter_bytes())
 
     @contextmanager
-    def open(self, method: str, *path: str, **request: Any) -> Iterator[httpx.Response]:
+    def open(self, method: str, *path: str, **request: Any) -> Iterator["httpx.Response"]:
         """A successful reply whose body has not been read."""
+        from httpx import TransportError
+
         if self._http.is_closed:
             raise Error("The connection is closed. Work inside its `with` block, or connect again.", "closed")
         address = "/".join((self.url, "v1", *(quote(part, safe="@", errors="replace") for part in path)))
@@ -55,7 +58,7 @@ class Api:
                 if not response.is_success:
                     raise _as_error(response)
                 yield response
-        except httpx.TransportError as error:
+        except TransportError as error:
             ending = self.private and self.private.ending()
             detail = ending or f"{self._http.base_url.netloc.decode()} does not answer: {error}"
             raise Unreachable(detail, "unreachable", HTTPStatus.SERVICE_UNAVAILABLE) from error
@@ -70,7 +73,7 @@ def without_none(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _as_error(response: httpx.Response) -> Error:
+def _as_error(response: "httpx.Response") -> Error:
     response.read()
     status = response.status_code
     try:

@@ -31,20 +31,20 @@ def detections_png(
 
     `skeleton` holds the pairs of names to join.
     """
-    sheet = _Sheet(image)
+    sheet = Sheet(image)
     for detection in reversed(detections):
         if detection.explanation:
             for fragment in detection.explanation.fragments:
                 sheet.outline(fragment, _FRAGMENT, 0.5)
             for vote in detection.explanation.votes:
                 sheet.dot(vote, _VOTE, 1)
-        sheet.outline(detection.box, _colour_of(detection.confidence), 1)
+        sheet.outline(detection.box, colour_of(detection.confidence), 1)
         seen = {names[index]: index for index in np.flatnonzero(detection.visible)}
         for ends in skeleton:
             if all(name in seen for name in ends):
                 sheet.line(detection.points[[seen[name] for name in ends]], _WHITE, 0.7)
         for name, index in seen.items():
-            colour = _colour_of(detection.point_confidences[index])
+            colour = colour_of(detection.point_confidences[index])
             sheet.marker(detection.points[index], colour, name if len(names) <= _MOST_LABELS else "")
     found = ", ".join(f"{each.confidence:.0%}{' mirrored' * each.mirrored}" for each in detections)
     sheet.caption(f"confidence {found}" if found else "not found")
@@ -53,26 +53,26 @@ def detections_png(
 
 def likelihood_png(image: Image, likelihood_map: Floats, places: Floats) -> bytes:
     """A map of any resolution that covers the image, and the (n, 2) best places, numbered."""
-    sheet = _Sheet(image)
+    sheet = Sheet(image)
     sheet.heat(likelihood_map)
     for rank, place in reversed(list(enumerate(places, start=1))):
-        sheet.marker(place, _colour_of(1) if rank == 1 else _WHITE, str(rank) if rank <= _MOST_LABELS else "")
+        sheet.marker(place, colour_of(1) if rank == 1 else _WHITE, str(rank) if rank <= _MOST_LABELS else "")
     return sheet.png()
 
 
-def _colour_of(confidence: float) -> Colour:
+def colour_of(confidence: float) -> Colour:
     blue, green, red = (int(np.interp(confidence, (0, 0.5, 1), channel)) for channel in _RED_AMBER_GREEN.T)
     return blue, green, red
 
 
-class _Sheet:
+class Sheet:
     """A copy of the image at a size for viewing, drawn on in the image's own coordinates."""
 
     def __init__(self, image: Image) -> None:
         shape = np.array(image.shape[1::-1])
         size = np.maximum(1, np.rint(shape * min(1, LONGEST_SIDE / shape.max()))).astype(int)
         shrunk = cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA)
-        self._picture = shrunk if shrunk.ndim == 3 else cv2.cvtColor(shrunk, cv2.COLOR_GRAY2BGR)
+        self.picture = shrunk if shrunk.ndim == 3 else cv2.cvtColor(shrunk, cv2.COLOR_GRAY2BGR)
         self._scale = size / shape
         self._pen = max(1.0, size.max() / 640)
         self._font = cv2.FontFace("sans")
@@ -82,10 +82,10 @@ class _Sheet:
         finite = values[np.isfinite(values)]
         low, high = np.percentile(finite, (50, 100)) if finite.size else (0, 0)
         levels = np.nan_to_num((values - low) / (high - low or 1)).clip(0, 1).astype(np.float32)
-        levels = cv2.resize(levels**2, self._picture.shape[1::-1])
+        levels = cv2.resize(levels**2, self.picture.shape[1::-1])
         colours = cv2.applyColorMap(cv2.convertScaleAbs(levels, alpha=255), cv2.COLORMAP_INFERNO)
-        grey = cv2.cvtColor(cv2.cvtColor(self._picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
-        self._picture = cv2.addWeighted(grey, 0.35, colours, 0.75, 0)
+        grey = cv2.cvtColor(cv2.cvtColor(self.picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        self.picture = cv2.addWeighted(grey, 0.35, colours, 0.75, 0)
 
     def outline(self, box: Box, colour: Colour, weight: float) -> None:
         """A tick on the top edge shows which way is up."""
@@ -96,12 +96,12 @@ class _Sheet:
     def line(self, points: Floats, colour: Colour, weight: float) -> None:
         thickness = max(1, round(1.4 * weight * self._pen))
         cv2.polylines(
-            self._picture, [self._fixed(points)], False, colour, thickness, cv2.LINE_AA, _FRACTION_BITS
+            self.picture, [self._fixed(points)], False, colour, thickness, cv2.LINE_AA, _FRACTION_BITS
         )
 
     def dot(self, point: Floats, colour: Colour, radius: float) -> None:
         size = round(radius * self._pen * 2**_FRACTION_BITS)
-        cv2.circle(self._picture, self._fixed(point).tolist(), size, colour, -1, cv2.LINE_AA, _FRACTION_BITS)
+        cv2.circle(self.picture, self._fixed(point).tolist(), size, colour, -1, cv2.LINE_AA, _FRACTION_BITS)
 
     def marker(self, point: Floats, colour: Colour, label: str) -> None:
         self.dot(point, _INK, 4.2)
@@ -112,15 +112,17 @@ class _Sheet:
         self._write(text, self._pen * np.array([8, 20]), 14)
 
     def png(self) -> bytes:
-        png = cv2.imencode(".png", self._picture)[1].tobytes()
+        png = cv2.imencode(".png", self.picture)[1].tobytes()
         chunk = (len(_MARK) - len("tEXt")).to_bytes(4) + _MARK + zlib.crc32(_MARK).to_bytes(4)
         return png[:_PNG_HEADER_BYTES] + chunk + png[_PNG_HEADER_BYTES:]
 
     def _write(self, text: str, place: Floats, size: int) -> None:
         """White on a dark rim, which reads on any background."""
+        if not text:
+            return
         for offset, colour in (*((rim, _INK) for rim in ((-1, 0), (1, 0), (0, -1), (0, 1))), (0, _WHITE)):
             origin = (place + offset).astype(int).tolist()
-            cv2.putText(self._picture, text, origin, colour, self._font, round(size * self._pen), 500)
+            cv2.putText(self.picture, text, origin, colour, self._font, round(size * self._pen), 500)
 
     def _fixed(self, points: Floats) -> Floats:
         on_sheet = ((points + 0.5) * self._scale - 0.5).clip(-1e5, 1e5)  # a stray vote may lie anywhere

@@ -4,12 +4,12 @@ import os
 
 from runtime.errors import Invalid
 from runtime.settings import Settings
-from store import files
+from store.files import make_data_folder
 
 
 def prepare_data_folder(settings: Settings) -> None:
     try:
-        files.make_folder(settings.data_dir)
+        make_data_folder(settings.data_dir)
     except OSError as error:
         detail = f"The data folder {settings.data_dir} cannot be made: {error.strerror}."
         raise Invalid(detail, code="bad_path") from error

@@ -50,6 +50,7 @@ def _serve(settings: Settings) -> None:
 
     prepare_data_folder(settings)
     sweep(settings.data_dir)
+    JobStore(settings).tidy()
     app = create_app(settings)
     app.state.dispatcher = OwnDispatcher(settings)
     listener = socket.create_server(("127.0.0.1", 0))
@@ -62,7 +63,7 @@ def _serve(settings: Settings) -> None:
             JobStore(settings).cancel(job_id)
     for folder in (settings.data_dir / "datasets").glob(f"temporary-{os.getpid()}-*"):
         with suppress(Refusal):
-            DatasetStore(settings).delete(folder.name)
+            DatasetStore(settings).delete(folder.name, forever=True)
 
 
 def _greet(**greeting: str) -> None:

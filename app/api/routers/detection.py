@@ -1,6 +1,7 @@
 """Asking a model about one image."""
 
 import time
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from app.api.inference import IMAGE_BODY, DirectRoute
 from app.api.overlays import detections_png, likelihood_png
 from models.arrays import Image
-from models.detection import DetectOptions, Detector
+from models.detection import Detector
 from runtime.errors import Invalid
 from store.jobs.requests import SearchOptions
 from store.media.images import decode_image
@@ -73,12 +74,11 @@ class CandidatesReply(Reply):
 async def detect(ref: str, query: Annotated[DetectQuery, Query()], request: Request) -> Response:
     """The objects in an image, most confident first."""
     limit = request.app.state.settings.max_objects
-    check_count("max_objects", query.max_objects or 1, limit, "MAX_OBJECTS")
+    check_count("max_objects", query.max_objects, limit, "MAX_OBJECTS")
 
     def work(content: bytes) -> Response:
-        asked = _Asked(request, ref, content)
-        count = query.max_objects or min(asked.model.most_objects, limit)
-        options = DetectOptions(count, query.min_confidence, query.search, query.explain)
+        asked = Asked(request, ref, content)
+        options = replace(query.for_model(asked.model, limit), explain=query.explain)
         detections = asked.model.detect(asked.image, options)
         asked.lap("detect")
         if query.format == "png":
@@ -97,7 +97,7 @@ async def candidates(ref: str, query: Annotated[CandidatesQuery, Query()], reque
     def work(content: bytes) -> Response:
         from models.landmarks.model import LandmarkModel
 
-        asked = _Asked(request, ref, content)
+        asked = Asked(request, ref, content)
         model = asked.model
         if not isinstance(model, LandmarkModel):
             detail = f"{asked.file.label} is a context, and has no candidates. Use detect?explain=true."
@@ -122,7 +122,7 @@ async def candidates(ref: str, query: Annotated[CandidatesQuery, Query()], reque
     return await request.app.state.inference.run(request, work)
 
 
-class _Asked:
+class Asked:
     """A model and the image that it is asked about, on a thread of the inference pool."""
 
     def __init__(self, request: Request, ref: str, content: bytes) -> None:
