@@ -30,7 +30,7 @@ class _Strict(BaseModel):
 
 class SearchOptions(_Strict):
     max_objects: int | None = Field(
-        default=1,
+        default=None,
         ge=1,
         description="Left out: 1, or all that it finds if the model was trained on several.",
     )
