@@ -41,6 +41,7 @@ class Track:
     seen: int = 1  # frames
     unseen: int = 0  # frames since the last of them
     run: int = 1  # the last of them that followed each other with no gap and no leap
+    best: float = 0.0  # the highest confidence in that run
 
     def expected(self) -> Placement:
         """Where it should be in the next frame."""

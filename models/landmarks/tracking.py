@@ -21,6 +21,8 @@ SAME = 0.12  # between the centres of two finds of one object
 # Frames from one search to the next
 WHILE_IN_DOUBT, WHILE_SURE = 6, 60
 
+_CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+
 
 @dataclass
 class Tracker:
@@ -48,6 +50,8 @@ class Tracker:
             self.unsearched, self.level = 0, -np.inf
         self.level = max(self.level, min(map(_log_odds, found), default=-FAINT))
         tracks = Identities(self.options.max_objects, self.tracks).assign([placement_of(d) for d in found])
+        for track, each in zip(tracks, found, strict=True):
+            track.best = max(each.confidence, track.best * (track.run > 1))
         return sorted(zip(tracks, found, strict=True), key=lambda pair: pair[0].number)
 
     @property
@@ -80,12 +84,17 @@ class Tracker:
         return kept[: self.options.max_objects]
 
 
+def points_to_follow(model: Detector) -> int:
+    """How many points the model's tracks have."""
+    return len(model.names) if len(model.names) > 1 else len(_CORNERS)
+
+
 def placement_of(found: Detection) -> Placement:
     """A context's one point has no size or pose, so the corners of its box stand in."""
     if len(found.points) > 1:
         return Placement(found.points, found.mirrored)
     box = found.box
-    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * (box.width, box.height)
+    corners = _CORNERS * (box.width, box.height)
     return Placement(apply(similarity(0.5, box.rotation, (box.cx, box.cy)), corners), found.mirrored)
 
 

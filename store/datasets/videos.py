@@ -53,6 +53,10 @@ class Video:
     def size(self) -> Size:
         return self.record.width, self.record.height
 
+    def size_within(self, long_side: int) -> Size:
+        scale = min(1, long_side / max(self.size))
+        return max(1, round(self.record.width * scale)), max(1, round(self.record.height * scale))
+
     @cached_property
     def file(self) -> VideoFile:
         """Its size was allowed on arrival. Frames that grow far past it on the way count as damaged."""
@@ -136,6 +140,13 @@ def find_video(owner: Path, name: str) -> Video:
         return Video.open(_folder_of(owner, name))
     except FileNotFoundError as error:
         raise _unknown(name) from error
+
+
+def find_same_video(owner: Path, record: VideoRecord) -> Video:
+    if (video := find_video(owner, record.name)).record.digest != record.digest:
+        detail = f"The data set's {record.name} is no longer the video that was tracked."
+        raise Conflict(detail, code="video_changed")
+    return video
 
 
 def link_videos(videos: Iterable[Video], job: Path) -> None:

@@ -22,6 +22,7 @@ from store.datasets.videos import VIDEOS, Video, find_video
 from store.files import make_folder, move_into_place
 
 Sightings = NDArray[Any]  # of `sighting_type`
+Status = Literal["found", "none", "unreadable", "corrected"]
 PLAN = f"{VIDEOS}/stretches.json"
 _RESULTS = "results"
 
@@ -88,6 +89,11 @@ class Frames:
         for column in np.flatnonzero(self.present[index]).tolist():
             yield column + 1, as_detection(self.sightings[index, column])
 
+    def status(self, index: int) -> Status:
+        if self.corrected[index]:
+            return "corrected"
+        return "unreadable" if not self.read[index] else "found" if self.present[index].any() else "none"
+
     def within(self, start: int, stop: int) -> "Frames":
         part = slice(max(0, start - self.start), stop - self.start)
         fields = self.times, self.read, self.sightings, self.present, self.corrected
@@ -149,9 +155,9 @@ class Tracks:
         """How many tracks there are; 1 if there is none, for tables to have columns."""
         return max(int(chunk.tracks().max(initial=1)) for chunk in self.chunks)
 
-    def frames(self, start: int, stop: int) -> Frames:
+    def frames(self, start: int, stop: int, columns: int) -> Frames:
         start, stop = (min(max(each, 0), self.video.record.frames) for each in (start, stop))
-        read, shape = np.zeros(stop - start, bool), (stop - start, self.count)
+        read, shape = np.zeros(stop - start, bool), (stop - start, columns)
         table, present = np.zeros(shape, sighting_type(len(self.landmarks))), np.zeros(shape, bool)
         for chunk in self.chunks:
             if chunk.frames.start < stop and start < chunk.frames.stop:
