@@ -12,6 +12,7 @@ from store.datasets.dataset import Dataset
 from store.datasets.landmarks import in_model_names
 from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
 from store.jobs.store import MODEL, RESULTS, JobRecord, JobStore
+from store.measurements.plans import measuring_of, settings_for_model
 from store.models.cache import ModelCache
 from store.models.file import Description, decode_model, encode_model
 from store.models.store import ModelFile
@@ -62,7 +63,8 @@ def _learn(request: Training, dataset: Dataset, progress: Progress) -> tuple[Any
         return train_context(dataset.examples(), (request.root, *request.roots), request.options, progress)
     from models.landmarks.training.train import train_landmarks
 
-    return train_landmarks(dataset.examples(), dataset.landmarks(), request.options, progress)
+    names = dataset.landmarks()
+    return train_landmarks(dataset.examples(), names, request.options, progress, measuring_of(dataset, names))
 
 
 def _train(request: Training, dataset: Dataset, progress: Progress) -> Outcome:
@@ -78,7 +80,7 @@ def _train(request: Training, dataset: Dataset, progress: Progress) -> Outcome:
     )
     if isinstance(request, LandmarksRequest):
         description.landmark_ids = list(dataset.landmark_ids())
-        description.skeleton, description.settings = dataset.skeleton(), dataset.settings()
+        description.skeleton, description.settings = dataset.skeleton(), settings_for_model(dataset)
     content = encode_model(model, description)
     # Nothing is published that does not load and run. This also compiles what the API will need.
     rehearse(decode_model(content, f"The new model {request.model}"))
@@ -93,4 +95,5 @@ def _evaluate(
     names = in_model_names(
         dataset.layouts(), description.landmark_ids if description else model.names, model.names
     )
-    return Outcome(report=evaluate(model, dataset.examples(), names, progress))
+    measuring = measuring_of(dataset, names, description)
+    return Outcome(report=evaluate(model, dataset.examples(), names, progress, measuring))

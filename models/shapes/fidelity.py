@@ -4,14 +4,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from models.arrays import Floats
-from models.shapes.procrustes import (
-    align,
-    align_to,
-    find_mirrored,
-    has_shape,
-    principal_components,
-    reflected,
-)
+from models.shapes.morphospace import TooFewShapes, morphospace
+from models.shapes.procrustes import align_to, has_shape, reflected
 
 COMPONENTS = 3
 LEAST_OBJECTS = 8
@@ -34,30 +28,26 @@ class ShapeFidelity(BaseModel):
 
 
 def shape_fidelity(truths: Floats, points: Floats) -> ShapeFidelity | None:
-    """Compare (objects, landmarks, 2) labels and predictions after Procrustes alignment.
+    """Compare (objects, landmarks, 2) labels with complete predictions, in the labels' `morphospace`.
 
-    Landmarks that most objects lack are left out, and then the objects that still lack one. None if too
-    little remains, or if the labels do not vary.
+    None if there are too few, or if the labels do not vary.
     """
-    known = np.isfinite(truths + points).all(axis=2)
-    usual = 2 * known.sum(axis=0) > len(known)
-    truths, points = truths[:, usual], points[:, usual]
-    complete = has_shape(truths) & has_shape(points)
-    if complete.sum() < LEAST_OBJECTS or usual.sum() < 3:
+    answered = has_shape(points)
+    try:
+        space = morphospace(truths[answered])
+    except TooFewShapes:
         return None
-    mirrored = find_mirrored(truths[complete])
-    aligned = align(reflected(truths[complete], mirrored))
-    components = principal_components(aligned)
-    if (total := components.variances.sum()) < RIGID:
+    components, true = space.components, space.scores
+    if len(true) < LEAST_OBJECTS or (total := components.variances.sum()) < RIGID:
         return None
-    true = components.scores(aligned)
-    found = align_to(reflected(points[complete], mirrored), components.mean)
+    points = points[answered][space.objects][:, space.landmarks]
+    found = align_to(reflected(points, space.mirrored), components.mean)
     predicted = components.scores(found) - components.scores(found).mean(axis=0)
     leading = np.flatnonzero(components.variances[:COMPONENTS] > RIGID)
     return ShapeFidelity(
         objects=len(true),
-        landmarks=usual.sum(),
-        variance_kept=found.var(axis=0).sum() / aligned.var(axis=0).sum(),
+        landmarks=len(space.landmarks),
+        variance_kept=found.var(axis=0).sum() / space.aligned.var(axis=0).sum(),
         slope=np.sum(true * predicted) / np.sum(true**2),
         components=[_along(true[:, i], predicted[:, i], components.variances[i] / total) for i in leading],
     )

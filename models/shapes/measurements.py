@@ -1,11 +1,11 @@
 """What a user wants measured: the plan that a data set keeps, and that travels with its models."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from models.shapes.scales import PIXELS
+from models.shapes.scales import PIXELS, Scale
 
 Kind = Literal["distance", "path", "angle", "ratio", "area", "centroid_size"]
 
@@ -103,3 +103,20 @@ class MeasurementPlan(_Strict):
 
         measurements, ruler = tuple(map(changed, self.measurements)), self.ruler and changed(self.ruler)
         return self.model_copy(update={"measurements": measurements, "ruler": ruler})
+
+    def over(self, base: "MeasurementPlan") -> "MeasurementPlan":
+        """This plan, with what it leaves open taken from `base`. Measurements are matched by name."""
+        names = {measurement.name.casefold() for measurement in self.measurements}
+        inherited = [each for each in base.measurements if each.name.casefold() not in names]
+        merged: dict[str, Any] = {
+            "measurements": (*inherited, *self.measurements),
+            "unit": self.unit or base.unit,
+        }
+        factor = Scale(1.0, base.unit or "").in_unit(merged["unit"])
+        if not (self.scale or self.ruler) and (factor.unit == merged["unit"] or not merged["unit"]):
+            ruler = base.ruler and base.ruler.model_copy(
+                update={"length": base.ruler.length * factor.per_pixel}
+            )
+            scale = base.scale and base.scale * factor.per_pixel
+            merged |= {"ruler": ruler, "scale": scale, "scale_image_size": base.scale_image_size}
+        return self.model_copy(update=merged)

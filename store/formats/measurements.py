@@ -11,7 +11,7 @@ from models.shapes.scales import PIXELS
 from runtime.errors import Conflict
 from store.formats.records import Table
 from store.formats.sheets import as_text_cell
-from store.measurements.rows import measuring_scales
+from store.measurements.rows import measuring_scale
 
 _ROWS_AT_ONCE = 512
 
@@ -29,7 +29,7 @@ def write(table: Table, file: TextIO) -> None:
     remaining = iter(table.rows)
     while rows := list(islice(remaining, _ROWS_AT_ONCE)):
         places = [(row, index) for row in rows for index in range(len(row.objects) or 1)]
-        scales = [scale for row in rows for scale in measuring_scales(measurer, row)]
+        scales = [measuring_scale(measurer, row, index) for row, index in places]
         values = measurer.measure(np.concatenate([row.or_blank() for row in rows]), scales).tolist()
         writer.writerows(
             [

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 from models.shapes.measurer import Measurer
@@ -27,17 +28,15 @@ def stated_scale(of_image: Scale | None, specimens: Iterable[Specimen]) -> Scale
 
 def row_scales(table: Table, row: Row) -> list[Scale | None]:
     """One for each object of `row.or_blank()`. None where it is not known."""
-    scales = measuring_scales(Measurer(table.plan, table.landmarks), row)
+    measurer = Measurer(table.plan, table.landmarks)
+    scales = (measuring_scale(measurer, row, index) for index in range(len(row.objects) or 1))
     return [scale if scale and math.isfinite(scale.per_pixel) else None for scale in scales]
 
 
-def measuring_scales(measurer: Measurer, row: Row) -> list[Scale | None]:
-    """As `row_scales`, but NaN where a ruler's point is missing, so that lengths come out empty."""
-    size, shared = (row.width, row.height), stated_scale(row.scale, row.specimens)
-    return [
-        measurer.scale(points, size, stated_scale(shared, row.specimens[index : index + 1]))
-        for index, points in enumerate(row.or_blank())
-    ]
+def measuring_scale(measurer: Measurer, row: Row, index: int) -> Scale | None:
+    """That of one object. It is NaN where a ruler's point is missing, so that lengths come out empty."""
+    stated = stated_scale(row.scale, chain(row.specimens[index : index + 1], row.specimens))
+    return measurer.scale(row.or_blank()[index], (row.width, row.height), stated)
 
 
 def _labelled(specimen: Specimen) -> Scale | None:

@@ -8,7 +8,6 @@ from models.arrays import Floats, Mask
 from models.examples import Example, TrainingError
 from models.geometry.transforms import POINTS_NEEDED, DegenerateError, estimate, is_marked, span_of
 from models.landmarks.options import LandmarkOptions
-from models.learning.specimens import Specimen
 
 SMALLEST_SPAN = 8.0  # pixels
 
@@ -44,17 +43,6 @@ def check_trainable(examples: Sequence[Example], names: Sequence[str], options: 
         raise TrainingError(
             "Choosing the Gabor bank by cross-validation needs marked images of three groups."
         )
-
-
-def note_strays(examples: Sequence[Example], specimens: Sequence[Specimen]) -> list[str]:
-    """Say which labels were left out for lying outside their images. If most were, no model is right."""
-    kept = {specimen.example.name: specimen.example.objects for specimen in specimens}
-    marked = [e for e in examples if any(span_of(points) > 0 for points in e.objects)]
-    strayed = [e.name for e in marked if not np.array_equal(e.objects, kept.get(e.name, []), equal_nan=True)]
-    where = f"Labels lie far outside {len(strayed)} of the {len(marked)} images: {', '.join(strayed[:10])}."
-    if len(strayed) > len(marked) / 2:
-        raise TrainingError(f"{where} They must be pixels of the images as uploaded. Were these resized?")
-    return [f"{where} Those labels were left out."] if strayed else []
 
 
 def _placeable(marked: Mask) -> Mask:

@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from models.geometry.transforms import is_marked, span_of
-from models.landmarks.options import Features
-from models.landmarks.report import AlignedExample, CanonicalSpace, Error, LandmarkError, LandmarkReport
+from models.accuracy.agreement import Measuring
+from models.accuracy.comparison import Comparison, Pair
+from models.accuracy.errors import capped_mean, landmark_errors
+from models.accuracy.scores import score
+from models.examples import Example, Progress
+from models.geometry.transforms import is_inside, is_marked, span_of
+from models.landmarks.model import LandmarkModel
+from models.landmarks.report import AlignedExample, CanonicalSpace, HeldOutPart, LandmarkReport
+from models.landmarks.training.advice import advise_on_labels
+from models.landmarks.training.diagnosis import beats_guess, guess_error, likely_cause, verdict
 from models.landmarks.training.fitting import Fit
+from models.landmarks.training.screening import Screened
 from models.landmarks.training.suspects import find_suspects
 from models.learning.training_set import GROUPS_TO_VALIDATE
 
@@ -16,50 +22,95 @@ POINTS_SHOWN = 20_000
 SUSPECTS_SHOWN = 500
 
 
-def write_report(fit: Fit, names: Sequence[str], features: Features, notes: Sequence[str]) -> LandmarkReport:
-    held_out, calibration = fit.held_out, fit.detector.calibration
+def write_report(
+    fit: Fit, model: LandmarkModel, data: Screened, measuring: Measuring, progress: Progress
+) -> LandmarkReport:
+    """Counts come from the training data, and errors from the objects that were held out of it."""
     report = LandmarkReport(
-        images=len({held.example.name for held in held_out}),
-        objects=len(held_out),
-        groups=len({held.example.group for held in held_out}),
-        features=features,
+        **_counts([specimen.example for specimen in data.specimens]).model_dump(),
+        features=model.features,
         handed=fit.handed,
-        validated=fit.training_set.fold_count > 0,
+        validated=fit.training_set.fold_count > 0 and len(fit.held_out) > 0,
         error=None,
         found=None,
         landmarks=[],
-        suspects=[],
-        canonical=_canonical_space(fit),
-        notes=list(notes),
+        suspects=list(data.suspects),
+        canonical=_canonical_space(fit, len(data.specimens)),
+        notes=list(data.notes),
     )
-    if not report.validated:
+    if report.validated:
+        report = _with_validation(report, fit, model.names, data, measuring)
+    else:
         report.notes.insert(
             0, f"Not validated: that takes marked images of {GROUPS_TO_VALIDATE} groups or more."
         )
-        return report
-    shares = np.array([held.errors for held in held_out])
-    pixels = shares * np.array([[span_of(held.truth)] for held in held_out])
-    report.error = Error(pixels=np.nanmean(pixels), percent_of_span=100 * np.nanmean(shares))
-    report.found = float(np.mean([calibration.of_object(held.proposal) >= 0.5 for held in held_out]))
-    report.landmarks = [
-        LandmarkError(name=name, pixels=distance, percent_of_span=100 * share)
-        for name, distance, share in zip(
-            names, np.nanmean(pixels, axis=0), np.nanmean(shares, axis=0), strict=True
+    if report.usable:
+        # Advice on features would mislead where the data is at fault.
+        cause = likely_cause(data.specimens, report)
+        report.notes += [cause] if cause else fit.notes
+        report.more_labels = advise_on_labels(model, data.examples, report, progress)
+        report.summary.append(report.more_labels.detail)
+    if len(report.suspects) > SUSPECTS_SHOWN:
+        report.notes.append(
+            f"{len(report.suspects)} labels look wrong. The first {SUSPECTS_SHOWN} are listed."
         )
-    ]
-    suspects = find_suspects(fit, names)
-    report.suspects = suspects[:SUSPECTS_SHOWN]
-    if len(suspects) > SUSPECTS_SHOWN:
-        report.notes.append(f"{len(suspects)} labels look wrong. The first {SUSPECTS_SHOWN} are listed.")
+        del report.suspects[SUSPECTS_SHOWN:]
     return report
 
 
-def _canonical_space(fit: Fit) -> CanonicalSpace:
+def _with_validation(
+    report: LandmarkReport, fit: Fit, names: Sequence[str], data: Screened, measuring: Measuring
+) -> LandmarkReport:
+    comparison = _comparison(fit)
+    report = report.model_copy(update=dict(score(comparison, names, measuring)))
+    report.held_out = part = _counts([held.example for held in fit.held_out])
+    report.error = capped_mean(comparison.distances, comparison.spans[:, None])
+    report.found, report.landmarks = comparison.found, landmark_errors(comparison, names)
+    report.guess = guess_error(fit.held_out, data.specimens)
+    which = (
+        f"all {part.images:,}"
+        if part.images == report.images
+        else f"{part.images:,} of the {report.images:,}"
+    )
+    report.summary.insert(
+        0,
+        f"Measured on {which} marked images ({part.groups:,} groups), each by a model that had not seen "
+        "its group.",
+    )
+    report.usable = beats_guess(report.error, report.guess)
+    if report.usable:
+        report.suspects += find_suspects(fit, names)
+    else:
+        report.problem = verdict(report.error, report.guess, likely_cause(data.specimens, report))
+        report.notes.insert(0, report.problem)
+    return report
+
+
+def _comparison(fit: Fit) -> Comparison:
+    return Comparison.of(
+        Pair(
+            held.example.name,
+            held.image_size,
+            span_of(held.truth),
+            held.truth,
+            held.points,
+            is_inside(held.points, *held.image_size),
+            fit.detector.calibration.of_object(held.proposal),
+        )
+        for held in fit.held_out
+    )
+
+
+def _counts(examples: Sequence[Example]) -> HeldOutPart:
+    """Of each object's example."""
+    images, groups = {example.name for example in examples}, {example.group for example in examples}
+    return HeldOutPart(images=len(images), objects=len(examples), groups=len(groups))
+
+
+def _canonical_space(fit: Fit, objects: int) -> CanonicalSpace:
     frame = fit.training_set.frame
     # Reflected copies follow the real specimens, so they are never reached.
-    shown = fit.training_set.specimens[
-        : min(len(fit.held_out), EXAMPLES_SHOWN, POINTS_SHOWN // len(frame.shape))
-    ]
+    shown = fit.training_set.specimens[: min(objects, EXAMPLES_SHOWN, POINTS_SHOWN // len(frame.shape))]
     examples = []
     for specimen in shown:
         points = frame.align(specimen.points)[1].round(4)

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from models.accuracy.agreement import Measuring
 from models.examples import Example, Progress, no_progress, part_of
 from models.landmarks.model import LandmarkModel
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.parts.training import fit_part_detector
 from models.landmarks.refine.occlusion import fit_occlusion_model
 from models.landmarks.report import LandmarkReport
-from models.landmarks.training.checks import check_trainable, note_strays
 from models.landmarks.training.choice import fit_chosen
 from models.landmarks.training.reporting import write_report
-from models.learning.specimens import cut_specimens
+from models.landmarks.training.screening import screen
 
 
 def train_landmarks(
@@ -21,17 +21,16 @@ def train_landmarks(
     names: Sequence[str],
     options: LandmarkOptions,
     progress: Progress = no_progress,
+    measuring: Measuring | None = None,
 ) -> tuple[LandmarkModel, LandmarkReport]:
-    check_trainable(examples, names, options)
     rng = np.random.default_rng(options.seed)
-    specimens = cut_specimens(examples, part_of(progress, 0.0, 0.1))
-    notes = note_strays(examples, specimens)
+    data = screen(examples, names, options, part_of(progress, 0.0, 0.1))
     fit = fit_chosen(
-        specimens, options.features, rng, part_of(progress, 0.1, 0.85), options.hands, options.upright
+        data.specimens, options.features, rng, part_of(progress, 0.1, 0.85), options.hands, options.upright
     )
     shape, sizes = fit.detector.frame.shape, fit.detector.locator.sizes
     parts = fit_part_detector(
-        fit.training_set.specimens, shape, sizes, options, rng, part_of(progress, 0.85, 1.0)
+        fit.training_set.specimens, shape, sizes, options, rng, part_of(progress, 0.85, 0.96)
     )
     model = LandmarkModel(tuple(names), fit.handed, fit.detector, parts, fit_occlusion_model(fit))
-    return model, write_report(fit, names, model.features, [*notes, *fit.notes])
+    return model, write_report(fit, model, data, measuring or Measuring(), part_of(progress, 0.96, 1.0))

@@ -1,0 +1,102 @@
+// The panel's part for scales: what this image has, and the ways to give it one.
+import { Button, Field, Form, Segments } from "../components/controls.js";
+import { html, useState } from "../lib/preact.js";
+import { quantity } from "./list.js";
+import { Picked } from "./picked.js";
+
+const SOURCES = {
+  hand: "set for this image",
+  labels: "from the label file",
+  ruler: "from the ruler's landmarks",
+  image: "from the image file",
+  set: "set for all images",
+};
+
+const UnitField = ({ unit, ...rest }) => html`
+  <${Field} label="Unit">
+    <input name="unit" list="units" maxlength="20" autocomplete="off" placeholder="such as mm" defaultValue=${unit} ...${rest} />
+    <datalist id="units">${["mm", "cm", "µm", "m", "in"].map((each) => html`<option value=${each} />`)}</datalist>
+  <//>`;
+
+/** Once a set has a unit, every scale is typed in it. */
+const LengthFields = ({ unit }) => html`
+  <div class="pair">
+    <${Field} label="Distance"><input name="length" type="number" min="0" step="any" required /><//>
+    <${UnitField} unit=${unit ?? "mm"} required readonly=${Boolean(unit)} />
+  </div>`;
+
+export const FormButtons = ({ ready, busy, onCancel }) => html`
+  <div class="row even">
+    <${Button} onClick=${onCancel}>Cancel<//>
+    <${Button} kind="primary" type="submit" disabled=${!ready || busy}>Save<//>
+  </div>`;
+
+export function TwoPointsForm({ plan, draft, changes, onCancel }) {
+  const [reach, setReach] = useState("image");
+  const [from, to] = draft.points;
+  const pixels = to ? Math.hypot(to[0] - from[0], to[1] - from[1]) : 0;
+  const save = ({ length, unit }) =>
+    reach === "set" ? changes.plan({ unit, scale: length / pixels }) : changes.imageScale(length / pixels, unit);
+  return html`
+    <${Form} aria-label="Scale from two points" onSubmit=${save}>
+      <h2>Scale from two points</h2>
+      <p class="muted">${to ? `They are ${pixels.toFixed(1)} px apart.` : "Click two points in the picture, such as marks on a ruler."}</p>
+      <${LengthFields} unit=${plan.unit} />
+      <${Segments} label="Use it for" value=${reach} onChange=${setReach}
+        options=${[["image", "This image"], ["set", "All without one"]]} />
+      <${FormButtons} ready=${pixels > 0} busy=${changes.busy} onCancel=${onCancel} />
+    <//>`;
+}
+
+export const RulerForm = ({ plan, draft, changes, onCancel, ...picking }) => html`
+  <${Form} aria-label="Ruler"
+    onSubmit=${({ length, unit }) => changes.plan({ unit, ruler: { landmarks: draft.landmarks, length: Number(length) } })}>
+    <h2>Ruler</h2>
+    <p class="muted">A model finds these two landmarks like any others, so each new image gets its own scale.</p>
+    <${Picked} draft=${draft} ...${picking} />
+    <${LengthFields} unit=${plan.unit} />
+    <${FormButtons} ready=${draft.landmarks.length === 2} busy=${changes.busy} onCancel=${onCancel} />
+  <//>`;
+
+const Removable = ({ label, onRemove, children }) => html`
+  <div class="row small">
+    <span class="muted grow">${children}</span>
+    <${Button} kind="quiet small" icon="close" label=${label} onClick=${onRemove} />
+  </div>`;
+
+export function Scales({ plan, scale, changes, canUseRuler, onDraft }) {
+  const unit = plan.unit ?? "units";
+  return html`
+    <section class="stack tight" aria-label="Scale">
+      <h2>Scale</h2>
+      <div class="row">
+        <p class="grow" role="status">
+          ${
+            scale
+              ? html`<b>1 px = ${quantity(scale.per_pixel, scale.unit)}</b>, ${SOURCES[scale.source]}`
+              : `This image has none, so its lengths are ${plan.ruler ? "empty" : "in pixels"}.`
+          }
+        </p>
+        ${
+          scale?.source === "hand" &&
+          html`<${Button} kind="quiet small" icon="close" label="Remove this image's scale" onClick=${() => changes.imageScale(null)} />`
+        }
+      </div>
+      ${
+        plan.ruler &&
+        html`<${Removable} label="Remove the ruler" onRemove=${() => changes.plan({ ruler: null })}>
+          Ruler: ${plan.ruler.landmarks.join(" to ")} is ${quantity(plan.ruler.length, unit)}<//>`
+      }
+      ${
+        plan.scale &&
+        html`<${Removable} label="Remove the set's scale" onRemove=${() => changes.plan({ scale: null })}>
+          Images without one: 1 px = ${quantity(plan.scale, unit)}<//>`
+      }
+      <${UnitField} key=${plan.unit} unit=${plan.unit} onChange=${(event) => changes.plan({ unit: event.target.value.trim() || null })} />
+      ${scale?.unit === "units" && html`<p class="muted small">The file does not say in which unit its scale is. Type it here.</p>`}
+      <div class="row even">
+        <${Button} icon="ruler" onClick=${() => onDraft({ kind: "scale", points: [] })}>Two points<//>
+        <${Button} disabled=${!canUseRuler} onClick=${() => onDraft({ kind: "ruler", landmarks: [] })}>Ruler landmarks<//>
+      </div>
+    </section>`;
+}

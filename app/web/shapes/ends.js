@@ -1,0 +1,32 @@
+// What a component means: the shapes at its lowest and highest score, each over the mean shape.
+import { linksOf } from "../components/overlays.js";
+import { html } from "../lib/preact.js";
+import { extent } from "./scatter.js";
+
+export function AxisEnds({ title, axis, scores, mean, landmarks, skeleton }) {
+  const ends = extent(scores).map((score) => ({
+    score,
+    points: mean.map((point, index) => point.map((value, k) => value + score * axis[index][k])),
+  }));
+  const all = ends.flatMap(({ points }) => points);
+  const [[left, right], [top, bottom]] = [0, 1].map((k) => extent(all.map((point) => point[k])));
+  const margin = 0.08 * Math.max(right - left, bottom - top);
+  const viewBox = [left - margin, top - margin, right - left + 2 * margin, bottom - top + 2 * margin].join(" ");
+  const links = linksOf(skeleton, landmarks).filter((link) => !link.includes(-1));
+  const dots = (points) => points.map((point) => `M${point}h0`).join("");
+  const lines = (points) => links.map(([from, to]) => `M${points[from]}L${points[to]}`).join("");
+  return html`
+    <div class="pair">
+      ${ends.map(
+        ({ score, points }, end) => html`
+          <figure class="shape-end ${mean.length > 40 ? "dense" : ""}">
+            <svg viewBox=${viewBox} role="img" aria-label="The shape at the ${end ? "highest" : "lowest"} ${title}">
+              <g class="mean"><path d=${lines(mean)} /><path class="dots" d=${dots(mean)} /></g>
+              <path d=${lines(points) + points.map((point, index) => `M${mean[index]}L${point}`).join("")} />
+              <path class="dots" d=${dots(points)} />
+            </svg>
+            <figcaption class="muted small figures">${title} = ${score.toPrecision(2)}</figcaption>
+          </figure>`,
+      )}
+    </div>`;
+}
