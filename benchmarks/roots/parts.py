@@ -12,11 +12,18 @@ from models.context.options import RootBox
 from models.detection import Detection
 from models.examples import Example
 from models.geometry.pyramid import to_grey
-from models.geometry.transforms import apply
+from models.geometry.transforms import apply, span_of
 
 TEST_ROWS = 30
 TOLERANCE = 0.15  # of the true box's width and height
 PAINT = 128
+# Sets without a roots.csv: each part is a square about the mean of these landmarks.
+LAID_PARTS = {
+    "willow-motorbike": {"wheel": ["p01"], "lamp": ["p08"]},
+    "willow-duck": {"head": ["p01", "p02", "p03"], "tail": ["p08"]},
+    "cat-faces": {"eye": ["left_eye"], "mouth": ["mouth"]},
+}
+LAID_SIDE = 1 / 3  # of the span, so that a correct root is within 5% of it
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,16 @@ def read_parts(data: DataSet) -> list[Part]:
             for row in csv.DictReader(file):
                 part = row.pop("part")
                 boxes.setdefault(part, {})[row["image"]] = RootBox.model_validate(row)
+    for part, names in LAID_PARTS.get(data.name, {}).items():
+        landmarks = [data.names.index(name) for name in names]
+        boxes[part] = {example.name: _laid_box(example, landmarks) for example in data.train + data.test}
     return [Part(data, name, by_image) for name, by_image in boxes.items()]
+
+
+def _laid_box(example: Example, landmarks: list[int]) -> RootBox:
+    side = LAID_SIDE * span_of(example.objects[0])
+    x, y = example.objects[0, landmarks].mean(axis=0) - side / 2
+    return RootBox(image=example.name, x=x, y=y, width=side, height=side)
 
 
 def plain_views(data: DataSet, colour: bool) -> list[View]:

@@ -18,7 +18,7 @@ from models.geometry.sizes import SizeRange
 from models.geometry.transforms import TransformKind, span_of
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.parts.candidates import Candidate, PartDetector
-from models.landmarks.parts.training import fit_part_detector
+from models.landmarks.parts.gabor_training import fit_gabor_parts
 from models.learning.specimens import cut_specimens
 from models.learning.training_set import TrainingSet
 
@@ -86,14 +86,14 @@ def _cohort(examples: Sequence[Example]) -> TrainingSet:
 
 def _matches(trial: Trial, training_set: TrainingSet, sizes: SizeRange, options: LandmarkOptions) -> Figures:
     names = trial.data.names
-    parts = fit_part_detector(
+    parts = fit_gabor_parts(
         training_set.specimens, training_set.frame.shape, sizes, options, np.random.default_rng(0)
     )
     scored = np.unique(np.linspace(0, len(names) - 1, LANDMARKS).round().astype(int)).tolist()
     report = evaluate(_PartsAlone(tuple(names[i] for i in scored), parts, scored), trial.plain, names)
     return {
         "bank": vars(parts.bank),
-        "components": float(parts.counts.mean()),
+        "components": float(parts.coarse.counts.mean()),
         "matches": {
             f"{match.of} {match.threshold}": {
                 "cumulative": {str(rank): match.cumulative[rank - 1] for rank in RANKS},

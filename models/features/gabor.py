@@ -5,8 +5,8 @@ Unlike in the paper, magnitudes are square-rooted first, so that one strong edge
 """
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numba import njit
@@ -35,6 +35,7 @@ class GaborBank:
 
     @property
     def size(self) -> int:
+        """Complex numbers in a feature."""
         return self.frequencies * self.orientations
 
     @property
@@ -44,6 +45,7 @@ class GaborBank:
 
     @property
     def scale_step(self) -> float:
+        """The factor between neighbouring sizes of the search."""
         return float(self.ratio ** (1 / self.stride))
 
     @property
@@ -82,20 +84,19 @@ def reflect(features: Complexes) -> Complexes:
 class Responses:
     """An image under a bank with extra frequencies. The image is taken to repeat, so give it a margin."""
 
-    def __init__(self, image: Image, span: float, bank: GaborBank, shifts: Iterable[int] = (0,)) -> None:
-        """Shift 0 describes objects of `span` pixels."""
+    def __init__(self, image: Image, span: float, bank: GaborBank) -> None:
+        """Shift 0 describes objects of `span` pixels. Each frequency is filtered when first asked for."""
         self._bank = bank
         spectrum = fft.fft2(image.astype(np.float32), norm="forward")
         spectrum[0, 0] = 0  # the filters let a little of the mean brightness through
-        rows = {row for shift in shifts for row in bank.window(shift)}
-        self._rows = {row: _filter(spectrum, bank.finest / span / bank.scale_step**row, bank) for row in rows}
+        self._row = cache(lambda row: _filter(spectrum, bank.finest / span / bank.scale_step**row, bank))
 
     def at(self, xs: Floats, ys: Floats, shift: int = 0) -> Complexes:
         """(grids, down, across, m, n) features where the lines (grids, across) and (grids, down) meet."""
         bank, xs, ys = self._bank, np.array(xs, float, order="C"), np.array(ys, float, order="C")
         features = np.empty((*ys.shape, xs.shape[1], bank.frequencies, bank.orientations), np.complex64)
         for index, row in enumerate(bank.window(shift)):
-            _interpolate(*self._rows[row], xs, ys, features, index)
+            _interpolate(*self._row(row), xs, ys, features, index)
         _normalise(features.reshape(-1, bank.size).view(np.float32))
         return features
 

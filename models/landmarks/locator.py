@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar, Protocol
 
 from models.arrays import Floats
+from models.features.dense import DenseFeatures
 from models.geometry.frame import Frame
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
@@ -20,6 +21,10 @@ class Locator(Protocol):
 
     @property
     def sizes(self) -> SizeRange: ...
+
+    @property
+    def dense_features(self) -> DenseFeatures | None:
+        """What candidates are learned on. With None they use Gabor features."""
 
     def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
         """At least one proposal, for up to `objects` objects. Lazy, so a caller who is sure can stop."""

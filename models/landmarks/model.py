@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from models.arrays import Floats, Image, require_shape
 from models.detection import Detection, DetectOptions, Placement
-from models.geometry.pyramid import Pyramid, to_grey
 from models.geometry.sizes import SizeRange
 from models.landmarks.detector import LandmarkDetector
 from models.landmarks.options import Features
 from models.landmarks.parts.candidates import Candidate, PartDetector
 from models.landmarks.parts.fallback import PartsFallback
+from models.landmarks.parts.training import Parts
 from models.landmarks.refine.occlusion import OcclusionModel
 
 
@@ -19,13 +19,13 @@ class LandmarkModel:
     names: tuple[str, ...]
     handed: bool
     detector: LandmarkDetector
-    parts: PartDetector
+    parts: Parts
     occlusion: OcclusionModel | None
     most_objects: int = 1
 
     def __post_init__(self) -> None:
         require_shape("shape", self.shape, len(self.names), 2)
-        require_shape("the parts' counts", self.parts.counts, len(self.names))
+        require_shape("the parts' distinctness", self.part_detector.distinctness, len(self.names))
         if self.occlusion:
             require_shape("the occlusion's mean", self.occlusion.mean, len(self.names), 2)
 
@@ -45,10 +45,14 @@ class LandmarkModel:
     def uses_colour(self) -> bool:
         return self.detector.uses_colour
 
+    @property
+    def part_detector(self) -> PartDetector:
+        return self.parts.using(self.detector)
+
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
         pyramid = self.detector.pyramid(image)
         return PartsFallback(
-            self.detector, self.parts, self.occlusion, self.handed, pyramid, options
+            self.detector, self.part_detector, self.occlusion, self.handed, pyramid, options
         ).detections()
 
     def follow(self, image: Image, previous: Sequence[Placement]) -> list[Detection]:
@@ -56,7 +60,7 @@ class LandmarkModel:
         return self.detector.follow(self.detector.pyramid(image), previous)
 
     def candidates(self, image: Image, count: int) -> list[list[Candidate]]:
-        return self.parts.candidates(Pyramid(to_grey(image)), count, mirrors=self.handed)
+        return self.part_detector.candidates(self.detector.pyramid(image), count, mirrors=self.handed)
 
     def likelihood_map(self, image: Image, landmark: int) -> Floats:
-        return self.parts.likelihood_map(Pyramid(to_grey(image)), landmark, self.handed)
+        return self.part_detector.likelihood_map(self.detector.pyramid(image), landmark, self.handed)

@@ -12,7 +12,7 @@ from models.examples import Progress
 from models.features.gabor import GaborBank
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import is_marked, span_of
-from models.landmarks.parts.candidates import PartDetector
+from models.landmarks.parts.gabor_detector import GaborPartDetector
 from models.learning.specimens import Specimen
 
 VGA_SIDE = math.sqrt(640 * 480)
@@ -30,7 +30,7 @@ CANDIDATES = 10
 NEAR = 0.05  # of the span
 ROUNDS = 2
 
-Fit = Callable[[Sequence[Specimen], GaborBank], PartDetector]
+Fit = Callable[[Sequence[Specimen], GaborBank], GaborPartDetector]
 
 
 def default_bank(sizes: SizeRange, wavelength: float = 30) -> GaborBank:
@@ -68,7 +68,7 @@ def _held_out_score(specimens: Sequence[Specimen], folds: Floats, bank: GaborBan
     return area
 
 
-def _matches(parts: PartDetector, specimen: Specimen) -> float:
+def _matches(parts: GaborPartDetector, specimen: Specimen) -> float:
     marked = np.flatnonzero(is_marked(specimen.points))
     landmarks = marked[:: math.ceil(len(marked) / MOST_LANDMARKS)]
     span = span_of(specimen.points)

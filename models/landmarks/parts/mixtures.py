@@ -1,4 +1,7 @@
-"""Mixtures of circular complex Gaussians, fitted by the method of Figueiredo and Jain (2002)."""
+"""Gaussian mixtures, real or circular complex, fitted by the method of Figueiredo and Jain (2002).
+
+The components share one covariance. Each then costs only its mean, which twenty images can pay for.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,17 +11,17 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from models.arrays import Complexes, Floats, require_range, require_shape
+from models.arrays import Floats, require_range, require_shape
 
-TOLERANCE = 0.01  # nats a sample; a sweep that shortens the message by less has converged
-MOST_SWEEPS = 30
+TOLERANCE = 0.02  # nats an observation; a sweep that shortens the message by less has converged
+MOST_SWEEPS = 20
 
 
 @dataclass(frozen=True)
 class Mixture:
     weights: Floats  # (components,)
-    means: Complexes  # (components, d)
-    whiteners: Complexes  # (components, d, d), triangular: (sample - mean) @ whitener has unit covariance
+    means: Floats  # (components, d), real or complex
+    whiteners: Floats  # (components, d, d), triangular: (sample - mean) @ whitener has unit covariance
 
     def __post_init__(self) -> None:
         require_shape("mixture means", self.means, None, None)
@@ -37,100 +40,119 @@ class Mixture:
         parts = zip(*((m.weights, m.means, m.whiteners) for m in mixtures), strict=True)
         return cls(*map(np.concatenate, parts))
 
-    def log_density(self, samples: Complexes) -> Floats:
-        """The natural logarithm of the density at (n, d) samples."""
-        logs = [_log_gaussian(samples, *part) for part in zip(self.means, self.whiteners, strict=True)]
-        return np.logaddexp.reduce(np.log(self.weights)[:, None] + logs, axis=0)
+    def log_density(self, samples: Floats) -> Floats:
+        """(n,) natural logarithms of the density at (n, d) samples."""
+        if self._shares_covariance:
+            logs = _log_gaussians(samples, self.means, self.whiteners[0])
+        else:
+            parts = zip(self.means[:, None], self.whiteners, strict=True)
+            logs = np.vstack([_log_gaussians(samples, *part) for part in parts])
+        return _log_sum(logs + np.log(self.weights, dtype=logs.dtype)[:, None])
 
     @cached_property
     def precision(self) -> float:
-        """The mean over all directions: what noise of unit energy takes from the log-density."""
+        """The mean over all directions: what complex noise of unit energy takes from the log-density."""
         return float(self.weights @ (np.abs(self.whiteners) ** 2).sum(axis=(1, 2))) / self.means.shape[1]
+
+    @cached_property
+    def _shares_covariance(self) -> bool:
+        return bool((self.whiteners == self.whiteners[0]).all())
 
 
 def fit_mixture(
-    samples: Complexes, most: int, floor: Complexes, rng: np.random.Generator, shrinkage: float = 0.0
+    samples: Floats,
+    most: int,
+    floor: Floats,
+    rng: np.random.Generator,
+    shrinkage: float = 0.0,
+    worth: float = 1.0,
 ) -> Mixture:
     """The mixture of at most `most` components that gives (n, d) samples the shortest message.
 
-    Each covariance is scaled by 1 - `shrinkage` and has the (d, d) `floor` added, so one sample is enough.
+    The covariance is scaled by 1 - `shrinkage` and has the (d, d) `floor` added, so one sample is enough.
+    Each sample is `worth` that many independent observations.
     """
-    count, size = samples.shape
-    parameters = size**2 + 2 * size
-    components = max(1, min(most, count // parameters))  # more would starve each other in the first sweep
-    whole = _gaussian(samples, np.ones(count, samples.real.dtype), floor, shrinkage)
-    if components == 1:
-        return Mixture(np.ones(1), whole[0][None], whole[1][None])
-
-    gaussians = [(mean, whole[1]) for mean in _spread_seeds(samples, components, rng)]
-    logs = np.array([_log_gaussian(samples, *gaussian) for gaussian in gaussians])
-    weights = np.full(components, 1 / components)
+    count, parameters = worth * len(samples), samples.shape[1] * (1 + np.iscomplexobj(samples))
+    centre = samples.mean(axis=0)
+    whole = (1 - shrinkage) * covariance_of(samples - centre) + floor
+    # Any more would starve each other in the first sweep.
+    components = int(np.clip(2 * count / parameters - 1, 1, most))
+    means = _spread_seeds(samples, components, rng)
+    # Samples start with their nearest seed. Whitening by `whole` would shrink the very gaps between looks.
+    logs = _log_gaussians(
+        samples, means, _whitener(0.01 * np.trace(whole).real * np.eye(len(whole)), samples)
+    )
     fits = []
-    while weights.any():
+    while len(logs):
         length = math.inf
         for _ in range(MOST_SWEEPS):
-            for index in np.flatnonzero(weights):
-                joint = _weighted(logs, weights)
-                shares = np.exp(joint - joint.max(axis=0))
-                shares /= shares.sum(axis=0)
-                # Equation 17: a component must pay for its parameters. The last one survives regardless.
-                support = np.maximum(shares.sum(axis=1) - parameters / 2, 0)
-                weights[index] = support[index] / support.sum()
-                weights /= weights.sum()
-                if weights[index]:
-                    own = shares[index].astype(samples.real.dtype)
-                    gaussians[index] = _gaussian(samples, own, floor, shrinkage)
-                    logs[index] = _log_gaussian(samples, *gaussians[index])
-            previous, length = length, _message_length(logs, weights, parameters)
-            if abs(previous - length) < TOLERANCE * count:
+            shares = np.exp(logs - _log_sum(logs)) * worth
+            # Equation 17: a component must pay for its parameters. The last one survives regardless.
+            while len(shares) > 1 and (held := shares.sum(axis=1)).min() <= parameters / 2:
+                logs = np.delete(logs, held.argmin(), axis=0)
+                shares = np.exp(logs - _log_sum(logs)) * worth
+            held = shares.sum(axis=1)
+            support = np.maximum(held - parameters / 2, 1e-6)
+            weights, means = support / support.sum(), shares @ samples / held[:, None]
+            whitener = _whitener(whole - (1 - shrinkage) * covariance_of(means - centre, held), samples)
+            logs = _log_gaussians(samples, means, whitener) + np.log(weights)[:, None]
+            previous, length = (
+                length,
+                _model_length(weights, count, parameters) - worth * _log_sum(logs).sum(),
+            )
+            if len(logs) == 1 or abs(previous - length) < TOLERANCE * count:
                 break
-        alive = np.flatnonzero(weights)
-        means, whiteners = zip(*(gaussians[index] for index in alive), strict=True)
-        fits.append((length, Mixture(weights[alive], np.array(means), np.array(whiteners))))
-        weights[alive[weights[alive].argmin()]] = 0
-    return min(fits, key=lambda fit: fit[0])[1]
+        fits.append(
+            (
+                length,
+                weights.astype(float),
+                means.astype(samples.dtype),
+                np.repeat(whitener[None], len(means), axis=0),
+            )
+        )
+        # The paper drops the lightest component next, but that may be the only one of a rare look.
+        fewer = [np.delete(logs, index, axis=0) for index in range(len(logs))]
+        logs = max(fewer, key=lambda rest: _log_sum(rest).sum() if len(rest) else 0)
+    return Mixture(*min(fits, key=lambda fit: fit[0])[1:])
 
 
-def covariance_of(centred: Complexes, shares: Floats | float = 1.0) -> Complexes:
-    """The weighted mean of conj(z) z^T over the rows z."""
+def covariance_of(centred: Floats, shares: Floats | float = 1.0) -> Floats:
+    """(d, d): the weighted mean of conj(z) z^T over the (n, d) rows z."""
     shares = np.broadcast_to(shares, len(centred)).astype(centred.real.dtype)
     return (centred.conj().T * (shares / shares.sum())) @ centred
 
 
-def _gaussian(
-    samples: Complexes, shares: Floats, floor: Complexes, shrinkage: float
-) -> tuple[Complexes, Complexes]:
-    mean = shares @ samples / shares.sum()
-    lower = np.linalg.cholesky((1 - shrinkage) * covariance_of(samples - mean, shares) + floor)
+def _whitener(covariance: Floats, like: Floats) -> Floats:
+    lower = np.linalg.cholesky(covariance)
     whitener = solve_triangular(lower, np.eye(len(lower)), lower=True, check_finite=False).conj().T
-    return mean, whitener.astype(samples.dtype, order="C")
+    return whitener.astype(like.dtype, order="C")
 
 
-def _log_gaussian(samples: Complexes, mean: Complexes, whitener: Complexes) -> Floats:
-    white = (samples - mean) @ whitener
-    white = white.view(white.real.dtype)
-    constant = 2 * np.log(whitener.diagonal().real).sum() - len(mean) * math.log(math.pi)
-    return constant - np.einsum("ij,ij->i", white, white)
+def _log_gaussians(samples: Floats, means: Floats, whitener: Floats) -> Floats:
+    """(components, n). A complex dimension counts as two real ones of half the variance."""
+    white, centres = ((each @ whitener).view(whitener.real.dtype) for each in (samples, means))
+    squares = np.vecdot(white, white) - 2 * centres @ white.T + np.vecdot(centres, centres)[:, None]
+    log_scale = float(np.log(whitener.diagonal().real).sum())
+    if np.iscomplexobj(whitener):
+        return 2 * log_scale - len(whitener) * math.log(math.pi) - squares
+    return log_scale - len(whitener) * math.log(2 * math.pi) / 2 - squares / 2
 
 
-def _weighted(logs: Floats, weights: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return logs + np.log(weights)[:, None]
+def _log_sum(logs: Floats) -> Floats:
+    top = logs.max(axis=0)
+    return top if len(logs) == 1 else top + np.log(np.exp(logs - top).sum(axis=0))
 
 
-def _message_length(logs: Floats, weights: Floats, parameters: int) -> float:
-    """Equation 15."""
-    count, alive = logs.shape[1], weights[weights > 0]
-    model = parameters * np.log(count * alive / 12).sum() + len(alive) * (
-        math.log(count / 12) + parameters + 1
-    )
-    return float(model / 2 - np.logaddexp.reduce(_weighted(logs, weights), axis=0).sum())
+def _model_length(weights: Floats, count: float, parameters: int) -> float:
+    """Equation 15 without the likelihood. The shared covariance costs every mixture the same."""
+    own = parameters * np.log(count * weights / 12).sum()
+    return float(own + len(weights) * (math.log(count / 12) + parameters + 1)) / 2
 
 
-def _spread_seeds(samples: Complexes, count: int, rng: np.random.Generator) -> list[Complexes]:
+def _spread_seeds(samples: Floats, count: int, rng: np.random.Generator) -> Floats:
     """Samples drawn as in k-means++, so that every cluster is likely to get one."""
     seeds, distances = [], np.full(len(samples), 1e30)
     for _ in range(count):
         seeds.append(samples[rng.choice(len(samples), p=distances / distances.sum())])
         distances = np.minimum(distances, (np.abs(samples - seeds[-1]) ** 2).sum(axis=1) + 1e-12)
-    return seeds
+    return np.array(seeds)

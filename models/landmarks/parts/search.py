@@ -18,13 +18,13 @@ MOST_PARTS = 12
 CANDIDATES = 8  # for each part, beyond one for each pose wanted
 MOST_CANDIDATES = 40
 SPARE_CLUSTERS = 2
-ELBOW_ROOM = 0.3  # of the span; a part nearer than this to a chosen one is worth less
+SPACING = 0.3  # of the span; a part nearer than this to a chosen one is worth less
 SCATTER = 0.05  # of the span, the standard deviation of a vote
 NEAR = 0.06  # of the span, between a candidate and the place that a pose gives its part
-TWIST = math.radians(30)  # between a candidate's own rotation and the pose's
-STRETCH = 1.6  # likewise for scale
-OWN_TURN = 0.03**2  # a place's variance in spans, over that of a candidate's rotation in radians
-OUTVOTED = 1.5  # times a pose's strength, from which another at the same place rules it out
+ROTATION_TOLERANCE = math.radians(30)  # between a candidate's own rotation and the pose's
+SCALE_TOLERANCE = 1.6  # likewise for scale
+TURN_WEIGHT = 0.03**2  # a place's variance in spans, over that of a candidate's rotation in radians
+DOMINANCE = 1.5  # times a pose's strength, from which another at the same place rules it out
 FRAGMENT = 0.15  # of the span, the side of the box that stands for a part in an explanation
 
 
@@ -39,7 +39,7 @@ class PoseProposal:
 
 
 @dataclass(frozen=True)
-class _Sightings:
+class _Matches:
     """The candidates of all chosen parts that are of one hand, in flat arrays. Points are x + iy."""
 
     mirrored: bool
@@ -58,25 +58,30 @@ def propose_poses(
     mirrors: bool = False,
     least_span: float = 0,
 ) -> list[PoseProposal]:
-    """Up to `count` poses, best supported first. Where no two candidates agree, that of the likeliest one."""
+    """Up to `count` poses of the (landmarks, 2) canonical shape, best supported first.
+
+    Where no two candidates agree, that of the likeliest one.
+    """
     chosen = np.array(choose_parts(shape, parts.distinctness))
     wanted = min(CANDIDATES + count, MOST_CANDIDATES)
-    found = parts.candidates(image, wanted, chosen.tolist(), mirrors, least_span)
+    found = parts.candidates(image, wanted, chosen.tolist(), mirrors, least_span, refine=False)
     hands = {place.mirrored for places in found for place in places}
-    sighted = [_sight(found, shape[chosen], parts.sizes.pixels[1], mirrored) for mirrored in hands]
-    crowds = [
-        (*crowd, sightings) for sightings in sighted for crowd in _crowds(sightings, count + SPARE_CLUSTERS)
+    by_hand = [_matches_of(found, shape[chosen], parts.sizes.pixels[1], mirrored) for mirrored in hands]
+    largest = [
+        (*cluster, matches)
+        for matches in by_hand
+        for cluster in _vote_clusters(matches, count + SPARE_CLUSTERS)
     ]
-    crowds = sorted(crowds, key=lambda crowd: -crowd[0])[: count + SPARE_CLUSTERS]
-    if not crowds:
-        sightings = max(sighted, key=lambda each: each.weights.max())
-        return [_proposal(sightings, chosen, sightings.weights.argmax(0, keepdims=True), 0, np.empty((0, 2)))]
+    largest = sorted(largest, key=lambda cluster: -cluster[0])[: count + SPARE_CLUSTERS]
+    if not largest:
+        matches = max(by_hand, key=lambda each: each.weights.max())
+        return [_proposal(matches, chosen, matches.weights.argmax(0, keepdims=True), 0, np.empty((0, 2)))]
     proposals = [
-        _proposal(seen, chosen, *_best_backed(votes, seen), votes.points) for _, votes, seen in crowds
+        _proposal(seen, chosen, *_best_supported(votes, seen), votes.points) for _, votes, seen in largest
     ]
     kept: list[PoseProposal] = []
     for proposal in sorted(proposals, key=lambda proposal: -proposal.strength):
-        rivals = (other for other in kept if other.strength > OUTVOTED * proposal.strength)
+        rivals = (other for other in kept if other.strength > DOMINANCE * proposal.strength)
         if not any(overlap(apply(proposal.pose, shape), apply(other.pose, shape)) for other in rivals):
             kept.append(proposal)
         if len(kept) == count:
@@ -85,18 +90,18 @@ def propose_poses(
 
 
 def choose_parts(shape: Floats, distinctness: Floats) -> list[int]:
-    """The most distinct landmarks that are also spread over the object."""
+    """Indices of the most distinct landmarks that are also spread over the (landmarks, 2) shape."""
     chosen: list[int] = []
     room = np.ones(len(shape))
     for _ in range(min(MOST_PARTS, len(shape))):
         worth = np.maximum(distinctness, 1e-9) * room
         worth[chosen] = -1
         chosen.append(int(worth.argmax()))
-        room = np.minimum(room, np.linalg.norm(shape - shape[chosen[-1]], axis=1) / ELBOW_ROOM)
+        room = np.minimum(room, np.linalg.norm(shape - shape[chosen[-1]], axis=1) / SPACING)
     return chosen
 
 
-def _sight(found: list[list[Candidate]], learned: Floats, span: float, mirrored: bool) -> _Sightings:
+def _matches_of(found: list[list[Candidate]], learned: Floats, span: float, mirrored: bool) -> _Matches:
     """The candidates of one hand."""
     rows = [
         (part, rank, place.x, place.y, place.rotation, place.scale, place.log_likelihood)
@@ -107,72 +112,72 @@ def _sight(found: list[list[Candidate]], learned: Floats, span: float, mirrored:
     owners, ranks, x, y, rotation, scale, logs = np.array(rows).T
     turns, parts = scale * span * np.exp(-1j * np.radians(rotation)), owners.astype(int)
     places = learned[parts] @ np.array([-1 if mirrored else 1, 1j])
-    return _Sightings(mirrored, parts, places, x + 1j * y, turns, np.maximum(logs, 1) / (1 + ranks) ** 0.25)
+    return _Matches(mirrored, parts, places, x + 1j * y, turns, np.maximum(logs, 1) / (1 + ranks) ** 0.25)
 
 
-def _crowds(sightings: _Sightings, count: int) -> list[tuple[float, Votes]]:
+def _vote_clusters(matches: _Matches, count: int) -> list[tuple[float, Votes]]:
     """The weights and votes of the `count` largest clusters."""
-    each = np.arange(len(sightings.seen))
-    layout = Layout(-_xy(sightings.learned), np.tile(SCATTER**2 * np.eye(2), (len(each), 1, 1)))
-    votes = votes_of_pairs(layout, Matches(each, _xy(sightings.seen)), _agreeing_pairs(sightings))
+    each = np.arange(len(matches.seen))
+    layout = Layout(-_xy(matches.learned), np.tile(SCATTER**2 * np.eye(2), (len(each), 1, 1)))
+    votes = votes_of_pairs(layout, Matches(each, _xy(matches.seen)), _agreeing_pairs(matches))
     if not len(votes):
         return []
-    found = clusters(votes.points, votes.covariances, sightings.weights[votes.voters].prod(axis=1), count)
+    found = clusters(votes.points, votes.covariances, matches.weights[votes.voters].prod(axis=1), count)
     return [(cluster.weight, votes[cluster.members]) for cluster in found]
 
 
 def _proposal(
-    sightings: _Sightings, chosen: Indices, backers: Indices, strength: float, votes: Floats
+    matches: _Matches, chosen: Indices, backers: Indices, strength: float, votes: Floats
 ) -> PoseProposal:
-    pose = _pose_of(sightings, backers) @ (FLIP if sightings.mirrored else np.eye(3))
-    explanation = Explanation(tuple(_box(sightings, index) for index in backers), votes)
-    landmarks, places = chosen[sightings.parts[backers]], _xy(sightings.seen[backers])
-    return PoseProposal(pose, sightings.mirrored, landmarks, places, strength, explanation)
+    pose = _pose_of(matches, backers) @ (FLIP if matches.mirrored else np.eye(3))
+    explanation = Explanation(tuple(_box(matches, index) for index in backers), votes)
+    landmarks, places = chosen[matches.parts[backers]], _xy(matches.seen[backers])
+    return PoseProposal(pose, matches.mirrored, landmarks, places, strength, explanation)
 
 
-def _pose_of(sightings: _Sightings, backers: Indices) -> Floats:
+def _pose_of(matches: _Matches, backers: Indices) -> Floats:
     """Least squares, drawn to the backers' own rotations and scales: their places may lie close together."""
-    learned, seen = sightings.learned[backers], sightings.seen[backers]
+    learned, seen = matches.learned[backers], matches.seen[backers]
     centred = learned - learned.mean()
-    turn = (np.vdot(centred, seen) + OWN_TURN * sightings.turns[backers].sum()) / (
-        np.vdot(centred, centred).real + OWN_TURN * len(backers)
+    turn = (np.vdot(centred, seen) + TURN_WEIGHT * matches.turns[backers].sum()) / (
+        np.vdot(centred, centred).real + TURN_WEIGHT * len(backers)
     )
     shift = seen.mean() - turn * learned.mean()
     return similarity(abs(turn), -math.degrees(np.angle(turn)), (shift.real, shift.imag))
 
 
-def _agreeing_pairs(sightings: _Sightings) -> Indices:
+def _agreeing_pairs(matches: _Matches) -> Indices:
     """Pairs whose places imply the rotation and scale at which both were seen."""
-    pairs = np.argwhere(sightings.parts[:, None] < sightings.parts)
-    learned, seen = np.diff(sightings.learned[pairs]), np.diff(sightings.seen[pairs])
-    return pairs[_alike(seen, learned * sightings.turns[pairs]).all(axis=1)]
+    pairs = np.argwhere(matches.parts[:, None] < matches.parts)
+    learned, seen = np.diff(matches.learned[pairs]), np.diff(matches.seen[pairs])
+    return pairs[_alike(seen, learned * matches.turns[pairs]).all(axis=1)]
 
 
-def _best_backed(votes: Votes, sightings: _Sightings) -> tuple[Indices, float]:
+def _best_supported(votes: Votes, matches: _Matches) -> tuple[Indices, float]:
     """A cluster shares a centre, but perhaps no rotation: find the vote that most parts agree with.
 
-    Gives their sightings, one for each part, and their total weight.
+    Gives their matches, one for each part, and their total weight.
     """
     turns, centres = votes.turns[:, None], votes.points @ np.array([[1], [1j]])
-    misses = np.abs((sightings.seen - centres) / turns - sightings.learned) / NEAR
-    fits = sightings.weights * np.maximum(1 - misses**2, 0) * _alike(turns, sightings.turns)
-    np.put_along_axis(fits, votes.voters, sightings.weights[votes.voters], axis=1)
-    starts = np.flatnonzero(np.diff(sightings.parts, prepend=-1))
+    misses = np.abs((matches.seen - centres) / turns - matches.learned) / NEAR
+    fits = matches.weights * np.maximum(1 - misses**2, 0) * _alike(turns, matches.turns)
+    np.put_along_axis(fits, votes.voters, matches.weights[votes.voters], axis=1)
+    starts = np.flatnonzero(np.diff(matches.parts, prepend=-1))
     strengths = np.maximum.reduceat(fits, starts, axis=1).sum(axis=1)
     best = fits[strengths.argmax()]
-    nearest = np.lexsort([-best, sightings.parts])[starts]
+    nearest = np.lexsort([-best, matches.parts])[starts]
     return nearest[best[nearest] > 0], float(strengths.max())
 
 
 def _alike(first: Complexes, second: Complexes) -> Mask:
     """Whether two factors have roughly the same rotation and scale. Zero is like nothing."""
     lengths, others = np.abs(first), np.abs(second)
-    parallel = (first * second.conj()).real > math.cos(TWIST) * lengths * others
-    return parallel & (lengths < STRETCH * others) & (others < STRETCH * lengths)
+    parallel = (first * second.conj()).real > math.cos(ROTATION_TOLERANCE) * lengths * others
+    return parallel & (lengths < SCALE_TOLERANCE * others) & (others < SCALE_TOLERANCE * lengths)
 
 
-def _box(sightings: _Sightings, index: int) -> Box:
-    place, turn = complex(sightings.seen[index]), complex(sightings.turns[index])
+def _box(matches: _Matches, index: int) -> Box:
+    place, turn = complex(matches.seen[index]), complex(matches.turns[index])
     side = FRAGMENT * abs(turn)
     return Box(place.real, place.imag, side, side, -math.degrees(np.angle(turn)))
 

@@ -1,141 +1,29 @@
-"""Learning each landmark's Gabor features in the canonical object space."""
-
-import math
-from collections.abc import Sequence
+"""Which features a model's candidates use."""
 
 import numpy as np
-from scipy import fft
 
-from models.arrays import Complexes, Floats
-from models.examples import Progress, no_progress, part_of
-from models.features.gabor import IMAGE_SAMPLES, GaborBank, Responses, rotate
-from models.geometry.pyramid import to_grey
-from models.geometry.sizes import SizeRange
-from models.geometry.transforms import DegenerateError, apply, estimate, is_marked, scale_of, similarity
+from models.examples import Progress, no_progress
+from models.landmarks.locator import Locator
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.parts.bank_search import default_bank, search_bank
-from models.landmarks.parts.candidates import MOST_COMPONENTS, SCAN_SAMPLES, PartDetector
-from models.landmarks.parts.mixtures import Mixture, covariance_of, fit_mixture
-from models.learning.specimens import Specimen
+from models.landmarks.parts.dense_detector import DenseMixtures
+from models.landmarks.parts.dense_training import fit_dense_mixtures
+from models.landmarks.parts.gabor_detector import GaborPartDetector
+from models.landmarks.parts.gabor_training import fit_gabor_parts
+from models.learning.training_set import TrainingSet
 
-LEAST_VIEWS, MOST_VIEWS = 160, 500  # few specimens are each seen in several slightly wrong poses
-MOST_SIGHTS = 100_000  # views times landmarks, which bounds the memory
-SURROUND = 0.4  # spans shown beyond the outermost landmarks
-FARTHEST = 2.0  # spans from the centre; an object that is not registered may be of any size
-JITTER = 0.3  # of a scan step
-SHRINKAGE = 0.2  # of each covariance towards the background's
-RIDGE = 0.2  # of a feature's mean variance
+Parts = GaborPartDetector | DenseMixtures  # as stored; `using` makes a PartDetector of either
 
 
-def fit_part_detector(
-    specimens: Sequence[Specimen],
-    shape: Floats,
-    sizes: SizeRange,
+def fit_parts(
+    training_set: TrainingSet,
+    locator: Locator,
     options: LandmarkOptions,
     rng: np.random.Generator,
     progress: Progress = no_progress,
-) -> PartDetector:
-    """Learn from specimens of one handedness, whose canonical `shape` has span 1."""
-
-    def fit(chosen: Sequence[Specimen], bank: GaborBank, progress: Progress = no_progress) -> PartDetector:
-        return fit_with_bank(chosen, shape, sizes, options, bank, rng, progress)
-
-    if options.gabor == "default":
-        return fit(specimens, default_bank(sizes), progress)
-    bank = search_bank(specimens, sizes, fit, rng, part_of(progress, 0, 0.9))
-    return fit(specimens, bank, part_of(progress, 0.9, 1))
-
-
-def fit_with_bank(
-    specimens: Sequence[Specimen],
-    shape: Floats,
-    sizes: SizeRange,
-    options: LandmarkOptions,
-    bank: GaborBank,
-    rng: np.random.Generator,
-    progress: Progress = no_progress,
-) -> PartDetector:
-    chosen = _choose(specimens, rng)
-    poses = [_registration(specimen, shape, sizes, options) for specimen in chosen]
-    repeats = math.ceil(LEAST_VIEWS / len(chosen))
-    samples = np.empty((len(shape), len(chosen), repeats, 4, bank.size), np.complex64)
-    clutter = []
-    for index, (specimen, pose) in enumerate(zip(chosen, poses, strict=True)):
-        progress(0.7 * index / len(chosen), "learning the parts")
-        for repeat in range(repeats):
-            samples[:, index, repeat], around = _describe(specimen, pose, bank, rng)
-            clutter.append(around)
-
-    others = np.concatenate(clutter)
-    others = rotate(others, rng.integers(2 * bank.orientations, size=len(others))).reshape(-1, bank.size)
-    ridge = RIDGE / bank.size * np.eye(bank.size)
-    centre = others.mean(axis=0)
-    spread = covariance_of(others - centre) + ridge
-    marked = np.array([is_marked(specimen.points) for specimen in chosen])
-    mixtures, templates, distinctness, faintest = [], [], [], []
-    for landmark in range(len(shape)):
-        progress(0.7 + 0.3 * landmark / len(shape), "learning the parts")
-        seen = marked[:, landmark]
-        own = samples[landmark, seen].reshape(-1, bank.size) if seen.any() else others
-        mixtures.append(fit_mixture(own, MOST_COMPONENTS, SHRINKAGE * spread, rng, SHRINKAGE))
-        offset = own.mean(axis=0) - centre
-        templates.append(np.linalg.solve(spread.T, offset))  # Fisher's discriminant
-        distinctness.append(np.vdot(templates[-1], offset).real * seen.mean())
-        faintest.append(np.percentile(np.vecdot(own, own).real, 5))
-    return PartDetector(
-        bank,
-        sizes,
-        fit_mixture(others, 1, ridge, rng),
-        Mixture.joined(mixtures),
-        np.array([len(mixture.weights) for mixture in mixtures]),
-        np.array(templates, np.complex64).reshape(-1, bank.frequencies, bank.orientations),
-        np.array(distinctness),
-        np.array(faintest),
-    )
-
-
-def _choose(specimens: Sequence[Specimen], rng: np.random.Generator) -> list[Specimen]:
-    """A random sample, and then one more for each landmark that none of those marks."""
-    most = int(np.clip(MOST_SIGHTS / len(specimens[0].points), LEAST_VIEWS, MOST_VIEWS))
-    shuffled = [specimens[index] for index in rng.permutation(len(specimens))]
-    firsts = np.array([is_marked(specimen.points) for specimen in shuffled]).argmax(axis=0)
-    return shuffled[:most] + [shuffled[index] for index in np.unique(firsts[firsts >= most])]
-
-
-def _registration(specimen: Specimen, shape: Floats, sizes: SizeRange, options: LandmarkOptions) -> Floats:
-    """From the canonical space to the specimen's crop."""
-    points, kind = specimen.points, options.transform
-    typical = similarity(sizes.pixels[1] / scale_of(specimen.to_image))
-    if kind != "none":
-        for attempt in (kind, "similarity"):
-            try:
-                pose = estimate(apply(typical, shape), points, attempt) @ typical
-            except DegenerateError:
-                continue
-            if np.nanmax(np.abs(apply(np.linalg.pinv(pose), points))) < FARTHEST:
-                return pose
-    return similarity(1, 0, np.nanmean(points, axis=0)) @ typical
-
-
-def _describe(
-    specimen: Specimen, pose: Floats, bank: GaborBank, rng: np.random.Generator
-) -> tuple[Complexes, Complexes]:
-    """(landmarks, 4, m * n) features at the landmarks, and (places, m, n) features from all around.
-
-    The pose is wrong by as much as the steps of the search may leave it.
-    """
-    span = bank.finest * IMAGE_SAMPLES
-    turn, growth = rng.uniform(-0.5, 0.5, 2)
-    pose = pose @ similarity(bank.scale_step**growth, bank.rotation_step * turn)
-    points = np.clip(apply(np.linalg.inv(pose), specimen.points), -FARTHEST, FARTHEST)
-    low = np.nanmin(points, axis=0) - SURROUND
-    extent = (np.nanmax(points, axis=0) + SURROUND - low) * span
-    width, height = (fft.next_fast_len(math.ceil(side), True) for side in extent)
-    view = specimen.crop.view(pose @ similarity(1 / span, 0, low), (width, height), cubic=True)
-    responses = Responses(to_grey(view), span, bank)
-    places = np.nan_to_num(points - low)[..., None] * span
-    places = places + rng.uniform(-JITTER, JITTER, (len(points), 2, 2)) * IMAGE_SAMPLES / SCAN_SAMPLES
-    own = responses.at(places[:, 0], places[:, 1])
-    anywhere = rng.uniform(0.1, 0.9, (2, 1, 6))
-    around = responses.at(anywhere[0] * width, anywhere[1] * height)
-    return own.reshape(len(points), 4, -1), around.reshape(-1, bank.frequencies, bank.orientations)
+) -> Parts:
+    """On the locator's own features if it has dense ones, unless an option asks for the Gabor method."""
+    usual = LandmarkOptions()
+    if locator.dense_features and (options.gabor, options.transform) == (usual.gabor, usual.transform):
+        return fit_dense_mixtures(training_set, locator.dense_features, rng, progress)
+    shape = training_set.frame.shape
+    return fit_gabor_parts(training_set.specimens, shape, locator.sizes, options, rng, progress)

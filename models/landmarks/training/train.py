@@ -8,7 +8,7 @@ from models.accuracy.agreement import Measuring
 from models.examples import Example, Progress, no_progress, part_of
 from models.landmarks.model import LandmarkModel
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.parts.training import fit_part_detector
+from models.landmarks.parts.training import fit_parts
 from models.landmarks.refine.occlusion import fit_occlusion_model
 from models.landmarks.report import LandmarkReport
 from models.landmarks.training.choice import fit_chosen
@@ -28,9 +28,6 @@ def train_landmarks(
     fit = fit_chosen(
         data.specimens, options.features, rng, part_of(progress, 0.1, 0.85), options.hands, options.upright
     )
-    shape, sizes = fit.detector.frame.shape, fit.detector.locator.sizes
-    parts = fit_part_detector(
-        fit.training_set.specimens, shape, sizes, options, rng, part_of(progress, 0.85, 0.96)
-    )
+    parts = fit_parts(fit.training_set, fit.detector.locator, options, rng, part_of(progress, 0.85, 0.96))
     model = LandmarkModel(tuple(names), fit.handed, fit.detector, parts, fit_occlusion_model(fit))
     return model, write_report(fit, model, data, measuring or Measuring(), part_of(progress, 0.96, 1.0))

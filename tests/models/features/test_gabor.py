@@ -27,7 +27,7 @@ def texture(view=None):
 
 
 def feature(image, bank, shift=0):
-    return Responses(image, SPAN, bank, [shift]).at(CENTRE, CENTRE, shift)[0, 0, 0]
+    return Responses(image, SPAN, bank).at(CENTRE, CENTRE, shift)[0, 0, 0]
 
 
 def distance(first, second):

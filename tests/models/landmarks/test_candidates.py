@@ -16,8 +16,8 @@ from models.geometry.transforms import apply, rotation_of, similarity, span_of
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.parts.bank_search import GRID, default_bank, search_bank
 from models.landmarks.parts.candidates import Candidate
+from models.landmarks.parts.gabor_training import fit_gabor_parts
 from models.landmarks.parts.search import propose_poses
-from models.landmarks.parts.training import fit_part_detector
 from models.learning.specimens import cut_specimens
 
 SPAN = 240
@@ -27,7 +27,7 @@ SIZES = SizeRange.of(np.array([SPAN]), np.array([480 * 360]))
 def fit(examples, sizes=SIZES, **options):
     rng = np.random.default_rng(0)
     shape = canonical_shape(np.concatenate([e.objects for e in examples]), "similarity", rng)
-    return fit_part_detector(cut_specimens(examples), shape, sizes, LandmarkOptions(**options), rng), shape
+    return fit_gabor_parts(cut_specimens(examples), shape, sizes, LandmarkOptions(**options), rng), shape
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +64,31 @@ def test_the_best_candidates_have_the_place_and_pose_of_the_object(fitted, rotat
         logs = [place.log_likelihood for place in own]
         assert logs == sorted(logs, reverse=True)
         assert min(math.dist((own[0].x, own[0].y), (place.x, place.y)) for place in own[1:]) > 3
+
+
+def test_the_finer_bank_brings_candidates_nearer(fitted):
+    drawings = [draw_fish(seed, span=SPAN, rotation=31 * seed) for seed in range(55, 59)]
+    coarse, fine = (
+        np.median([misses(fitted[0].candidates(Pyramid(d.image), 1, refine=r), d.points) for d in drawings])
+        for r in (False, True)
+    )
+    assert fine < 0.7 * coarse
+
+
+def test_a_landmark_with_two_looks_gets_two_components_and_is_found_in_both():
+    points = np.array([[110.0, 180], [350, 180]])
+
+    def picture(seed):
+        """A cross, and a disc that is either dark or light."""
+        image = np.random.default_rng(seed).normal(128, 6, (360, 480)).astype(np.uint8)
+        cv2.drawMarker(image, (110, 180), 20, cv2.MARKER_CROSS, 60, 8)
+        return cv2.circle(image, (350, 180), 16, 20 + 215 * (seed % 2), -1)
+
+    parts, _ = fit([Example(str(n), str(n), points[None], lambda n=n: picture(n)) for n in range(16)])
+    assert parts.coarse.counts.tolist() == [1, 2]
+    assert parts.coarse.mixtures[1].weights == pytest.approx([0.5, 0.5], abs=0.02)
+    for seed in (20, 21):
+        assert misses(parts.candidates(Pyramid(picture(seed)), 1), points).max() < 0.01
 
 
 def test_the_likelihood_map_peaks_at_the_landmark_and_is_low_where_the_image_is_flat(fitted):
@@ -120,7 +145,8 @@ def test_each_transform_undoes_views_that_the_simpler_one_cannot(simpler, transf
 
     def templates(views, kind):
         specimens, options = cut_specimens(seen_through(drawing, views)), LandmarkOptions(transform=kind)
-        learned = fit_part_detector(specimens, shape, SIZES, options, np.random.default_rng(0)).templates
+        learned = fit_gabor_parts(specimens, shape, SIZES, options, np.random.default_rng(0)).templates
+        learned = np.array([own.mean(axis=0) for own in learned])
         return learned / np.linalg.norm(learned)
 
     truth = templates([np.eye(3)], "similarity")
@@ -186,7 +212,7 @@ def test_the_parts_of_a_half_hidden_object_vote_for_its_pose(fitted, mirrored):
     )
 
 
-@pytest.mark.parametrize("change", [{"counts": np.array([1])}, {"bank": GaborBank(8, frequencies=4)}])
+@pytest.mark.parametrize("change", [{"faintest": np.array([1])}, {"bank": GaborBank(8, frequencies=4)}])
 def test_a_detector_whose_arrays_do_not_fit_is_refused(fitted, change):
     with pytest.raises(ValueError, match="has shape"):
         replace(fitted[0], **change)

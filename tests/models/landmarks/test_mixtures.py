@@ -12,8 +12,8 @@ def normal(rng, *shape):
 
 
 def planted(rng, counts, size=3):
-    means = 8 * normal(rng, len(counts), size)
-    clouds = [normal(rng, count, size) @ (np.eye(size) + 0.3 * normal(rng, size, size)) for count in counts]
+    means, spread = 8 * normal(rng, len(counts), size), np.eye(size) + 0.3 * normal(rng, size, size)
+    clouds = [normal(rng, count, size) @ spread for count in counts]
     return np.concatenate([mean + cloud for mean, cloud in zip(means, clouds, strict=True)]), means
 
 
@@ -27,6 +27,23 @@ def test_the_planted_components_are_found(counts, seed):
     nearest = np.linalg.norm(means[:, None] - mixture.means, axis=2).argmin(axis=1)
     assert np.abs(mixture.means[nearest] - means).max() < 0.4
     assert np.allclose(mixture.weights[nearest], np.array(counts) / sum(counts), atol=0.02)
+
+
+def test_real_samples_get_their_components_and_scipy_s_density():
+    rng = np.random.default_rng(0)
+    samples = rng.normal(size=(400, 5)) + np.repeat([[0.0], [6.0]], 200, axis=0)
+    mixture = fit_mixture(samples, 4, 1e-6 * np.eye(5), rng)
+    assert sorted(mixture.means.mean(axis=1)) == pytest.approx([0, 6], abs=0.1)
+    covariance = np.linalg.inv(mixture.whiteners[0] @ mixture.whiteners[0].T)
+    densities = [multivariate_normal(mean, covariance).pdf(samples) for mean in mixture.means]
+    assert np.allclose(mixture.log_density(samples), np.log(mixture.weights @ densities))
+
+
+def test_repeated_views_of_a_few_objects_pay_for_no_component():
+    rng = np.random.default_rng(0)
+    views, floor = planted(rng, [200, 200], 24)[0], 0.1 * np.eye(24)
+    assert len(fit_mixture(views, 4, floor, rng).weights) == 2
+    assert len(fit_mixture(views, 4, floor, rng, worth=0.05).weights) == 1
 
 
 def real_gaussian(mean, covariance):

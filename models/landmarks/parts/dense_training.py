@@ -1,0 +1,83 @@
+"""Learning each landmark's dense features in the canonical object space."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from models.arrays import Floats
+from models.examples import Progress, no_progress
+from models.features.dense import DenseFeatures
+from models.features.tokens import places_of
+from models.geometry.pyramid import Pyramid
+from models.geometry.transforms import apply
+from models.landmarks.parts.dense_detector import FARTHEST, MOST_OBJECTS, DenseMixtures, lay_view
+from models.landmarks.parts.likelihoods import MOST_COMPONENTS, Likelihoods, Sample
+from models.landmarks.parts.mixtures import covariance_of
+from models.learning.augmentation import random_pose
+from models.learning.training_set import TrainingSet
+
+LEAST_VIEWS, MOST_VIEWS = 40, 120
+MARGIN = 0.25  # spans seen beyond the farthest place that a landmark took
+OTHERS = 200  # cells of each view that stand for the background
+DIMENSIONS = (16, 48)  # least and most, and between those one for each landmark
+WHITENING_RIDGE = 3.0  # of a channel's mean variance
+SHRINKAGE = 0.3  # of each covariance towards the background's
+
+
+def fit_dense_mixtures(
+    training_set: TrainingSet,
+    features: DenseFeatures,
+    rng: np.random.Generator,
+    progress: Progress = no_progress,
+    most_components: int = MOST_COMPONENTS,
+) -> DenseMixtures:
+    """Mixtures in a learned projection of the features. Poses are as wrong as a locator's rough ones."""
+    truths = training_set.truths.reshape(-1, 2)
+    bounds = np.array([truths.min(axis=0) - MARGIN, truths.max(axis=0) + MARGIN]).clip(-FARTHEST, FARTHEST)
+    samples, others = _describe(training_set, features, bounds, rng, progress)
+    projection = _projection(samples, others)
+    samples = [replace(sample, features=sample.features @ projection) for sample in samples]
+    likelihoods = Likelihoods.fit(samples, others @ projection, 1e-3, SHRINKAGE, most_components, rng)
+    distinctness = likelihoods.distinctness() * training_set.marked.mean(axis=0)
+    objects = min(max(len(specimen.example.objects) for specimen in training_set.specimens), MOST_OBJECTS)
+    return DenseMixtures(training_set.sizes(), bounds, projection, likelihoods, distinctness, objects)
+
+
+def _describe(
+    training_set: TrainingSet,
+    features: DenseFeatures,
+    bounds: Floats,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[list[Sample], Floats]:
+    """Each landmark's sample, of the four cells about it in each view, and (n, channels) other cells."""
+    drawn = training_set.draw(int(np.clip(len(training_set), LEAST_VIEWS, MOST_VIEWS)), rng).tolist()
+    seen: list[list[tuple[Floats, ...]]] = [[] for _ in training_set.frame.shape]
+    others, loaded = [], None
+    for done, index in enumerate(drawn):
+        progress(0.9 * done / len(drawn), "learning the parts")
+        specimen = training_set.specimens[index]
+        if specimen.example is not loaded:
+            loaded, image = specimen.example, Pyramid(specimen.example.load())
+        pose = specimen.to_image @ training_set.poses[index] @ random_pose(rng, 0.08, 8, 0.05)
+        to_image, grid = lay_view(image, pose, bounds, features.cells_per_span)
+        cells, places = features.describe(image, to_image, grid).reshape(math.prod(grid), -1), places_of(grid)
+        others.append(cells[rng.integers(len(cells), size=OTHERS)])
+        points = apply(np.linalg.inv(to_image) @ specimen.to_image, specimen.points)
+        for own, point in zip(seen, points, strict=True):
+            weights = (1 - np.abs(places - point)).clip(0).prod(axis=1)
+            near = np.flatnonzero(weights > 1e-6)
+            own.append((cells[near], weights[near], np.full(len(near), index)))
+    return [Sample(*map(np.concatenate, zip(*own, strict=True))) for own in seen], np.concatenate(others)
+
+
+def _projection(samples: Sequence[Sample], others: Floats) -> Floats:
+    """(channels, d) axes along which the landmarks differ most from the background."""
+    centre = others.mean(axis=0)
+    variances, axes = np.linalg.eigh(covariance_of(others - centre))
+    whitening = axes / np.sqrt(variances.clip(0) + WHITENING_RIDGE * variances.mean() + 1e-9)
+    moment = sum(covariance_of(each.features - centre, each.weights) for each in samples)
+    _, axes = np.linalg.eigh(whitening.T @ moment @ whitening)
+    return (whitening @ axes[:, -int(np.clip(len(samples), *DIMENSIONS)) :]).astype(np.float32)
