@@ -36,7 +36,7 @@ class FormerLayouts:
 
     def in_present_names(self, source: Source) -> Source:
         file, annotations = source
-        if len(self.layouts) == 1 or not annotations.landmarks:
+        if not any(each.landmarks for each in self.layouts[1:]) or not annotations.landmarks:
             return source
         readings = list(
             {tuple(one.id for one in each): each for each in self._readings(annotations)}.values()
@@ -46,7 +46,8 @@ class FormerLayouts:
             return source
         reading = self._choose(file, annotations, readings) if len(readings) > 1 else readings[0]
         names = [present.name_of.get(each.id) for each in reading]
-        if tuple(names) == (present.names if annotations.naming == "numbered" else annotations.landmarks):
+        as_read = present.names if annotations.naming == "numbered" else annotations.landmarks
+        if tuple(names) == as_read and len(names) == len(present.names):
             return source
         if dropped := [each.name for each, name in zip(reading, names, strict=True) if name is None]:
             self.notes.append(f"{file}: left out {', '.join(dropped)}, which the data set has dropped")

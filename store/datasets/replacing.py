@@ -33,6 +33,7 @@ class LabelsAdded:
     replaced: list[str] = field(default_factory=list)  # images whose earlier labels gave way
     kept: list[str] = field(default_factory=list)  # those whose edited labels did not
     notes: list[str] = field(default_factory=list)
+    listed: dict[str, list[str]] = field(default_factory=dict)  # warnings: the names under each title
     change: int | None = None
 
 

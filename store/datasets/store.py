@@ -206,6 +206,8 @@ class DatasetStore:
         summary.warn("Files in no format that is read", upload.skipped)
         summary.warn("Files read in part", left_out)
         summary.warn("Take note", labels.notes)
+        for title, names in labels.listed.items():
+            summary.warn(title, names)
         summary.warnings += upload.warnings
         news = {"added": len(added), "replaced": replaced, "kept": kept, "skipped": upload.skipped}
         return UploadSummary(**dict(summary) | news, change=labels.change)

@@ -10,6 +10,7 @@ from store.datasets.index import Index, identity
 from store.datasets.landmarks import present_layout
 from store.datasets.skeleton import Line, skeleton
 from store.datasets.videos import list_videos
+from store.formats.frames import Frame
 from store.wording import in_brief, natural_key
 
 MOST_LISTED = 1000
@@ -43,14 +44,16 @@ class Summary(BaseModel):
 def summarise(name: str, folder: Path, index: Index) -> Summary:
     unlabelled = _column(
         index,
-        "SELECT name FROM images LEFT JOIN labels ON image = name WHERE ifnull(objects, 0) = 0",
+        "SELECT name FROM images LEFT JOIN labels ON image = name WHERE ifnull(objects + cleared, 0) = 0",
     )
     waiting = _column(index, "SELECT written FROM labels WHERE image IS NULL")
     resized = _column(
         index,
         "SELECT printf('%s (%dx%d, labelled at %dx%d)', name, width, height, stated_width, stated_height) "
         "FROM images JOIN labels ON image = name "
-        "WHERE (width != stated_width OR height != stated_height) AND objects > 0",
+        "WHERE (width != stated_width OR height != stated_height) AND objects > 0 "
+        f"AND frame != {Frame.FRACTIONS:d} AND NOT (frame IN ({Frame.UNTURNED:d}, {Frame.UNTURNED_Y_UP:d}) "
+        "AND width = stated_height AND height = stated_width)",
     )
     images, layout = count_images(index), present_layout(index)
     summary = Summary(
@@ -58,7 +61,7 @@ def summarise(name: str, folder: Path, index: Index) -> Summary:
         id=identity(index),
         images=images,
         videos=len(list_videos(folder)),
-        annotated=images - len(unlabelled),
+        annotated=count_images(index, annotated=True),
         landmarks=list(layout.names),
         landmark_ids=list(layout.ids),
         landmarks_etag=f'"{layout_tag(index)}"',
