@@ -111,12 +111,14 @@ class Dataset:
         """Define the set's unit, scale and named measurements. They travel with models trained on it."""
         self.api.call("PUT", "datasets", self.name, "measurements", json=plan)
 
-    def changes(self) -> Any:
-        """What has replaced or deleted labels, newest first."""
-        return self.api.call("GET", "datasets", self.name, "changes")
+    def changes(self, limit: int = 100) -> list[dict[str, Any]]:
+        """Whatever has set, replaced or deleted labels, newest first."""
+        return self.api.call("GET", "datasets", self.name, "changes", params={"limit": limit})["items"]
 
-    def undo(self, change: int | str) -> Any:
-        return self.api.call("POST", "datasets", self.name, "changes", str(change), "undo")
+    def undo(self, change: int, overwrite: bool = False) -> dict[str, Any]:
+        """Gives the images `restored`, and those `kept` since they changed again, unless `overwrite`."""
+        query = {"overwrite": overwrite}
+        return self.api.call("POST", "datasets", self.name, "changes", str(change), "undo", params=query)
 
     def export(self, path: Location, format: str | None = None, *, force: bool = False) -> None:
         """Save the labels in `format`, or the one that the extension tells."""
@@ -128,7 +130,7 @@ class Dataset:
         self.api.download(file, "datasets", self.name, "annotations", format=format)
 
     def delete(self, forever: bool = False) -> None:
-        """Models that were trained on the set stay."""
+        """Its models stay. Unless `forever`, a set with hand-made labels can be restored for a time."""
         self.api.call("DELETE", "datasets", self.name, params={"forever": forever or None})
 
     def _noting_warnings(self, summary: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """`landmarkd datasets`."""
 
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from app.cli.options import Output, Paths, ReadingOptions
 from app.cli.session import Session, command
+from landmarkd import NotFound
 
 
 @command
@@ -35,7 +38,54 @@ def delete(session: Session, dataset: str) -> None:
     session.show({"deleted": dataset}, f"Deleted {dataset}.")
 
 
-COMMANDS = {"list": list_all, "add": add, "export": export, "delete": delete}
+@command
+def restore(session: Session, dataset: str) -> None:
+    """Bring back a deleted data set that had labels made by hand."""
+    deleted = [each for each in session.api.call("GET", "deleted-datasets") if each["name"] == dataset]
+    if not deleted:
+        detail = (
+            f"No deleted data set {dataset!r} is kept. Only those with hand-made labels are, for 30 days."
+        )
+        raise NotFound(detail, "unknown_dataset", 404)
+    latest = max(deleted, key=lambda each: each["deleted_at"])
+    summary = session.api.call("POST", "deleted-datasets", latest["id"], "restore")
+    _show(session, summary, [summary])
+
+
+@command
+def changes(session: Session, dataset: str, limit: int = 20) -> None:
+    """List what has set, replaced or deleted labels, newest first."""
+    listed = session.service.dataset(dataset).changes(limit)
+    rows = [(each["id"], each["at"][:16], each["summary"] + " (undone)" * each["undone"]) for each in listed]
+    session.show_table(listed, ("change", "time (UTC)", "what"), rows)
+
+
+@command
+def undo(
+    session: Session,
+    dataset: str,
+    change: Annotated[int, typer.Argument(help="As `datasets changes` lists it.")],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Even where labels have changed again since.")
+    ] = False,
+) -> None:
+    """Take back one change to a data set's labels."""
+    undone = session.service.dataset(dataset).undo(change, overwrite)
+    if kept := undone["kept"]:
+        session.warn(f"Images that have changed again were left alone ({len(kept):,}), such as {kept[0]}.")
+    redo = f"Undone. To redo it, undo change {undone['change']}."
+    session.show(undone, redo if undone["change"] else "Nothing has changed.")
+
+
+COMMANDS = {
+    "list": list_all,
+    "add": add,
+    "export": export,
+    "changes": changes,
+    "undo": undo,
+    "delete": delete,
+    "restore": restore,
+}
 
 
 def _show(session: Session, outcome: Any, summaries: list[dict[str, Any]]) -> None:

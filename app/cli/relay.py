@@ -19,11 +19,13 @@ from store.datasets.dataset import Dataset, ImageRecord
 from store.datasets.store import DatasetStore
 from store.files import scratch_folder
 from store.jobs.requests import DetectRequest
-from store.jobs.store import DATA, RESULTS, JobRecord, JobStore
+from store.jobs.store import DATA, DESCRIPTION, RESULTS, JobRecord, JobStore
+from store.models.file import Description
 from store.replies import FoundObject
 from worker.batch import chunk_count, finish_batch, run_chunk
 
 _AT_ONCE = 4
+_WITHHELD: dict[str, Any] = {"data_digest": "", "options": {}, "report": {}}  # from the detect-only key
 _FAULTS_OF_AN_IMAGE = ("bad_image", "image_needed", "too_many_pixels", "too_large")
 _BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 
@@ -40,6 +42,7 @@ def relay_batch(model: Model, data_dir: Path, name: str, options: dict[str, Any]
     with scratch_folder(data_dir) as folder:
         dataset = DatasetStore(settings).snapshot(name, folder / DATA)
         _run_chunks(model, options, dataset, folder / RESULTS)
+        (folder / DESCRIPTION).write_text(Description(**model.description | _WITHHELD).model_dump_json())
         job.result = {
             "model": model.name,
             "version": model.version,

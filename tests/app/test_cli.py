@@ -95,7 +95,7 @@ def test_the_two_commands_need_no_server(landmarkd, tmp_path, photos):
     write(tmp_path / "marked", fish_files(range(8), marked=False) | {"fish.TPS": "".join(records).encode()})
     assert "Trained fish@1 on 8 images" in landmarkd("train marked/ --model fish --features gradient")[0]
     output, errors = landmarkd("detect fish photos/ -o results.tps --overlays checked/", exit_code=3)
-    assert "in 2 of 3 images; 1 could not be read" in output
+    assert "in 2 of 3 images; 1 could not be read" in output and "(0.00)" not in output
     assert_photos_were_done(tmp_path, errors)
     assert list((tmp_path / "home/datasets").glob("temporary*")) == []
 
@@ -150,6 +150,22 @@ def test_no_output_replaces_a_file_of_the_user(landmarkd, server, fish_model, tm
     landmarkd(f"{line} -o photos/hand.tps --force")
     landmarkd(f"{line} -o photos/hand.tps")
     assert_tps_marks(tmp_path / "photos/hand.tps", [50])
+
+
+def test_overwritten_labels_and_a_deleted_set_come_back(landmarkd, server, tmp_path):
+    def ask(line):
+        return json.loads(landmarkd(f"datasets {line} --url {server.url} --json")[0])
+
+    address, by_hand = "/v1/datasets/cli-undo/labels?image=marked/fish-050.jpg", [[[7, 9]] * len(NAMES)]
+    server.upload("cli-undo", {f"marked/{name}": content for name, content in fish_files([50]).items()})
+    server.client.put(address, json={"objects": by_hand}).raise_for_status()
+    write(tmp_path / "marked", fish_files([50]))
+    change = ask("add cli-undo marked --overwrite")["change"]
+    assert server.client.get(address).json()["objects"] != by_hand
+    server.client.delete("/v1/datasets/cli-undo")
+    ask("restore cli-undo")
+    ask(f"undo cli-undo {change}")
+    assert server.client.get(address).json()["objects"] == by_hand
 
 
 def test_a_box_trains_a_context(landmarkd, server, tmp_path):

@@ -112,3 +112,20 @@ def test_labels_go_in_and_out_as_arrays(service, model):
     assert model.evaluate(dataset=dataset)["error"]["pixels"] < 8
     with pytest.raises(landmarkd.Error, match="shape"):
         dataset.set_labels("a.ppm", points.T)
+
+
+def test_hand_edits_survive_an_upload_and_a_stale_write(service, tmp_path):
+    folder, image = folder_of(tmp_path / "marked", fish_files([50])), "marked/fish-050.jpg"
+    mine, theirs = service.dataset("client-edits"), service.dataset("client-edits")
+    mine.add(folder)
+    from_file = mine.labels(image)
+    theirs.set_labels(image, from_file + 3)
+    with pytest.raises(landmarkd.Error) as raised:
+        mine.set_labels(image, from_file + 1)
+    assert raised.value.status == 412
+    mine.add(folder)
+    np.testing.assert_allclose(mine.labels(image), from_file + 3)
+    mine.add(folder, overwrite=True)
+    np.testing.assert_allclose(mine.labels(image), from_file)
+    mine.undo(mine.changes()[0]["id"])
+    np.testing.assert_allclose(mine.labels(image), from_file + 3)
