@@ -40,7 +40,7 @@ class Member:
     def read(self, most: int, setting: str) -> bytes:
         if self.size > most:
             raise TooLarge(f"{self.name} has {self.size:,} bytes, over the limit of {most:,} ({setting}).")
-        with _explained(self.name):
+        with while_unzipping(self.name):
             self.file.seek(0)
             return self.file.read(self.size)
 
@@ -72,14 +72,14 @@ class Unpacker:
         elif depth < self._settings.max_zip_depth:
             with tempfile.TemporaryFile(dir=self._scratch) as copy:  # seeking in a member inflates it again
                 copy.write(member.head)
-                with _explained(member.name):
+                with while_unzipping(member.name):
                     shutil.copyfileobj(member.file, copy)
                 yield from self._unzip(member, copy, depth)
         else:
             raise TooLarge(f"{member.name}: ZIPs are nested over {depth} deep (LANDMARKD_MAX_ZIP_DEPTH).")
 
     def _unzip(self, outer: Member, file: IO[bytes], depth: int) -> Iterator[Member]:
-        with _explained(outer.name):
+        with while_unzipping(outer.name):
             archive = zipfile.ZipFile(guard := _DirectoryGuard(file, outer.name, most_files(self._settings)))
         guard.listing = False
         entries = archive.infolist()
@@ -105,7 +105,7 @@ class Unpacker:
                     f"{outer.name}: {name} is encrypted or not compressed with Deflate. Zip it again.",
                     code="bad_zip",
                 )
-            with _explained(f"{outer.name}: {name}"):
+            with while_unzipping(f"{outer.name}: {name}"):
                 content = archive.open(entry)
                 head = content.read(HEAD_BYTES)
             with content:
@@ -171,7 +171,7 @@ def _too_many_files(name: str, most: int) -> TooLarge:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def while_unzipping(name: str) -> Iterator[None]:
     try:
         yield
     except (

@@ -76,7 +76,7 @@ class Reference:
 
     def folder_fit(self, image: str) -> tuple[bool, int, int]:
         """Larger for a closer folder: the very same, else the same last folders, else the same first."""
-        ours, theirs = _folders(self.path), _folders(image)
+        ours, theirs = folders_of(self.path), folders_of(image)
         return ours == theirs, _shared_length(ours[::-1], theirs[::-1]), _shared_length(ours, theirs)
 
     def name_fit(self, image: str) -> tuple[bool, bool]:
@@ -112,11 +112,11 @@ def _shared_length(first: Sequence[str], second: Sequence[str]) -> int:
     return next((place for place in range(shortest) if first[place] != second[place]), shortest)
 
 
-def _folders(name: str) -> list[str]:
+def folders_of(name: str) -> list[str]:
     return name.casefold().split("/")[:-1]
 
 
 def _endings(name: str) -> list[tuple[str, ...]]:
     """Longest first, down to the empty one."""
-    folders = _folders(name)[-_FOLDERS_COMPARED:]
+    folders = folders_of(name)[-_FOLDERS_COMPARED:]
     return [tuple(folders[start:]) for start in range(len(folders) + 1)]

@@ -12,7 +12,6 @@ from runtime.errors import Invalid
 from runtime.settings import Settings
 from store.datasets.archives import Member
 from store.datasets.landmark_names import Source
-from store.datasets.summary import warning
 from store.datasets.upload_options import UploadOptions
 from store.formats import yolo
 from store.formats.checks import checked
@@ -20,7 +19,7 @@ from store.formats.frames import ignoring_orientation
 from store.formats.limits import Limits
 from store.formats.predictions import holds_predictions
 from store.formats.reading import FORMATS, as_text, faults_of, read_annotations
-from store.formats.records import Annotations, Unreadable
+from store.formats.records import Annotations, Unreadable, listing
 from store.formats.unread import YOLO_WITHOUT_POINTS, unread_format
 from store.media.kinds import IMAGE_KINDS
 
@@ -86,24 +85,20 @@ class LabelFiles:
                     annotations = yolo.read(text, member.name, layout, limits := Limits.of(self.settings))
                     self.sources.append((member.name, checked(annotations, limits.landmarks)))
 
-    def warnings(self) -> list[str]:
+    def listed(self) -> dict[str, list[str]]:
+        """Warnings: the files under each title."""
         blank = [file for file, annotations in self.sources if _holds_nothing(annotations)]
-        title = "Predictions were passed over, as they are not labels. To use one, give it by itself"
-        return [
-            *warning(title, self.predictions),
-            *warning("Files that were read but hold no keypoints", blank),
-            *self.unread_labels(),
-        ]
+        return {
+            "Predictions, passed over (to use one as labels, give it by itself)": self.predictions,
+            "Files that were read but hold no keypoints": blank,
+        }
 
     def unread_labels(self) -> list[str]:
-        """Beside labels that were read, such files are most often the same labels again."""
+        """A sentence, or none. Beside labels that were read, such files are most often the same again."""
         if self.sources or self.options.keep_damaged or not self._unread:
             return []
-        lines = (
-            warning(f"Labels in a format that is not read, {kind}", files)
-            for kind, files in self._unread.items()
-        )
-        return [f"{'; '.join(line for (line,) in lines)}. Labels are read as {FORMATS}."]
+        found = "; ".join(f"{kind}: {listing(files, 3)}" for kind, files in self._unread.items())
+        return [f"Labels in a format that is not read. {found}. Labels are read as {FORMATS}."]
 
     def _described_from(self, folder: str) -> str | None:
         """The folder of the nearest YAML file above, or else of any."""

@@ -2,11 +2,29 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from sqlite3 import Row
 
+import numpy as np
+
+from models.arrays import Floats
 from runtime.errors import Invalid
+from store.datasets.folders import Folders
 from store.datasets.image_names import Namesakes, Reference
-from store.datasets.index import Index, displayed_points, images_of_stem, same_points
+from store.datasets.index import (
+    Index,
+    displayed_points,
+    images_of_stem,
+    pack_points,
+    pack_specimens,
+    same_points,
+    stored_specimens,
+)
+from store.datasets.landmarks import Layout
+from store.datasets.turned_images import outside
+from store.formats.frames import Frame
+from store.formats.overlap import lie_apart
+from store.formats.records import Specimen, listing
 
 
 @dataclass
@@ -14,7 +32,10 @@ class Matching:
     index: Index
     upload: int  # the number of the one being added
     slots: int
+    layout: Layout
     notes: list[str] = field(default_factory=list)
+    off_image: list[str] = field(default_factory=list)  # images, with the landmarks that lie outside them
+    combined: list[str] = field(default_factory=list)  # images whose objects came from several files
 
     def match(self, stem: str) -> None:
         labels = self.index.execute("SELECT * FROM labels WHERE stem = ? ORDER BY id", (stem,)).fetchall()
@@ -26,7 +47,10 @@ class Matching:
         waiting: list[Row] = []
         for label in labels:
             best = namesakes.best_for(_reference(label))
-            best = [label["image"]] if label["image"] in best else best
+            if label["image"] in best:
+                best = [label["image"]]
+            else:
+                best = [image for image in best if not self._folders.contradict(_reference(label), image)]
             if len(best) > 1:
                 self._ambiguous(
                     label, f"{label['written']!r} could be {best[0]} or {best[1]}. Give its folder."
@@ -37,29 +61,47 @@ class Matching:
             waiting += self._award(images[name], claimants)
         self._drop_outdated(waiting)
 
+    @cached_property
+    def _folders(self) -> Folders:
+        return Folders(self.index)
+
     def _award(self, image: Row, claimants: list[Row]) -> list[Row]:
         """Give the image its label. Returns the claimants that must mean some other image."""
         name = image["name"]
         winners = _strongest(name, claimants)
         winner = max(winners, key=lambda label: (label["objects"], label["cleared"]))
-        for rival in winners:
-            if rival is not winner and rival["objects"] and not self._agree(winner, rival, image):
+        objects = self._objects(winner, image)
+        merged = [winner, *(label for label in winners if label is not winner)]
+        specimens = next(filter(None, map(stored_specimens, merged)), ())
+        for rival in merged[1:]:
+            theirs = self._objects(rival, image)
+            new = [n for n, each in enumerate(theirs) if not any(same_points(each, one) for one in objects)]
+            if not all(lie_apart(theirs[n], one) for n in new for one in objects):
                 self._ambiguous(
                     rival,
                     f"{name} is also labelled, differently, as {winner['written']!r} in {winner['source']} "
                     f"({winner['place']}). Keep one, or name the image's folder.",
                 )
                 return claimants
+            if new:
+                added = _one_each(stored_specimens(rival), len(theirs))
+                specimens = (*_one_each(specimens, len(objects)), *(added[n] for n in new))
+                objects = np.concatenate([objects, theirs[new]])
+        if len(objects) > winner["objects"]:
+            self.combined.append(name)
+            self.index.execute(
+                "UPDATE labels SET objects = ?, points = ?, frame = ? WHERE id = ?",
+                (len(objects), pack_points(objects), Frame.DISPLAYED, winner["id"]),
+            )
+        if winner["image"] != name and image["width"]:
+            self._note_points_outside(objects, image)
         outdated = [each for each in claimants if each["image"] == name and each["upload"] < winner["upload"]]
-        merged = [winner, *(label for label in winners if label is not winner)]
-        individual, specimens = (
-            next(filter(None, (each[key] for each in merged)), "") for key in ("individual", "specimens")
-        )
+        individual = next(filter(None, (each["individual"] for each in merged)), "")
         merged += outdated
         self._delete(merged[1:])
         self.index.execute(
             "UPDATE labels SET image = ?, individual = ?, specimens = ? WHERE id = ?",
-            (name, individual, specimens, winner["id"]),
+            (name, individual, pack_specimens(specimens), winner["id"]),
         )
         settled = {label["id"] for label in merged}
         others = [label for label in claimants if label["id"] not in settled]
@@ -75,8 +117,13 @@ class Matching:
         outdated = [label for label in waiting if label["upload"] < newest[_reference(label).path]]
         self._delete(outdated)
 
-    def _agree(self, first: Row, second: Row, image: Row) -> bool:
-        return same_points(*(displayed_points(label, self.slots, image) for label in (first, second)))
+    def _objects(self, label: Row, image: Row) -> Floats:
+        return displayed_points(label, self.slots, image)
+
+    def _note_points_outside(self, objects: Floats, image: Row) -> None:
+        if strays := set(outside(objects, image).nonzero()[1].tolist()):
+            names = [each.name for each in self.layout.landmarks if each.slot in strays]
+            self.off_image.append(f"{image['name']} ({listing(names, 3)})")
 
     def _ambiguous(self, label: Row, cause: str) -> None:
         """A label that was accepted earlier must not bar its images, so it only goes on waiting."""
@@ -87,6 +134,10 @@ class Matching:
 
     def _delete(self, labels: list[Row]) -> None:
         self.index.executemany("DELETE FROM labels WHERE id = ?", [(label["id"],) for label in labels])
+
+
+def _one_each(specimens: tuple[Specimen, ...], objects: int) -> tuple[Specimen, ...]:
+    return (*specimens, *[Specimen()] * objects)[:objects]
 
 
 def _reference(label: Row) -> Reference:

@@ -14,9 +14,12 @@ from store.datasets.index import Index, insert_row, next_upload, pack_points, pa
 from store.datasets.label_matching import Matching
 from store.datasets.landmark_names import Source, merged_names, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
+from store.datasets.numbered import with_numbers_resolved
 from store.datasets.replacing import LabelsAdded, Replacing
 from store.datasets.skeleton import adopt_skeleton
-from store.formats.reading import check_landmark_names
+from store.datasets.tool_names import with_our_image_names
+from store.datasets.turned_images import settle_orientation
+from store.formats.checks import check_landmark_names, is_number
 from store.formats.records import Record
 from store.wording import in_brief
 
@@ -27,6 +30,8 @@ def add_labels(
     """Store the labels, and tie them and those still waiting to their images."""
     recorder, layouts = Recorder(index), all_layouts(index)
     former, known, mismatch = FormerLayouts(index, layouts), layouts[0], None
+    numbered = next((each for each in layouts if any(map(is_number, each.names))), known)
+    sources = with_numbers_resolved(numbered.names, [with_our_image_names(index, each) for each in sources])
     sources = respelled(known.names, [former.in_present_names(source) for source in sources])
     try:
         names = merged_names(known.names, sources)
@@ -37,8 +42,9 @@ def add_labels(
     layout = set_layout(index, names, [known.id_of.get(name) for name in names])
 
     upload, slots = next_upload(index), max(each.width for each in (layout, *layouts))
-    stems = set(new_stems).union(*(_insert(index, upload, source, layout, settings) for source in sources))
-    matching = Matching(index, upload, slots)
+    stems = set(new_stems).union(*(_insert(index, upload, source, layout) for source in sources))
+    doubts = settle_orientation(index, slots)
+    matching = Matching(index, upload, slots, layout)
     replacing = Replacing(recorder, upload, layout if mismatch is None else known, slots, overwrite)
     for stem in sorted(stems):
         with replacing.watching(stem):
@@ -52,6 +58,10 @@ def add_labels(
     adopt_skeleton(index, (line for _, annotations in sources for line in annotations.skeleton))
     added = replacing.outcome
     added.notes = former.notes + matching.notes
+    added.listed = doubts | {
+        "Labels outside the picture": matching.off_image,
+        "Images with objects from several files": matching.combined,
+    }
     if known.names and (new := [name for name in names if name not in known.id_of]):
         added.notes.append(f"New landmarks: {', '.join(new)}")
     files = in_brief([file for file, _ in sources]) or "images whose labels were waiting"
@@ -75,16 +85,13 @@ def _check_size(sources: Sequence[Source], landmarks: int, settings: Settings) -
             f"{objects:,} objects of {landmarks:,} landmarks are more points than "
             "LANDMARKD_MAX_IMAGES times LANDMARKD_MAX_LANDMARKS."
         )
-    for _, annotations in sources:
-        if len({record.image for record in annotations.records}) > settings.max_images:
-            raise _too_many_images(settings)
 
 
 def _too_many_images(settings: Settings) -> TooLarge:
     return TooLarge(f"The labels name over {settings.max_images:,} images, the limit (LANDMARKD_MAX_IMAGES).")
 
 
-def _insert(index: Index, upload: int, source: Source, layout: Layout, settings: Settings) -> set[str]:
+def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[str]:
     """Returns the stems of the images that it names."""
     file, annotations = source
     order = annotations.landmarks if annotations.naming == "numbered" else layout.names
@@ -94,7 +101,6 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout, settings:
     for record in annotations.records:
         by_image[tidy(record.image)].append(record)
     for written, records in by_image.items():
-        check_object_count(f"{file}: {written}", len(records), settings)
         marked = [record for record in records if np.isfinite(record.points).any()]
         objects = np.full((len(marked), layout.width, 2), np.nan)
         for points, record in zip(objects, marked, strict=True):

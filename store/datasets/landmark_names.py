@@ -1,15 +1,17 @@
 """Brings the landmarks of several annotation files, and of their data set, into one order."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from runtime.errors import Invalid
 from store.datasets.image_names import folded
+from store.formats.checks import renamed
 from store.formats.records import Annotations
 
 Source = tuple[str, Annotations]  # a file's name and contents
 _MOST_NAMED = 8
+_ENDS_IN_A_NUMBER = re.compile(r"(\D*)(\d{1,9})")
 
 
 def respelled(known: tuple[str, ...], sources: Sequence[Source]) -> list[Source]:
@@ -26,18 +28,13 @@ def respelled(known: tuple[str, ...], sources: Sequence[Source]) -> list[Source]
             name: name if folded(name) in distinct else spelling[folded(name)]
             for name in annotations.landmarks
         }
-        if all(old == name for old, name in new.items()):
-            return annotations
-        records = [
-            replace(each, names=tuple(new[name] for name in each.names)) for each in annotations.records
-        ]
-        return replace(annotations, landmarks=tuple(new.values()), records=records)
+        return renamed(annotations, new)
 
     return [(file, respell(annotations)) for file, annotations in sources]
 
 
 def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str, ...]:
-    """The set's landmarks after these files. Those that are `known` keep their places."""
+    """The set's landmarks after these files. Those that are `known` keep their order."""
     by_naming: dict[str, list[Source]] = {"listed": [], "placed": [], "numbered": []}
     for source in sources:
         if source[1].landmarks:
@@ -49,7 +46,7 @@ def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str
     placed = tuple(dict.fromkeys(name for _, each in by_naming["placed"] for name in each.landmarks))
     if known and placed and set(placed).isdisjoint(known):
         raise _mismatch(by_naming["placed"][0][0], placed, known)
-    known = tuple(dict.fromkeys(known + placed))
+    known = _in_order_of_number(known, tuple(dict.fromkeys(known + placed)))
     for name, annotations in by_naming["numbered"]:
         known = known or annotations.landmarks
         if len(annotations.landmarks) != len(known):
@@ -59,6 +56,19 @@ def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str
                 code="landmark_mismatch",
             )
     return known
+
+
+def _in_order_of_number(settled: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
+    """`p1, p3, p2` becomes `p1, p2, p3`, unless that would disturb the order of those that are `settled`.
+
+    Formats without names, such as TPS, go by this order.
+    """
+    parts = {name: match for name in names if (match := _ENDS_IN_A_NUMBER.fullmatch(name))}
+    stems = {match[1]: None for match in parts.values()}
+    rank = {stem: place for place, stem in enumerate(stems)}
+    by_number = iter(sorted(parts, key=lambda name: (rank[parts[name][1]], int(parts[name][2]))))
+    ordered = tuple(next(by_number) if name in parts else name for name in names)
+    return ordered if [name for name in ordered if name in settled] == list(settled) else tuple(names)
 
 
 def _mismatch(source: str, theirs: Sequence[str], ours: Sequence[str]) -> Invalid:

@@ -1,6 +1,5 @@
 """Points that files call by number. A number is a name: a gap among them is a missing point."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,8 +7,6 @@ from runtime.errors import Invalid
 from store.datasets.landmark_names import Source
 from store.formats.checks import is_number, renamed
 from store.formats.records import listing
-
-_ENDS_IN_A_NUMBER = re.compile(r"(\D*)(\d{1,9})")
 
 
 def with_numbers_resolved(known: Sequence[str], sources: Sequence[Source]) -> list[Source]:
@@ -41,19 +38,6 @@ def with_numbers_resolved(known: Sequence[str], sources: Sequence[Source]) -> li
             for _, each in by_number
         }
     return [(file, resolved.get(id(each), each)) for file, each in sources]
-
-
-def in_order_of_number(settled: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
-    """`p1, p3, p2` becomes `p1, p2, p3`, unless that would disturb the order of those that are `settled`.
-
-    Formats without names, such as TPS, go by this order.
-    """
-    parts = {name: match for name in names if (match := _ENDS_IN_A_NUMBER.fullmatch(name))}
-    stems = {match[1]: None for match in parts.values()}
-    rank = {stem: place for place, stem in enumerate(stems)}
-    by_number = iter(sorted(parts, key=lambda name: (rank[parts[name][1]], int(parts[name][2]))))
-    ordered = tuple(next(by_number) if name in parts else name for name in names)
-    return ordered if [name for name in ordered if name in settled] == list(settled) else tuple(names)
 
 
 def _all_numbers(names: Sequence[str]) -> bool:

@@ -26,8 +26,9 @@ from store.datasets.labels import add_labels
 from store.datasets.landmarks import Layout, present_layout
 from store.datasets.summary import Summary, summarise
 from store.datasets.uploads import Files, Upload, UploadOptions, check_image_count
+from store.datasets.videos import keep_videos
 from store.files import discard, link_or_copy, locked, move_into_place, scratch_folder, sync
-from store.formats.reading import check_landmark_names
+from store.formats.checks import check_landmark_names
 from store.names import check_name, is_name
 from store.wording import natural_key
 
@@ -195,6 +196,7 @@ class DatasetStore:
         check_image_count(count_images(index), self._settings)
         stems = [stem_of(image.name) for image in added]
         labels = add_labels(index, upload.sources, stems, self._settings, overwrite=upload.options.overwrite)
+        keep_videos(folder, upload.videos)
         summary = summarise(name, folder, index)
         for digest in {image.digest for image in added}:  # in place before the index names them
             (upload.folder / digest).replace(folder / IMAGES / digest)
@@ -206,7 +208,7 @@ class DatasetStore:
         summary.warn("Files in no format that is read", upload.skipped)
         summary.warn("Files read in part", left_out)
         summary.warn("Take note", labels.notes)
-        for title, names in labels.listed.items():
+        for title, names in (labels.listed | upload.listed).items():
             summary.warn(title, names)
         summary.warnings += upload.warnings
         news = {"added": len(added), "replaced": replaced, "kept": kept, "skipped": upload.skipped}

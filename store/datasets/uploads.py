@@ -14,12 +14,12 @@ from typing import IO, Any, NamedTuple
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
-from store.datasets.archives import Member, Unpacker
+from store.datasets.archives import Member, Unpacker, while_unzipping
 from store.datasets.image_names import tidy, uploaded_name
 from store.datasets.label_files import LabelFiles
 from store.datasets.landmark_names import Source
-from store.datasets.summary import warning
 from store.datasets.upload_options import UploadOptions
+from store.datasets.videos import FRAMES_TO_MARK, Video, picked_frames, stage_video
 from store.files import sync
 from store.formats.deeplabcut import is_by_product
 from store.formats.predictions import is_overlay
@@ -27,10 +27,12 @@ from store.formats.reading import FORMATS
 from store.media.images import displayed_size
 from store.media.kinds import image_kind, is_picture
 from store.media.metadata import image_facts
+from store.media.video_kinds import is_video
 
 Files = Iterable[tuple[str, IO[bytes]]]
 _THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
-_AUGMENTED_COPY = re.compile(r"([^/]+)\.rf\.\w+\.\w+$")  # as Roboflow names them
+# Names that tie images into a group: Roboflow's augmented copies, and DeepLabCut's frames of one video.
+_GROUP = re.compile(r"([^/]+)\.rf\.\w+\.\w+$|labeled-data/([^/]+)/img\d+\.\w+$")
 
 
 class StagedImage(NamedTuple):
@@ -50,7 +52,9 @@ class Upload:
     images: list[StagedImage] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    videos: list[Video] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    listed: dict[str, list[str]] = field(default_factory=dict)  # more warnings: the names under each title
     _by_products: list[str] = field(default_factory=list)
     _showing_patients: list[str] = field(default_factory=list)
 
@@ -64,13 +68,12 @@ class Upload:
                 if len(pending) > _THREADS:
                     self.images.append(pending.popleft().result())
             self.images += [future.result() for future in pending]
-        labels.finish()
-        self.warnings += [
-            *labels.warnings(),
-            *warning("Overlays, plots and other copies were passed over", self._by_products),
-            *warning("DICOM files that say their pixels show a patient's details", self._showing_patients),
-        ]
-        if not (self.images or self.sources or self._by_products or labels.predictions):
+        self.warnings += labels.unread_labels()
+        self.listed = labels.listed() | {
+            "Overlays, plots and other copies, passed over": self._by_products,
+            "DICOM files that say their pixels show a patient's details": self._showing_patients,
+        }
+        if not (self.images or self.videos or self.sources or self._by_products or labels.predictions):
             found = f" ({', '.join(self.skipped[:5])})" if self.skipped else ""
             cause = "".join(labels.unread_labels()) or f"Labels are read as {FORMATS}."
             raise Invalid(f"The upload{found} holds no image, and no labels. {cause}", code="empty_upload")
@@ -82,11 +85,31 @@ class Upload:
                 labels.predictions.append(member.name)
             elif not member.asked_for and (is_overlay(member.head) or is_by_product(member.name)):
                 self._by_products.append(member.name)
+            elif is_video(member.name, member.head):
+                self._keep_video(member)
             elif is_picture(member.name, member.head):
                 if (data := self._picture(member)) is not None:
                     yield member.name, data, False
             elif (annotations := labels.take(member)) and (data := annotations.embedded_image):
                 yield _embedded_name(member.name, annotations.records[0].image), data, True
+        labels.finish()
+        usual = 0 if self.sources or self.options.keep_damaged else FRAMES_TO_MARK
+        for video in self.videos:
+            for name, data in picked_frames(
+                video, usual if self.options.frames is None else self.options.frames
+            ):
+                yield name, data, False
+
+    def _keep_video(self, member: Member) -> None:
+        try:
+            with while_unzipping(member.name):
+                self.videos.append(video := stage_video(member.name, member.file, self.folder, self.settings))
+            self.warnings += filter(None, [video.record.warning])
+        except (Invalid, TooLarge) as refusal:
+            if not member.in_bulk:
+                raise
+            self.skipped.append(member.name)
+            self.warnings.append(refusal.detail)
 
     def _picture(self, member: Member) -> bytes | None:
         data = member.read(self.settings.max_image_bytes, "LANDMARKD_MAX_IMAGE_BYTES")
@@ -113,7 +136,7 @@ class Upload:
         with suppress(FileExistsError), (self.folder / digest).open("xb") as file:
             file.write(data)
         sync(self.folder / digest)
-        group = {"group": copy[1]} if (copy := _AUGMENTED_COPY.search(name)) else {}
+        group = {"group": tie[1] or tie[2]} if (tie := _GROUP.search(name)) else {}
         return StagedImage(name, digest, width, height, embedded, image_facts(data) | group)
 
     def _without_patient(self, name: str, data: bytes) -> bytes:

@@ -107,7 +107,8 @@ def _specimen(image: _Image, category: _Category | None, **more: Any) -> Specime
         described = category.model_dump(include={"id", "name", "supercategory"})
         kept["category"] = {key: value for key, value in described.items() if isinstance(value, int | str)}
     scaled = isinstance(image.scale, int | float) and isinstance(image.unit, str)
-    return Specimen("", *((str(image.scale), image.unit) if scaled else ("", "")), json.dumps(kept))
+    scale, unit = (str(image.scale), image.unit) if scaled else ("", "")
+    return Specimen("", scale, unit, json.dumps(kept))
 
 
 def _names(category: _Category) -> tuple[str, ...]:

@@ -11,7 +11,6 @@ from models.shapes.measurements import MeasurementPlan
 from models.shapes.scales import Scale
 from runtime.errors import Invalid
 from store.formats.frames import Frame
-from store.formats.frames import flip_y as flip_y
 
 YAxis = Literal["up", "down"]
 # "listed": the file names every landmark. "placed": it names only those that someone placed.
@@ -55,10 +54,6 @@ class Annotations:
     embedded_image: bytes | None = None  # of the first record
     skeleton: tuple[tuple[str, str], ...] = ()  # lines between landmarks
 
-    @property
-    def y_up(self) -> bool:
-        return self.frame == Frame.Y_UP
-
 
 @dataclass(frozen=True)
 class Row:
@@ -77,6 +72,7 @@ class Row:
     default_id: str = ""  # for a TPS record that came without one
     read_file: Callable[[], bytes] | None = None  # for the formats that pack the images too
     scale: Scale | None = None  # the image's own
+    extra_cells: Sequence[Sequence[object]] = ()  # for each of its lines among measurements
 
     def marked(self) -> list[int]:
         """The objects that have a point. All those of a predicted one may be hidden."""
@@ -103,6 +99,7 @@ class Table:
     skeleton: tuple[tuple[str, str], ...] = ()
     plan: MeasurementPlan = field(default_factory=MeasurementPlan)
     folder: str = ""  # holds all the images, and is left out of their names
+    extra_titles: tuple[str, ...] = ()  # of the last columns among measurements
 
 
 class Unreadable(Invalid):

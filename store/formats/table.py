@@ -52,6 +52,10 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
     names = numbered_names(len(pairs)) if naming == "numbered" else tuple(pairs)
     columns = [column for pair in pairs.values() for column in pair]
     titles = [re.sub(r"[_. -]", "", title.lower()) for title in sheet.header]
+    if {"frame", "time", "track"} <= set(titles):
+        raise Unreadable(
+            f"{sheet.where}: these are tracks in a video. To mark a frame, add it to a data set."
+        )
     image = _image_column(titles, sheet.where)
     group = titles.index("group") if "group" in titles else None
     scale = [titles.index("scale"), titles.index("unit")] if {"scale", "unit"} <= set(titles) else []

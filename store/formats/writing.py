@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TextIO
 
-from store.formats import coco_writer, deeplabcut, dlib, table, tps, yolo_archive
+from store.formats import coco_writer, deeplabcut, dlib, measurements, table, tps, yolo_archive
 from store.formats.records import Table
 
-ExportFormat = Literal["csv", "tps", "coco", "coco-results", "dlib", "yolo", "deeplabcut"]
+ExportFormat = Literal["csv", "tps", "coco", "coco-results", "dlib", "yolo", "deeplabcut", "measurements"]
 
 
 class Writer(NamedTuple):
@@ -23,4 +23,5 @@ WRITERS: dict[ExportFormat, Writer] = {
     "dlib": Writer(dlib.write, ".xml", "application/xml"),
     "yolo": Writer(yolo_archive.write, ".zip", "application/zip"),
     "deeplabcut": Writer(deeplabcut.write, ".csv", "text/csv"),
+    "measurements": Writer(measurements.write, ".csv", "text/csv"),
 }

@@ -67,7 +67,7 @@ def _fractions(points: Floats, row: Row) -> Floats:
 
 def _inside(row: Row) -> Mask:
     """(objects, landmarks). Ultralytics drops an image that has a point outside it."""
-    return (np.abs(_fractions(row.objects, row) - 0.5) <= 0.5).all(axis=2)
+    return np.abs(_fractions(row.objects, row) - 0.5).max(axis=2) <= 0.5
 
 
 def _line(points: Floats, inside: Mask, row: Row) -> str:

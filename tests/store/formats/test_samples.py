@@ -34,6 +34,8 @@ def objects_of(path):
         ("dlc/madlc_testdata_v2.csv", 3, 5, "labeled-data/species/img000.png", (0, 1)),
         ("cvat/estop_annotations.xml", 5, 19, "Clipped_image_20231015_123645.png", (71.3, 69.54)),
         ("cvat/datumaro_skeleton_fixture.xml", 4, 2, "img0.jpg", None),
+        ("stereomorph/acinonyx.txt", 29, 1, "acinonyx", (40, 75)),
+        ("stereomorph/TU202141_11_L.txt", 50, 1, "TU202141_11_L", (784, 851)),
         ("labelme/primitives.json", 1, 1, "primitives.jpg", (345, 174)),
     ],
 )
@@ -67,6 +69,14 @@ def test_a_tools_labels_equal_the_native_ones(datasets, path, folder, y_axis):
     for ours, theirs in zip(datasets.open("set").records(), datasets.open("theirs").records(), strict=True):
         np.testing.assert_allclose(ours.objects, theirs.objects, atol=0.01)
     assert labels(datasets).keys() == images.keys()
+
+
+@pytest.mark.parametrize(("folder", "shape"), [("yolo-salmon", (4, 11, 2)), ("yolo-roboflow", (1, 3, 2))])
+def test_a_yolo_project_comes_in_as_it_stands(datasets, folder, shape):
+    paths = sorted((SHARED / "formats" / folder).rglob("*.*"))
+    summary = add(datasets, {str(path.relative_to(SHARED)): path.read_bytes() for path in paths})
+    assert (summary.annotated, summary.warnings) == (2, [])
+    assert datasets.open("set").records()[0].objects.shape == shape
 
 
 def test_a_wide_table_must_say_which_way_y_runs():
