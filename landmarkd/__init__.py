@@ -14,6 +14,7 @@ from landmarkd.job import Job
 from landmarkd.model import Model
 from landmarkd.objects import Box, FoundObject, ImageResult
 from landmarkd.service import Service, connect
+from landmarkd.video import Frame, Tracks
 
 __all__ = [
     "Batch",
@@ -21,12 +22,14 @@ __all__ = [
     "Dataset",
     "Error",
     "FoundObject",
+    "Frame",
     "ImageResult",
     "Job",
     "JobFailed",
     "Model",
     "NotFound",
     "Service",
+    "Tracks",
     "Unreachable",
     "connect",
 ]

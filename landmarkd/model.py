@@ -1,6 +1,6 @@
 """One version of a model, and all that it can be asked."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -14,6 +14,7 @@ from landmarkd.job import Job
 from landmarkd.objects import Floats, FoundObject
 from landmarkd.outputs import Location, saving
 from landmarkd.uploads import Reading, find_files
+from landmarkd.video import Frame, Tracks, follow, track_video
 from landmarkd.working_sets import batch_set, marked_set
 
 Search = Literal["auto", "whole", "parts"]
@@ -86,10 +87,31 @@ class Model:
 
         `options` are those of `detect`. `measurements` stands in for the model's own plan.
         """
-        with batch_set(self.api, find_files(paths), dataset) as images:
+
+        def prepare(images: Dataset) -> None:
             if measurements:
                 images.set_measurements(measurements)
+
+        with batch_set(self.api, find_files(paths), dataset, prepare) as images:
             return Batch(Job.submit(self.api, "detect", images.name, self.ref, options).finish())
+
+    def track(
+        self,
+        video: Location,
+        *,
+        dataset: Dataset | str | None = None,
+        overlay: Location | None = None,
+        **options: Any,
+    ) -> Tracks:
+        """Follow the objects through a video file, which a stored `dataset` keeps.
+
+        `overlay` is where to save an MP4 with the tracks drawn on it. `options` are those of `detect`.
+        """
+        return track_video(self.api, self.ref, video, dataset, overlay, options)
+
+    def follow(self, frames: Iterable[Picture], **options: Any) -> Iterator[Frame]:
+        """Follow the objects through frames that come one by one, as from a camera."""
+        return follow(self.api, self.ref, frames, options)
 
     def evaluate(
         self, *paths: Location, dataset: Dataset | str | None = None, **reading: Any

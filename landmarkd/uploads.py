@@ -24,6 +24,7 @@ class Reading:
     overwrite: bool = False  # lets a file replace labels that were edited by hand
     ignore_exif: bool | None = None  # the labels were placed on pictures that EXIF had not turned
     semilandmarks: int | None = None  # points on each curve
+    frames: int | None = None  # to pick from each video
 
 
 _PHOTO = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|p[gp]m|hei[cf]|dcm)$", re.IGNORECASE)

@@ -1,7 +1,7 @@
 """The data set that a job works on: a stored one, or a temporary one that holds the files given."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from landmarkd.api import Api
@@ -19,7 +19,7 @@ def marked_set(
 ) -> Iterator[Dataset]:
     """For training or evaluating: images and their labels."""
     files = find_files(paths)
-    with _stored_or_temporary(api, files, stored) as dataset:
+    with stored_or_temporary(api, files, stored) as dataset:
         if files:
             dataset.send(files, take=given_singly(files, paths), **vars(reading))
         else:
@@ -28,14 +28,20 @@ def marked_set(
 
 
 @contextmanager
-def batch_set(api: Api, files: Files, stored: Dataset | str | None) -> Iterator[Dataset]:
-    """For detecting. Labels are not needed, so no fault in a file of them stops the work."""
+def batch_set(
+    api: Api, files: Files, stored: Dataset | str | None, prepare: Callable[[Dataset], None]
+) -> Iterator[Dataset]:
+    """For detecting. Labels are not needed, so no fault in a file of them stops the work.
+
+    `prepare` is given the set once it exists, and before a TPS file gives it landmarks of other names.
+    """
     images = {name: path for name, path in files.items() if not is_label_file(name)}
     tps = {name: path for name, path in files.items() if name.lower().endswith(".tps")}
-    with _stored_or_temporary(api, images, stored) as dataset:
+    with stored_or_temporary(api, images, stored) as dataset:
         summary = dataset.send(images, keep_damaged=True) if images else dataset.summary()
         if not summary["images"]:
             raise Error("There are no images to work on, only labels.", "no_files")
+        prepare(dataset)
         warn = api.feedback.warn
         if others := sorted(files.keys() - images.keys() - tps.keys()) + summary.get("skipped", []):
             warn(f"Files that are not images were passed over ({len(others):,}), such as {others[0]}.")
@@ -49,7 +55,7 @@ def batch_set(api: Api, files: Files, stored: Dataset | str | None) -> Iterator[
 
 
 @contextmanager
-def _stored_or_temporary(api: Api, files: Files, stored: Dataset | str | None) -> Iterator[Dataset]:
+def stored_or_temporary(api: Api, files: Files, stored: Dataset | str | None) -> Iterator[Dataset]:
     if stored is not None:
         yield stored if isinstance(stored, Dataset) else Dataset(api, stored)
         return
@@ -74,3 +80,6 @@ def _carry_specimens(dataset: Dataset, tps: Files) -> None:
         dataset.send(others or tps, take=list(others or tps)[:_MOST_TAKEN])
     except Error as error:
         dataset.api.feedback.warn(f"ID and SCALE are not carried over. {error.detail}")
+
+
+_stored_or_temporary = stored_or_temporary

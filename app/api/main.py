@@ -20,16 +20,27 @@ from app.api.routers import (
     detection,
     health,
     jobs,
+    live,
+    measurements,
     metrics,
     models,
     page,
     results,
+    tracks,
+    videos,
 )
 from app.api.tracing import TracingMiddleware
 from app.api.warm_up import lifespan
 from runtime.settings import Settings
 from store.models.cache import ModelCache
 from worker.queue import Dispatcher
+
+# Routes are tried in order, so those that must be quick come first.
+_RESOURCES = (
+    *(detection, live, models, jobs, results, tracks),
+    *(datasets, datasets_images, videos, measurements),
+    *(health, access, metrics, page),
+)
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -51,10 +62,8 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.metrics = Metrics(settings)
     add_error_handlers(app)
     describe_keys(app)
-    # Routes are tried in order, so the one that must be quick comes first.
-    for resource in (detection, models, jobs, results, datasets, datasets_images, health, access, metrics):
+    for resource in _RESOURCES:
         app.include_router(resource.router)
-    app.include_router(page.router)
 
     # A request passes these from the last to the first.
     app.add_middleware(LimitsMiddleware, settings)

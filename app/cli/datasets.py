@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from app.cli.measurements import measure, shapes
 from app.cli.options import Output, Paths, ReadingOptions
 from app.cli.session import Session, command
 from landmarkd import NotFound
@@ -17,9 +18,18 @@ def list_all(session: Session) -> None:
 
 
 @command
-def add(session: Session, dataset: str, paths: Paths = None, *, labels: ReadingOptions) -> None:
+def add(
+    session: Session,
+    dataset: str,
+    paths: Paths = None,
+    *,
+    frames: Annotated[
+        int | None, typer.Option(help="To pick from each video, for marking.", show_default="20")
+    ] = None,
+    labels: ReadingOptions,
+) -> None:
     """Create or extend a data set."""
-    summary = session.service.dataset(dataset).add(*paths or [], **vars(labels.reading))
+    summary = session.service.dataset(dataset).add(*paths or [], **vars(labels.reading) | {"frames": frames})
     _show(session, summary, [summary])
 
 
@@ -81,6 +91,8 @@ COMMANDS = {
     "list": list_all,
     "add": add,
     "export": export,
+    "measure": measure,
+    "shapes": shapes,
     "changes": changes,
     "undo": undo,
     "delete": delete,

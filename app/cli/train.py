@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from app.cli.measurements import PlanOptions
 from app.cli.options import DatasetOption, Paths, ReadingOptions, Ref
 from app.cli.reports import report_lines
 from app.cli.session import Exit, Session, command
@@ -45,6 +46,7 @@ def train(
     ] = None,
     dataset: DatasetOption = None,
     labels: ReadingOptions,
+    plan: PlanOptions,
 ) -> None:
     """Learn landmarks from marked images, or a context from one box."""
     check_name(model, "model")
@@ -52,6 +54,7 @@ def train(
     options |= dict(map(_parse_option, option or []))
     roots = [_parse_root(text) for text in root or []]
     with marked_set(session.api, paths or [], dataset, labels.reading) as marked:
+        plan.apply(marked)
         job = submit_training(marked, model, roots, options).finish()
     report, ref = job.result["report"], f"{model}@{job.result['version']}"
     used = f"{report['used']} of " if roots else ""
@@ -73,16 +76,18 @@ def evaluate(
     dataset: DatasetOption = None,
     *,
     labels: ReadingOptions,
+    plan: PlanOptions,
 ) -> None:
     """Measure a model's error on marked images that it was not trained on."""
-    ref = session.service.model(model).ref
+    chosen = session.service.model(model)
     with marked_set(session.api, paths or [], dataset, labels.reading) as marked:
         session.warn(*marked.warnings)
-        job = Job.submit(session.api, "evaluate", marked.name, ref, {}).finish()
+        plan.apply(marked)
+        job = Job.submit(session.api, "evaluate", marked.name, chosen.ref, {}).finish()
     report = job.result["report"]
     session.show(
         {"job": job.id, **job.result, "warnings": marked.warnings},
-        f"{ref} on {report['images']} images:",
+        f"{chosen.ref} on {report['images']} images:",
         *report_lines(report),
     )
 

@@ -12,8 +12,10 @@ from app.api.inference import IMAGE_BODY, DirectRoute
 from app.api.overlays import detections_png, likelihood_png
 from models.arrays import Image
 from models.detection import Detector
+from models.shapes.measurements import Length
 from runtime.errors import Invalid
 from store.jobs.requests import SearchOptions
+from store.measurements.replies import measure_reply
 from store.media.images import decode_image
 from store.models.store import ModelStore
 from store.replies import PIXEL_DIGITS, FoundObject, found_object
@@ -29,6 +31,7 @@ Rounded = Annotated[float, AfterValidator(lambda value: round(value, PIXEL_DIGIT
 class DetectQuery(SearchOptions):
     explain: bool = Field(default=False, description="Add the parts that were matched, and their votes.")
     format: Literal["json", "png"] = Field(default="json", description="`png` draws on the image.")
+    scale: Length | None = Field(default=None, description="For measurements: units to a pixel.")
 
 
 class CandidatesQuery(BaseModel):
@@ -82,8 +85,10 @@ async def detect(ref: str, query: Annotated[DetectQuery, Query()], request: Requ
         detections = asked.model.detect(asked.image, options)
         asked.lap("detect")
         if query.format == "png":
-            return asked.picture(detections_png(asked.in_colour(), detections, asked.model.names))
+            skeleton = asked.file.describe().skeleton
+            return asked.picture(detections_png(asked.in_colour(), detections, asked.model.names, skeleton))
         objects = [found_object(detection, asked.model.names) for detection in detections]
+        measure_reply(objects, asked.file, asked.size, content, query.scale)
         return asked.reply(DetectReply, objects=objects)
 
     return await request.app.state.inference.run(request, work)
@@ -141,6 +146,7 @@ class Asked:
         self._timings: list[str] = []
         self._since = time.perf_counter()
         self.image = decode_image(content, self._max_pixels, colour=self.model.uses_colour)
+        self.size = self.image.shape[1], self.image.shape[0]
         self.lap("decode")
 
     def lap(self, name: str) -> None:
@@ -151,7 +157,7 @@ class Asked:
         return self.image if self.model.uses_colour else decode_image(self._content, self._max_pixels)
 
     def reply(self, kind: type[Reply], **fields: Any) -> Response:
-        size = ImageSize(width=self.image.shape[1], height=self.image.shape[0])
+        size = ImageSize(width=self.size[0], height=self.size[1])
         reply = kind(model=self.file.name, version=self.file.version, image=size, **fields)
         return self._response(reply.model_dump_json(), "application/json")
 
