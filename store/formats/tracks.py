@@ -1,4 +1,4 @@
-"""Tracks as CSV, written a stretch at a time: the native one, DeepLabCut's, and rows for other writers."""
+"""Tracks as CSV, written a stretch at a time: the native one, DeepLabCut's, and measurements."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -7,13 +7,15 @@ from typing import TextIO
 import numpy as np
 
 from models.arrays import Floats
-from store.formats.records import Row
+from models.shapes.measurements import MeasurementPlan
+from store.formats import measurements
+from store.formats.records import Row, Table
 from store.formats.sheets import as_text_cell
 from store.jobs.track_edits import EditedTracks
 from store.jobs.tracks import Frames
 from store.replies import CONFIDENCE_DIGITS, PIXEL_DIGITS
 
-FRAME_TITLES = ("frame", "time", "track", "status")
+_FRAME_TITLES = ("frame", "time", "track", "status")
 TIME_DIGITS = 6
 
 
@@ -22,8 +24,8 @@ def write_native(videos: Sequence[EditedTracks], file: TextIO, all_points: bool 
     names, writer = videos[0].tracks.landmarks, csv.writer(file, lineterminator="\n")
     titles = [f"{name}_{axis}" for name in names for axis in "xy"]
     titles += ["confidence", *(f"{name}_confidence" for name in names)]
-    writer.writerow(["image", "group", *map(as_text_cell, titles), *FRAME_TITLES])
-    for row in frame_rows(videos, all_points):
+    writer.writerow(["image", "group", *map(as_text_cell, titles), *_FRAME_TITLES])
+    for row in _frame_rows(videos, all_points):
         name = as_text_cell(row.image)
         for index, (points, moment) in enumerate(zip(row.or_blank(), row.extra_cells, strict=True)):
             numbers = points.ravel().tolist() + row.all_confidences(index)
@@ -47,8 +49,16 @@ def write_deeplabcut(video: EditedTracks, file: TextIO, all_points: bool = False
         writer.writerows([frame, *_blanked(row)] for frame, row in enumerate(values.tolist(), frames.start))
 
 
-def frame_rows(videos: Sequence[EditedTracks], all_points: bool = False) -> Iterator[Row]:
-    """A row a frame, with the cells of FRAME_TITLES for each of its objects."""
+def write_measurements(
+    videos: Sequence[EditedTracks], file: TextIO, plan: MeasurementPlan, all_points: bool = False
+) -> None:
+    rows = _frame_rows(videos, all_points)
+    table = Table(videos[0].tracks.landmarks, rows, predicted=True, plan=plan, extra_titles=_FRAME_TITLES)
+    measurements.write(table, file)
+
+
+def _frame_rows(videos: Sequence[EditedTracks], all_points: bool = False) -> Iterator[Row]:
+    """A row a frame, with the cells of _FRAME_TITLES for each of its objects."""
     for video in videos:
         record = video.tracks.video.record
         for frames in video:

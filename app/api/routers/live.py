@@ -10,6 +10,7 @@ from app.api.inference import DirectRoute
 from app.api.routers.detection import Asked, Reply
 from runtime.errors import Invalid
 from store.jobs.requests import SearchOptions
+from store.measurements.replies import measure_reply
 from store.replies import PIXEL_DIGITS
 from store.track_replies import TrackedObject, tracked_object
 from worker.submission import check_count
@@ -90,6 +91,7 @@ async def track(ref: str, query: Annotated[SearchOptions, Query()], request: Req
             for each, found in sightings
             if each.best >= options.min_confidence
         ]
+        measure_reply(objects, asked.file, (asked.image.shape[1], asked.image.shape[0]))
         kept = [{name: _as_list(value) for name, value in vars(each).items()} for each in tracker.tracks]
         state = State(tracks=kept, unsearched=tracker.unsearched, level=tracker.level)
         return asked.reply(TrackReply, objects=objects, state=state)

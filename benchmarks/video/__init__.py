@@ -1,0 +1,1 @@
+"""Tracking through video: accuracy, identities, speed, memory and scaling."""

@@ -1,0 +1,97 @@
+"""Identities, smoothing and frame picking, with planted truth."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from models.detection import Placement
+from models.geometry.transforms import apply, similarity
+from models.landmarks.hindsight import builds_of
+from models.landmarks.identities import Identities
+from models.landmarks.smoothing import smooth_paths
+from runtime.settings import Settings
+from store.datasets.frame_names import frame_name, parts_of_few_videos
+from store.datasets.videos import stage_video
+from store.media.frame_picking import pick_frames
+from tests.video.clips import numbered, write_clip
+
+SHAPE = np.array([(-50, 0), (-30, 8), (-30, -8), (50, 0)], float)
+
+
+def placed(x, y, degrees=0, size=1):
+    return Placement(apply(similarity(size, degrees, (x, y)), SHAPE), False)
+
+
+def numbers_by_object(frames, most):
+    """`frames` hold placements by object. They are shuffled, so that order tells nothing."""
+    random, identities, numbers = np.random.default_rng(0), Identities(most), {}
+    orders = [random.permutation(list(frame)).tolist() for frame in frames]
+    noisy = [
+        [Placement(frame[name].points + random.normal(0, 0.5, (4, 2)), False) for name in order]
+        for frame, order in zip(frames, orders, strict=True)
+    ]
+    for order, objects, builds in zip(orders, noisy, builds_of(noisy), strict=True):
+        for name, track in zip(order, identities.assign(objects, builds), strict=True):
+            numbers.setdefault(name, set()).add(track.number)
+    return sorted(map(sorted, numbers.values()))
+
+
+@pytest.mark.parametrize("hidden", [0, 4, 12])
+def test_twins_that_cross_keep_their_numbers(hidden):
+    frames = [
+        {"a": placed(5 * t, 0)} | ({} if abs(t) < hidden else {"b": placed(-5 * t, 3)})
+        for t in range(-40, 40)
+    ]
+    assert numbers_by_object(frames, 2) == [[1], [2]]
+
+
+def test_objects_that_meet_and_turn_back_are_told_by_their_build():
+    frames = [
+        {"a": placed(-4 * abs(t), 0)} | ({"b": placed(4 * abs(t), 0, size=1.15)} if abs(t) > 4 else {})
+        for t in range(-40, 40)
+    ]
+    assert numbers_by_object(frames, 2) == [[1], [2]]
+
+
+def test_a_newcomer_far_away_does_not_take_the_number_of_one_that_is_briefly_absent():
+    frames = [
+        ({} if 20 <= t < 30 else {"a": placed(2 * t, 0)})
+        | ({"b": placed(900, 700, 120, 1.2)} if t >= 22 else {})
+        for t in range(50)
+    ]
+    assert numbers_by_object(frames, 10) == [[1], [2]]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.integers(0, 10**6), st.sampled_from([3, 5, 15]))
+def test_smoothing_keeps_a_parabola_at_uneven_times_and_across_gaps(seed, window):
+    random = np.random.default_rng(seed)
+    times = np.cumsum(random.uniform(0.02, 0.1, 30))
+    path = (times[:, None] ** np.arange(3) @ random.normal(0, 30, (3, 2)))[:, None]
+    weights = random.uniform(0.5, 1, (30, 1)) * (random.random((30, 1)) > 0.3)
+    points = np.where(weights[..., None] > 0, path, 999)
+    np.testing.assert_allclose(smooth_paths(times, points, weights, window), points, atol=0.01)
+
+
+def test_smoothing_lowers_jitter():
+    times, noise = np.arange(300) / 30, np.random.default_rng(0).normal(0, 1, (300, 2))
+    path = 100 * np.column_stack([np.sin(times), np.cos(times)])
+    assert np.std(smooth_paths(times, path + noise, np.ones(300), 15) - path) < 0.5
+
+
+def test_picked_frames_show_each_scene_however_brief_and_more_are_new(tmp_path):
+    scenes = np.repeat([0, 15, 240, 85, 170], [100, 4, 60, 3, 33])
+    with write_clip(tmp_path / "a.mp4", list(map(numbered, scenes))).open("rb") as file:
+        video = stage_video("a.mp4", file, tmp_path, Settings())
+    first = pick_frames(video.file, video.size, 3)
+    more = pick_frames(video.file, video.size, 2, frozenset(first))
+    assert sorted(scenes[first + more]) == [0, 15, 85, 170, 240]
+    assert pick_frames(video.file, video.size, 500) == list(range(200))
+
+
+def test_one_video_is_cut_into_parts_for_validation_and_three_are_not():
+    one = {frame_name("a.mp4", 7 * number): "a.mp4" for number in range(10)}
+    assert [group[-1] for group in parts_of_few_videos(one).values()] == list("1122334455")
+    assert not parts_of_few_videos(one | {frame_name(name, 0): name for name in ("b.mp4", "c.mp4")})
+    assert not parts_of_few_videos({"a.jpg": "fly 1", "b.jpg": "fly 1"})
