@@ -19,6 +19,7 @@ class Suspect(BaseModel):
     object: int
     kind: Slip
     landmarks: list[str]
+    points: list[Point] = []  # where those lay, so that a label mended since can be told
     detail: str
 
 

@@ -19,7 +19,18 @@ _LANDMARK_COUNTS: dict[Kind, tuple[int, int]] = {
     "area": (3, MOST_LANDMARKS),
     "centroid_size": (2, MOST_LANDMARKS),
 }
-_OTHER_COLUMNS = ("image", "group", "object", "frame", "time", "track", "unit", "scale", "confidence")
+_OTHER_COLUMNS = (
+    "image",
+    "group",
+    "object",
+    "frame",
+    "time",
+    "track",
+    "status",
+    "unit",
+    "scale",
+    "confidence",
+)
 _ONE_LINE = r"^[^\x00-\x1f\x7f]+$"
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100, pattern=_ONE_LINE)]

@@ -25,7 +25,18 @@ def write(table: Table, file: TextIO) -> None:
         )
     measurer, writer = Measurer(table.plan, table.landmarks), csv.writer(file, lineterminator="\n")
     titles = [as_text_cell(measurement.name) for measurement in table.plan.measurements]
-    writer.writerow(["image", "group", "object", *titles, "unit", "scale", *["confidence"] * table.predicted])
+    writer.writerow(
+        [
+            "image",
+            "group",
+            "object",
+            *titles,
+            "unit",
+            "scale",
+            *["confidence"] * table.predicted,
+            *table.extra_titles,
+        ]
+    )
     remaining = iter(table.rows)
     while rows := list(islice(remaining, _ROWS_AT_ONCE)):
         places = [(row, index) for row in rows for index in range(len(row.objects) or 1)]
@@ -40,6 +51,7 @@ def write(table: Table, file: TextIO) -> None:
                 as_text_cell(scale.unit if scale else PIXELS),
                 number_cell(scale.per_pixel) if scale else "",
                 *[row.confidences[index] if row.confidences else ""] * table.predicted,
+                *(row.extra_cells[index] if row.extra_cells else ()),
             ]
             for (row, index), scale, measured in zip(places, scales, values, strict=True)
         )

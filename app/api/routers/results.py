@@ -3,17 +3,24 @@
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from app.api.dependencies import DatasetsDep, JobsDep
 from app.api.routers.datasets_images import Limit, Offset
+from app.api.routers.tracks import tracks_response
 from app.api.transfers import EXPORTS, export_response
+from runtime.errors import Invalid, NotFound
+from store.datasets.dataset import Dataset
+from store.datasets.store import DatasetStore
 from store.datasets.summary import MOST_LISTED
 from store.formats.exports import export_results
 from store.formats.writing import ExportFormat
 from store.jobs.batches import open_batch
 from store.jobs.results import ImageResult, Order
+from store.jobs.store import JobRecord
+from store.measurements.plans import plan_of_batch
+from store.measurements.replies import measure_results
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -40,9 +47,10 @@ class CocoFile(BaseModel):
 @router.get("/{job_id}/results", response_model=ResultPage | CocoFile, responses=EXPORTS)
 def get_results(
     job_id: str,
+    request: Request,
     jobs: JobsDep,
     datasets: DatasetsDep,
-    format: Literal["json", ExportFormat] = "json",
+    format: Literal["json", "mp4", ExportFormat] = "json",
     order: Annotated[
         Order, Query(description="For JSON. `confidence` is least confident first.")
     ] = "confidence",
@@ -57,15 +65,25 @@ def get_results(
     corrected: Annotated[
         bool, Query(description="As `current`. In a file, images that have labels give those instead.")
     ] = False,
+    all_points: Annotated[
+        bool, Query(description="In a file, also write points that are hidden or outside the image.")
+    ] = False,
 ) -> Response | ResultPage:
     """A page of JSON, or every image as a file in an annotation format."""
     job = jobs.get(job_id)
+    if job.videos:
+        return tracks_response(job, request)
+    if format == "mp4":
+        raise Invalid(f"Job {job_id} ran on no video, so it has none to draw on.", code="wrong_kind")
     batch = open_batch(
         jobs, datasets, job, current=current or corrected, corrected=corrected and format != "json"
     )
+    standing = standing_set(datasets, job)
     if format != "json":
-        return export_response(f"{job.dataset}-{job.model}", format, partial(export_results, batch, format))
-    unseen = batch.unseen
+        write = partial(export_results, batch, format, all_points=all_points, pictures=standing)
+        return export_response(f"{job.dataset}-{job.model}", format, write)
+    unseen, items = batch.unseen, batch.page(order, offset, limit)
+    measure_results(items, plan_of_batch(batch, standing), batch.dataset)
     return ResultPage(
         total=batch.total,
         failed=batch.failed,
@@ -76,5 +94,14 @@ def get_results(
         landmark_ids=list(batch.landmark_ids),
         unseen=len(unseen),
         unseen_images=unseen[:MOST_LISTED],
-        items=batch.page(order, offset, limit),
+        items=items,
     )
+
+
+def standing_set(datasets: DatasetStore, job: JobRecord) -> Dataset | None:
+    """The job's data set as it is now, with its pictures and measurements. None if it has been deleted."""
+    try:
+        dataset = datasets.open(job.dataset)
+        return dataset if dataset.identity() == job.dataset_id else None
+    except NotFound:
+        return None

@@ -1,13 +1,11 @@
 // A landmark model's report.
-import { Button, Select } from "../components/controls.js";
+import { Notice, Select } from "../components/controls.js";
 import { count, percent } from "../lib/format.js";
 import { html, useState } from "../lib/preact.js";
-import { link } from "../lib/route.js";
-import { useWorkspace } from "../lib/workspace.js";
 import { CanonicalSpace } from "./canonical.js";
+import { Agreements, MoreLabels, ShapeKept } from "./fidelity.js";
 import { Figures, Notes, Section } from "./parts.js";
-
-const SUSPICIONS = { exchanged: "exchanged", flipped_y: "upside down", misplaced: "misplaced" };
+import { Suspects } from "./suspects.js";
 
 function Errors({ model, versions, focus, onFocus }) {
   const rivals = versions.filter((each) => each !== model && each.report?.validated);
@@ -26,7 +24,7 @@ function Errors({ model, versions, focus, onFocus }) {
       options=${[["", "No comparison"], ...rivals.map(({ version }) => [`${version}`, `Against version ${version}`])]} />`;
   return html`
     <${Section} title="Error per landmark" tools=${tools}
-      text=${rival ? `The grey bars are version ${rival.version}.` : "In pixels, and as a share of the object's span."}>
+      text="Means, with each point capped at 25% of the span.${rival ? ` The grey bars are version ${rival.version}.` : ""}">
       <ul class="bars" tabindex="0" aria-label="Errors" onPointerLeave=${() => onFocus(null)}>
         ${errors.map(
           ({ name, pixels, percent_of_span }) => html`
@@ -41,52 +39,45 @@ function Errors({ model, versions, focus, onFocus }) {
     <//>`;
 }
 
-function Suspects({ suspects, set }) {
-  const exists = useWorkspace().datasets.value.some(({ name }) => name === set);
-  return html`
-    <${Section} title="Labels to check" text="These disagree with the other labels. Mend them and train again.">
-      <ul class="suspects">
-        ${suspects.map(
-          ({ image, object, kind, landmarks, detail }) => html`
-            <li class="row">
-              <div class="grow">
-                <div class="row"><b class="name">${image}</b><span class="badge unsure">${SUSPICIONS[kind] ?? kind}</span></div>
-                <p class="muted">${detail}</p>
-              </div>
-              ${
-                exists &&
-                html`<${Button} kind="small" icon="edit" label="Open ${image} in the editor"
-                href=${link({ view: "mark", set, image, object, flag: landmarks.join("\n"), why: detail })}>Open<//>`
-              }
-            </li>`,
-        )}
-      </ul>
-    <//>`;
+const inPixels = (error) => (error ? `${error.pixels.toFixed(2)} px` : "–");
+const ofSpan = (error) => `${error.percent_of_span.toFixed(2)}% of the span`;
+
+/** A report of release 0.1.0 has only the capped mean. */
+function errorFigures({ error, errors }) {
+  if (!error) return [["Mean error", "–", "not validated: too few images"]];
+  if (!errors?.mean) return [["Mean error, capped", inPixels(error), `${ofSpan(error)}, at most 25% a point`]];
+  return [
+    ["Median error", inPixels(errors.median), ofSpan(errors.median)],
+    ["Mean error", inPixels(errors.mean), `95% are within ${inPixels(errors.p95)}`],
+  ];
 }
 
 export function LandmarkReport({ model, versions }) {
   const [focus, setFocus] = useState(null);
-  const { error, found, images, groups, suspects, notes, canonical, validated, features } = model.report;
+  const { report } = model;
+  const { errors, found, images, groups, suspects, notes, canonical, validated, features, problem } = report;
+  const lost = errors?.lost ? `of the objects; ${(100 * errors.lost).toPrecision(2)}% of points lost` : "of the objects";
   const figures = [
-    error
-      ? [
-          "Mean error",
-          `${error.pixels.toFixed(2)} px`,
-          `${error.percent_of_span.toFixed(2)}% of the span, cross-validated`,
-        ]
-      : ["Mean error", "–", "not validated: too few images"],
-    ["Found", found == null ? "–" : percent(found), "of the objects held out"],
+    ...errorFigures(report),
+    ["Found", found == null ? "–" : percent(found), lost],
     ["Trained on", count(images, "image"), `${count(groups, "group")}, ${features} features`],
-    ["Labels to check", suspects.length, suspects.length ? "listed below" : "none looks wrong"],
+    ["Labels to check", suspects.length, suspects.length ? "listed below" : validated && !problem ? "none looks wrong" : "not checked"],
   ];
   return html`
+    ${problem && html`<${Notice} kind="error"><p>${problem}</p><p>It is kept as a version, but is not used by default.</p><//>`}
     <${Figures} figures=${figures} />
-    <${Notes} notes=${notes} />
+    ${report.held_out && html`<p class="muted small">${report.summary[0]}</p>`}
+    <${Notes} notes=${notes.filter((note) => note !== problem)} />
     <div class="columns">
       ${validated && html`<${Errors} model=${model} versions=${versions} focus=${focus} onFocus=${setFocus} />`}
       <${Section} title="Canonical space" text="Every example laid over the mean shape. A tight cloud is a steady landmark.">
         <${CanonicalSpace} ...${canonical} names=${model.landmarks} focus=${focus} onFocus=${setFocus} />
       <//>
     </div>
-    ${suspects.length > 0 && html`<${Suspects} suspects=${suspects} set=${model.dataset} />`}`;
+    ${report.measurements?.length > 0 && html`<${Agreements} measurements=${report.measurements} />`}
+    <div class="columns">
+      ${report.shape && html`<${ShapeKept} ...${report.shape} />`}
+      ${report.more_labels && html`<${MoreLabels} model=${model} />`}
+    </div>
+    ${suspects.length > 0 && html`<${Suspects} model=${model} />`}`;
 }

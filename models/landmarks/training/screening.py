@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from models.accuracy.parked import is_parked
+from models.arrays import Floats
 from models.examples import Example, Progress, TrainingError
 from models.geometry.transforms import span_of
 from models.landmarks.options import LandmarkOptions
@@ -46,7 +47,9 @@ def screen(
     for specimen in specimens:
         points = kept[specimen.example.name][specimen.index]
         if (parked := is_parked(points[None], specimen.image_size)[0]).any():
-            suspects.append(_parked(specimen, [names[landmark] for landmark in np.flatnonzero(parked)]))
+            suspects.append(
+                _parked(specimen, [names[each] for each in np.flatnonzero(parked)], points[parked])
+            )
             points[parked] = np.nan
     for specimen in blank:
         kept[specimen.example.name][specimen.index] = np.nan
@@ -68,13 +71,18 @@ def _contrast(specimen: Specimen) -> float:
     return float(np.ptp(cv2.GaussianBlur(specimen.crop.image.astype(np.float32), (0, 0), 2)))
 
 
-def _parked(specimen: Specimen, landmarks: list[str]) -> Suspect:
+def _parked(specimen: Specimen, landmarks: list[str], points: Floats) -> Suspect:
     detail = (
         f"{', '.join(landmarks)}: parked in a corner of the image, so training took it as missing. "
         "Leave a hidden point empty."
     )
     return Suspect(
-        image=specimen.example.name, object=specimen.index, kind="parked", landmarks=landmarks, detail=detail
+        image=specimen.example.name,
+        object=specimen.index,
+        kind="parked",
+        landmarks=landmarks,
+        points=points.tolist(),
+        detail=detail,
     )
 
 

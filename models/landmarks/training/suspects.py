@@ -66,8 +66,10 @@ def _resemblance(examples: Sequence[Example]) -> float:
 def _suspect(
     held: HeldOut, names: Sequence[str], kind: Slip, landmarks: Sequence[int], detail: str
 ) -> Suspect:
-    named = [names[landmark] for landmark in landmarks]
-    return Suspect(image=held.example.name, object=held.index, kind=kind, landmarks=named, detail=detail)
+    named, points = [names[landmark] for landmark in landmarks], held.truth[list(landmarks)].tolist()
+    return Suspect(
+        image=held.example.name, object=held.index, kind=kind, landmarks=named, points=points, detail=detail
+    )
 
 
 def _slips(

@@ -93,3 +93,18 @@ def test_units():
 def test_a_plan_that_makes_no_sense_is_refused(plan, cause):
     with pytest.raises(ValidationError, match=cause):
         MeasurementPlan(**plan)
+
+
+def test_a_plan_over_another_converts_its_scales_or_drops_them():
+    base = MeasurementPlan(unit="mm", measurements=EVERY_KIND[:2], ruler=RULER, scale=3)
+    own = {"name": "Path", "kind": "distance", "landmarks": ["a", "d"]}
+    merged = MeasurementPlan(unit="cm", measurements=[own]).over(base)
+    assert [each.name for each in merged.measurements] == ["distance", "Path"]
+    assert (merged.scale, merged.ruler.length) == pytest.approx((0.3, 1))
+    assert MeasurementPlan().over(base) == base
+    assert MeasurementPlan(unit="cubits").over(base).scale is None
+    assert MeasurementPlan(scale=5).over(base).model_dump(include={"unit", "scale", "ruler"}) == {
+        "unit": "mm",
+        "scale": 5,
+        "ruler": None,
+    }
