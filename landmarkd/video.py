@@ -1,6 +1,6 @@
 """Tracks: of whole videos, and of frames that come one by one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -17,7 +17,7 @@ from landmarkd.job import Job
 from landmarkd.objects import Floats, FoundObject
 from landmarkd.outputs import Location, check_replaceable, saving
 from landmarkd.uploads import Files, find_files
-from landmarkd.working_sets import _stored_or_temporary as stored_or_temporary
+from landmarkd.working_sets import stored_or_temporary
 
 _EXTENSIONS = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
 _PLAYLISTS = (".m3u", ".m3u8", ".mpd", ".ffconcat")
@@ -106,6 +106,7 @@ def tracking(
     stored: Dataset | str | None,
     options: dict[str, Any],
     held: Sequence[str] = (),
+    prepare: Callable[[Dataset], None] = lambda dataset: None,
 ) -> Iterator[Job]:
     """A job that has tracked the files and the stored videos `held`. The files stay until the block ends."""
     if playlists := [name for name in files if name.lower().endswith(_PLAYLISTS)]:
@@ -119,6 +120,7 @@ def tracking(
                 api.feedback.warn(*dataset.warnings)
             if not (names := names + [name for name in files if name in kept]):
                 raise Error(f"{unread[0]} is not a video that can be read.", "bad_video")
+        prepare(dataset)
         job = Job.submit(api, "detect", dataset.name, model, options, videos=names).finish()
         api.feedback.warn(*job.result["warnings"])
         yield job

@@ -80,6 +80,3 @@ def _carry_specimens(dataset: Dataset, tps: Files) -> None:
         dataset.send(others or tps, take=list(others or tps)[:_MOST_TAKEN])
     except Error as error:
         dataset.api.feedback.warn(f"ID and SCALE are not carried over. {error.detail}")
-
-
-_stored_or_temporary = stored_or_temporary

@@ -26,6 +26,7 @@ from app.api.routers import (
     models,
     page,
     results,
+    shapes,
     tracks,
     videos,
 )
@@ -38,7 +39,7 @@ from worker.queue import Dispatcher
 # Routes are tried in order, so those that must be quick come first.
 _RESOURCES = (
     *(detection, live, models, jobs, results, tracks),
-    *(datasets, datasets_images, videos, measurements),
+    *(datasets, datasets_images, videos, measurements, shapes),
     *(health, access, metrics, page),
 )
 

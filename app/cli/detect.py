@@ -50,7 +50,9 @@ def detect(
         _require_measurements(chosen, dataset)
     if any(videos := videos_to_track(session, files, dataset)):
         query = {"smooth": smooth, "all_points": all_points}
-        return track_videos(session, chosen.ref, videos, dataset, options, output, overlays, **query)
+        return track_videos(
+            session, chosen.ref, videos, dataset, options, output, overlays, plan.apply, **query
+        )
     if smooth:
         raise Error("--smooth is for videos, and there are only images to work on.", "bad_option")
     if overlays and not output.force and any(_holds(overlays, path) for path in paths or []):

@@ -1,5 +1,6 @@
 """`landmarkd detect` on videos."""
 
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
@@ -7,7 +8,7 @@ import typer
 
 from app.cli.options import Output
 from app.cli.session import Exit, Session
-from landmarkd import Error
+from landmarkd import Dataset, Error
 from landmarkd.outputs import Kind, check_replaceable
 from landmarkd.uploads import Files, is_label_file
 from landmarkd.video import Tracks, is_video, tracking
@@ -47,6 +48,7 @@ def track_videos(
     options: dict[str, Any],
     output: Output,
     overlays: Path | None,
+    prepare: Callable[[Dataset], None],
     **query: Any,
 ) -> None:
     """`query` is how the tracks are written."""
@@ -75,7 +77,7 @@ def track_videos(
     if output.path and not apart:
         check_replaceable(output.path, "results", output.force)
 
-    with tracking(session.api, model, files, dataset, options, held) as job:
+    with tracking(session.api, model, files, dataset, options, held, prepare) as job:
         tracks = {name: Tracks(job, name) for name in job.record["videos"]}
         if not apart and (output.path or not session.as_json):
             with output.open("results") as file:
