@@ -1,12 +1,14 @@
 """The object's own frame: its mean shape, and how shapes vary about it."""
 
 import cmath
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numba
 import numpy as np
 
 from models.arrays import Floats, require_range, require_shape
+from models.geometry.transforms import scale_of
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,13 @@ class Frame:
     def align(self, points: Floats, mirrored: bool = False) -> tuple[Floats, Floats]:
         """The pose that takes the frame to image `points`, and those points in the frame."""
         return _align(self.shape, self.steadiness, np.asarray(points, float), -1.0 if mirrored else 1.0)
+
+    def distances(self, pose: Floats, others: Sequence[Floats]) -> Floats:
+        """(others,) mean distances, in spans, between the shape in one 3x3 pose and in each of the others."""
+        gaps = (np.reshape(others, (-1, 3, 3)) - pose)[:, :2]
+        return np.linalg.norm(gaps[..., :2] @ self.shape.T + gaps[..., 2:], axis=1).mean(axis=1) / scale_of(
+            pose
+        )
 
 
 _STORED = [numba.types.Array(numba.f8, ndim, "A", readonly=True) for ndim in (2, 1, 2)]

@@ -29,16 +29,20 @@ class SizeRange:
             np.percentile(spans, [0, 50, 100]), np.percentile(spans / np.sqrt(image_areas), [0, 50, 100])
         )
 
-    def spans(self, width: int, height: int, per_octave: float, most_across: float = 40.0) -> list[float]:
-        """Spans to try in an image, likeliest first, and never none.
+    def spans(
+        self, width: int, height: int, per_octave: float, most_across: float | None = None
+    ) -> list[float]:
+        """Spans in pixels to try in an image, likeliest first, and never none.
 
-        No span is so small that more than `most_across` objects fit along the side of a square image
-        of this area, which bounds the work whatever the image's proportions or the model.
+        With `most_across`, no span is so small that more objects than that fit along the side of a square
+        image of this area. That bounds the work of a search that does not go by tiles.
         """
         by_share = self.shares * math.sqrt(width * height)
-        # (width + span) * (height + span) <= (most_across * span)**2, so that margins count too
-        crowd, sides = most_across**2 - 1, width + height
-        least = max(SMALLEST_SPAN, (sides + math.sqrt(sides**2 + 4 * crowd * width * height)) / (2 * crowd))
+        least = SMALLEST_SPAN
+        if most_across:
+            # (width + span) * (height + span) <= (most_across * span)**2, so that margins count too
+            crowd, sides = most_across**2 - 1, width + height
+            least = max(least, (sides + math.sqrt(sides**2 + 4 * crowd * width * height)) / (2 * crowd))
         most = max(least, 1.5 * math.hypot(width, height))
         ranges = np.log2([self.pixels, by_share])
         first = np.clip(ranges[0, 1], math.log2(least), math.log2(most))

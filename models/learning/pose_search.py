@@ -1,5 +1,6 @@
 """The whole-object search: one whitened template for each rotation, slid over the image."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,9 +9,12 @@ import numpy as np
 import scipy.linalg
 from numpy.lib.stride_tricks import sliding_window_view
 
-from models.arrays import Floats, require_range, require_shape
+from models.arrays import Floats, Image, Mask, require_range, require_shape
+from models.features.correlation import Correlator
 from models.features.gradients import CHANNELS, gradient_cells
+from models.geometry.hands import PosePrior
 from models.geometry.pyramid import Pyramid
+from models.geometry.tiles import tiles_of
 from models.geometry.transforms import FLIP, apply, similarity
 from models.learning.augmentation import random_pose
 from models.learning.training_set import TrainingSet
@@ -24,7 +28,9 @@ BACKGROUND_WINDOWS = 3000
 SHRINKAGE = 0.6
 REVERSED = 0.15  # share of each edge that is expected the other way round, as on another background
 FRINGE = 0.3  # spans
-RIVAL_GAP = 0.2
+RIVAL_GAP = 0.2  # share by which a pose's score may lag the best one's and still be followed
+MOST_RIVALS = 3
+TILE = 186  # cells along a side
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,39 @@ class Peak:
     score: float  # standard deviations above a random window
     pose: Floats  # from the frame to the image
     mirrored: bool
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the best template's score is higher than anywhere near."""
+
+    score: float
+    centre: Floats  # (2,) in the image
+    span: float
+    scores: Floats  # (hands, rotations)
+
+    def rivals(self, prior: PosePrior) -> list[Peak]:
+        """The best pose, then others nearly as good: many objects look alike end for end."""
+        turns = np.arange(self.scores.shape[1])
+        tops = (self.scores >= self.scores[:, turns - 1]) & (
+            self.scores >= self.scores[:, turns + 1 - len(turns)]
+        )
+        peaks = []
+        for hand, turn in zip(
+            *np.nonzero(tops & self._is_near_best(self.scores, 2 * RIVAL_GAP)), strict=True
+        ):
+            pose = similarity(self.span, turn * 360 / len(turns), self.centre)
+            peaks.append(Peak(float(self.scores[hand, turn]), pose @ FLIP if hand else pose, bool(hand)))
+        best, *others = sorted(peaks, key=lambda peak: -peak.score)
+        # A pose that is more usual than the best one may lag further.
+        gains = [max(1.0, prior.weight(peak.pose) / prior.weight(best.pose)) for peak in others]
+        scored = sorted(zip(others, gains, strict=True), key=lambda pair: -pair[0].score * pair[1])
+        return [best, *(peak for peak, gain in scored if self._is_near_best(peak.score * gain, RIVAL_GAP))][
+            :MOST_RIVALS
+        ]
+
+    def _is_near_best(self, scores: Floats | float, gap: float) -> Mask:
+        return np.greater_equal(scores, self.score - gap * abs(self.score))
 
 
 @dataclass(frozen=True)
@@ -52,34 +91,33 @@ class PoseSearch:
         require_range("cell", self.cell, self.span / 16, 16)
 
     @cached_property
-    def _rows(self) -> Floats:
-        """(across, across * channels, views): what each row of a window is multiplied by."""
-        across = self.templates.shape[2]
-        rows = self.templates.reshape(self.biases.size, across, -1).transpose(1, 2, 0)
-        return np.ascontiguousarray(rows, np.float32)
+    def _correlator(self) -> Correlator:
+        return Correlator(self.templates.reshape(-1, *self.templates.shape[2:]))
 
     def one_handed(self) -> "PoseSearch":
         """The same, without looking for mirror images."""
         return replace(self, templates=self.templates[:1], biases=self.biases[:1])
 
     def peaks(self, image: Pyramid, span: float, count: int) -> list[Peak]:
-        """The best places for an object of `span` pixels, best first."""
-        across, rotations = len(self._rows), self.biases.shape[1]
-        margin = (across - 1) * self.cell // 2
-        small, to_image = image.shrunk(span / self.span, margin)
-        small = np.pad(small, ((0, self.cell - 1), (0, self.cell - 1)), "edge")
-        scores = self._scores(gradient_cells(small, self.cell, self.cell))
-        best = scores.max(axis=2)
-        rows, columns = np.nonzero(best == cv2.dilate(best, np.ones((3, 3), np.uint8)))
-        peaks = []
-        for index in np.argsort(-best[rows, columns])[:count]:
-            row, column = rows[index], columns[index]
-            centre = np.array([column, row]) * self.cell + (across * self.cell - 1) / 2
-            views = scores[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max(axis=(0, 1))
-            for hand, turn, score in _rivals(views.reshape(self.biases.shape)):
-                pose = to_image @ similarity(self.span, turn * 360 / rotations, centre)
-                peaks.append(Peak(score, pose @ FLIP if hand else pose, bool(hand)))
+        """The poses at the `count` best places for an object of `span` pixels, best first."""
+        peaks = [peak for place in self.places(image, span, count) for peak in place.rivals(PosePrior())]
         return sorted(peaks, key=lambda peak: -peak.score)
+
+    def places(self, image: Pyramid, span: float, count: int) -> list[Place]:
+        """The `count` best places for an object of `span` pixels, best first. The search goes by tiles."""
+        across, step = self.templates.shape[2], span / self.span
+        # A window may be centred on the image's very edge.
+        margin = (across - 1) * self.cell // 2
+        columns, rows = (
+            math.ceil((math.ceil(side / step) + 2 * margin) / self.cell)
+            for side in (image.width, image.height)
+        )
+        places = []
+        for corner, (width, height) in tiles_of((columns, rows), TILE, across + 1):
+            to_image = similarity(step, 0, (np.array(corner) * self.cell - margin) * step)
+            view = image.view(to_image, (width * self.cell, height * self.cell))
+            places += self._places_in(view, to_image, count)
+        return sorted(places, key=lambda place: -place.score)[:count]
 
     def scores_around(self, image: Pyramid, pose: Floats) -> Floats:
         """(places, hands, rotations) scores, half a cell apart, about an object that is turned upright."""
@@ -87,24 +125,27 @@ class PoseSearch:
         scores = [self._scores(_cells_around(image, pose @ shift, 2 * ACROSS + 1)) for shift in shifts]
         return np.reshape(scores, (-1, *self.biases.shape))
 
+    def _places_in(self, view: Image, to_image: Floats, count: int) -> list[Place]:
+        scores = self._scores(gradient_cells(view, self.cell, self.cell))
+        best = scores.max(axis=2)
+        rows, columns = np.nonzero(best == cv2.dilate(best, np.ones((3, 3), np.uint8)))
+        chosen = np.argsort(-best[rows, columns])[:count]
+        rows, columns = rows[chosen], columns[chosen]
+        near_rows = np.clip(rows[:, None] + [-1, 0, 1], 0, best.shape[0] - 1)
+        near_columns = np.clip(columns[:, None] + [-1, 0, 1], 0, best.shape[1] - 1)
+        around = scores[near_rows[:, :, None], near_columns[:, None]].max(axis=(1, 2))
+        centres = np.column_stack([columns, rows]) * self.cell + (self.templates.shape[2] * self.cell - 1) / 2
+        span = self.span * to_image[0, 0]
+        return [
+            Place(float(score), centre, span, views.reshape(self.biases.shape))
+            for score, centre, views in zip(
+                best[rows, columns], apply(to_image, centres), around, strict=True
+            )
+        ]
+
     def _scores(self, cells: Floats) -> Floats:
-        """(rows, columns, views). Only windows' rows are copied out; BLAS adds up their products."""
-        across = len(self._rows)
-        strips = sliding_window_view(cells.reshape(len(cells), -1), across * CHANNELS, axis=1)[:, ::CHANNELS]
-        height, width = len(cells) - across + 1, strips.shape[1]
-        strips = strips.reshape(-1, across * CHANNELS)
-        scores = np.tile(self.biases.astype(np.float32).ravel(), (height * width, 1))
-        for row, weights in enumerate(self._rows):
-            scores += strips[row * width : (row + height) * width] @ weights
-        return scores.reshape(height, width, -1)
-
-
-def _rivals(views: Floats) -> list[tuple[int, int, float]]:
-    """The best (hand, turn, score), and others nearly as good: many objects look alike end for end."""
-    turns, best = np.arange(views.shape[1]), views.max()
-    tops = (views >= views[:, turns - 1]) & (views >= views[:, turns + 1 - len(turns)])
-    rivals = zip(*np.nonzero(tops & (views >= best - RIVAL_GAP * abs(best))), strict=True)
-    return sorted(((int(h), int(t), float(views[h, t])) for h, t in rivals), key=lambda view: -view[2])[:3]
+        """(rows, columns, hands * rotations)."""
+        return self._correlator.correlate(cells) + self.biases.astype(np.float32).ravel()
 
 
 def fit_pose_searches(training_set: TrainingSet, rng: np.random.Generator) -> list[PoseSearch]:

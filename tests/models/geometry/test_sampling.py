@@ -37,7 +37,7 @@ def test_sizes_cover_half_to_twice_in_pixels_and_in_share():
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.floats(1, 5000), st.integers(1, 60_000), st.integers(1, 60_000))
-def test_no_image_or_model_makes_the_search_large_or_empty(span, width, height):
-    spans = SizeRange.of(np.array([span]), np.array([1e6])).spans(width, height, 3)
+def test_no_image_or_model_makes_a_bounded_search_large_or_empty(span, width, height):
+    spans = SizeRange.of(np.array([span]), np.array([1e6])).spans(width, height, 3, most_across=40)
     assert 0 < len(spans) < 40
     assert max((width / each + 1) * (height / each + 1) for each in spans) <= 40**2 + 1
