@@ -5,8 +5,7 @@ name: landmarkd
 x-landmarkd: &landmarkd
   build:
     context: .
-    target: ${IMAGE_TARGET:-service} # or deep
-    args: [PIP_EXTRA_INDEX_URL]
+    args: [TORCH] # cuda, for a GPU
   init: true
   restart: unless-stopped
   cap_drop: [ALL]

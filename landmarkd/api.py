@@ -41,7 +41,8 @@ class Api:
             return response.json() if response.read() else None
 
     def download(self, file: IO[bytes], *path: str, **params: Any) -> None:
-        with self.open("GET", *path, params=params) as response:
+        """With no time limit: the service writes a file whole, perhaps a long video, before it answers."""
+        with self.open("GET", *path, params=params, timeout=None) as response:
             file.writelines(response.iter_bytes())
 
     @contextmanager

@@ -1,13 +1,11 @@
 """`landmarkd jobs`."""
 
-from functools import partial
-from typing import Annotated, Any
+from typing import IO, Annotated, Any
 
 import typer
 
 from app.cli.options import AllPoints, Output
 from app.cli.session import Session, command
-from landmarkd import Batch
 
 
 @command
@@ -40,9 +38,16 @@ def export(
         bool, typer.Option("--corrected", help="Prefer the labels that its data set now has.")
     ] = False,
 ) -> None:
-    """Save the results of a detect job."""
-    batch = Batch(session.service.job(job))
-    output.save(session, "results", partial(batch.write, corrected=corrected, all_points=all_points or None))
+    """Save the results or tracks of a detect job."""
+    ended = session.service.job(job)
+    route = "tracks" if ended.record.get("videos") else "results"
+
+    def write(file: IO[bytes], format: str) -> None:
+        session.api.download(
+            file, "jobs", job, route, format=format, corrected=corrected, all_points=all_points
+        )
+
+    output.save(session, "results", write)
 
 
 @command
