@@ -84,7 +84,7 @@ def _train(request: Training, dataset: Dataset, progress: Progress) -> Outcome:
     content = encode_model(model, description)
     # Nothing is published that does not load and run. This also compiles what the API will need.
     rehearse(decode_model(content, f"The new model {request.model}"))
-    return Outcome({"usable": description.problem is None, "problem": description.problem}, report, content)
+    return Outcome({"problem": description.problem} if description.problem else {}, report, content)
 
 
 def _evaluate(

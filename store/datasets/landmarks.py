@@ -74,10 +74,15 @@ def set_layout(index: Index, names: Sequence[str], ids: Sequence[str | None]) ->
     layouts = all_layouts(index)
     ever = {each.id: each for layout in reversed(layouts) for each in layout.landmarks}
     dropped = {each.name: each.id for each in ever.values() if each.id not in (*layouts[0].ids, *ids)}
+    used = {word for layout in layouts for word in (*layout.ids, *layout.names)}
     landmarks = []
     for name, known in zip(names, ids, strict=True):
         spellings = itertools.chain([name], (f"{name}#{number}" for number in itertools.count(2)))
-        key = known or dropped.get(name) or next(each for each in spellings if each not in ever)
+        key = (
+            known
+            or dropped.get(name)
+            or next(each for each in spellings if each not in used and each not in ever)
+        )
         landmarks.append(ever.setdefault(key, Landmark(key, name, len(ever)))._replace(name=name))
     if tuple(landmarks) != layouts[0].landmarks:
         index.execute("INSERT INTO layouts VALUES (NULL, ?)", (json.dumps(landmarks),))

@@ -9,7 +9,7 @@ import pytest
 from redis import Redis
 
 from app.demo.samples import fish_files
-from app.process.launcher import redis_command
+from app.process.redis_server import redis_command
 from benchmarks import chaos
 from benchmarks.service import Command, Service, wait_until
 
@@ -82,6 +82,33 @@ def test_an_emptied_redis_loses_no_queued_job(service):
     with Redis.from_url(service.redis_url) as redis:
         redis.flushall()
     assert [service.wait_for_job(job_id)["status"] for job_id in jobs] == ["succeeded"] * 3
+
+
+def test_an_outage_of_redis_leaves_no_thread_behind(service):
+    service.run("detect", "fish", "fish")
+    (worker,) = service.children("worker")
+    threads = worker.num_threads()
+    for _ in range(2):
+        service.children("redis")[0].kill()
+        service.run("detect", "fish", "fish")
+    assert worker.num_threads() <= threads
+
+
+def test_the_job_of_a_killed_command_is_not_run_again(service):
+    command = f"""
+import os
+from runtime.settings import Settings
+from store.jobs.requests import LandmarksRequest
+from worker.submission import submit
+request = LandmarksRequest(kind="landmarks", dataset="fish", model="orphan", options={GRADIENT})
+print(submit(Settings(data_dir={str(service.data_dir)!r}), request).id, flush=True)
+os.kill(os.getpid(), 9)
+"""
+    job = service.wait_for_job(
+        subprocess.run([sys.executable, "-c", command], capture_output=True).stdout.decode().strip()
+    )
+    assert (job["status"], job["error"]["code"]) == ("cancelled", "abandoned")
+    assert service.client.get("/v1/models/orphan").status_code == 404
 
 
 def test_a_request_waits_for_a_killed_api_to_be_restarted(service, new_fish):
