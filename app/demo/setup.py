@@ -35,6 +35,7 @@ def set_up_demo(settings: Settings, url: str) -> None:
             _submit(client, CONTEXT_MODEL, kind="context", root=_tail_box())
             if training:
                 _wait_for(client, training)
+            _run_batch(client)
     except (DemoError, httpx.TransportError) as error:
         print(f"The demo was not set up: {error}", flush=True)
         return
@@ -74,6 +75,12 @@ def _submit(client: httpx.Client, model: str, **request: Any) -> dict[str, Any] 
         return None
     request |= {"dataset": MARKED, "model": model, "options": {"features": "gradient"}}
     return _reply(client.post("/v1/jobs", json=request))
+
+
+def _run_batch(client: httpx.Client) -> None:
+    """Gives Review something to show, and Try its samples: fish that no model has learned."""
+    if not _reply(client.get("/v1/jobs", params={"kind": "detect", "dataset": UNMARKED})):
+        client.post("/v1/jobs", json={"kind": "detect", "dataset": UNMARKED, "model": LANDMARK_MODEL})
 
 
 def _wait_for(client: httpx.Client, job: dict[str, Any]) -> None:

@@ -1,22 +1,35 @@
-"""A real Chromium on the real service. Any error in its console fails the test."""
+"""A real Chromium, or with TEST_BROWSER=firefox a Firefox, on the real service.
 
+Any error in its console fails the test.
+"""
+
+import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from app.demo.samples import fish_files
+from tests.web.driving import expect_labels, put, stored_points
+
+BROWSERS = {  # the programs to look for, and how to start them
+    "chromium": (("chromium", "chromium-browser", "google-chrome"), {"args": ["--disable-gpu"]}),
+    "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),  # over WebDriver BiDi
+}
 LAPTOP = {"width": 1280, "height": 760}
-PATIENCE_MS = 300_000  # generous: it only keeps a fault from hanging
+PATIENCE_MS = int(os.environ.get("TEST_PATIENCE_MS", 300_000))  # it only keeps a fault from hanging
 
 
 @pytest.fixture(scope="module")  # Playwright holds the thread's event loop, which other tests need
 def browser():
-    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    name = os.environ.get("TEST_BROWSER", "chromium")
+    programs, options = BROWSERS[name]
+    executable = next(filter(None, map(shutil.which, programs)), None)
     if not executable:
-        pytest.skip("there is no Chromium on PATH")
+        pytest.skip(f"there is no {name} on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
+        yield getattr(playwright, name).launch(executable_path=executable, **options)
 
 
 @pytest.fixture(scope="module")
@@ -54,3 +67,32 @@ def visit(browser, laptop):
     for page in pages:
         page.close()
     assert not errors
+
+
+@pytest.fixture
+def set_name(request):
+    return f"set-{abs(hash(request.node.nodeid))}"
+
+
+@pytest.fixture
+def edit(server, visit, set_name):
+    """Opens the editor on a new set, of landmarks a, b and c. Gives the page and a reader of its labels.
+
+    `objects` are those of the first image.
+    """
+
+    def open_editor(files=None, objects=None, **device):
+        files = files or fish_files(range(2), marked=False)
+        server.upload(set_name, files)
+        put(server, set_name, "landmarks", landmarks=list("abc"))
+        if objects:
+            put(server, set_name, f"labels?image={min(files)}", objects=objects)
+        page = visit(server, f"mark?set={set_name}&image={min(files)}", **device)
+
+        def saved(state="Saved"):
+            expect_labels(page, state)
+            return stored_points(server, set_name, min(files))
+
+        return page, saved
+
+    return open_editor

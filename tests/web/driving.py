@@ -50,6 +50,11 @@ def expect_labels(page, state):
     expect(page.get_by_role("status", name="Labels")).to_have_text(state)
 
 
+def put(service, dataset, route, **body):
+    """What another client does."""
+    service.client.put(f"/v1/datasets/{dataset}/{route}", json=body).raise_for_status()
+
+
 def stored_points(service, dataset, image):
     """(objects, landmarks, 2), NaN where a point is missing."""
     reply = service.client.get(f"/v1/datasets/{dataset}/labels", params={"image": image}).json()

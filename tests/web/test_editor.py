@@ -1,6 +1,8 @@
 """Marking: where a click lands, the keys, and saving."""
 
 import io
+import itertools
+import re
 
 import cv2
 import numpy as np
@@ -9,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.demo.samples import fish_files
-from tests.web.driving import button, drag, expect_labels, screen_of, stored_points
+from tests.web.driving import button, drag, expect_labels, go_to, screen_of
 
 SPOT = (171, 92)
 NAN = [np.nan, np.nan]
@@ -40,28 +42,6 @@ def spot_on_screen(page, near, ratio):
     window = shot[top : top + int(120 * ratio), left : left + int(120 * ratio)]
     rows, columns = np.nonzero(window < 100)
     return (left + columns.mean() + 0.5) / ratio, (top + rows.mean() + 0.5) / ratio
-
-
-@pytest.fixture
-def edit(server, visit, request):
-    """Opens the editor on a new set, of landmarks a, b and c. Gives the page and a reader of its labels."""
-    name = f"edit-{abs(hash(request.node.name))}"
-
-    def open_editor(files=None, **device):
-        files = files or fish_files(range(2), marked=False)
-        server.upload(name, files)
-        server.client.put(
-            f"/v1/datasets/{name}/landmarks", json={"landmarks": list("abc")}
-        ).raise_for_status()
-        page = visit(server, f"mark?set={name}", **device)
-
-        def saved(state="Saved"):
-            expect_labels(page, state)
-            return stored_points(server, name, min(files))
-
-        return page, saved
-
-    return open_editor
 
 
 @pytest.mark.parametrize(
@@ -156,19 +136,47 @@ def test_the_keys_follow_a_landmark_and_lead_to_the_next_image(edit):
     expect(page.get_by_role("figure")).to_have_text("a in fish-000.jpg")
 
 
-def test_renaming_keeps_points_and_removing_asks_first(edit):
-    page, saved = edit(refusals=True)
+def test_every_click_places_the_next_point_and_a_double_click_places_one(edit):
+    page, saved = edit(objects=[[[100, 100], None, None]])  # left half marked
     screen = screen_of(page, "fish-000.jpg")
-    page.mouse.click(*screen((100, 100)))
-    page.mouse.click(*screen((200, 100)))
-    button(page, "Names").click()
-    page.get_by_label("Landmark names").fill("c\nb")
+    page.mouse.dblclick(*screen((200, 100)))
+    page.mouse.click(*screen((202, 101)))
+    np.testing.assert_allclose(saved(), [[[100, 100], [200, 100], [202, 101]]], atol=0.7)
+
+
+def test_enter_and_next_work_after_a_tab_and_on_a_damaged_photo(server, set_name, edit):
+    page, _ = edit(refusals=True)
+    photo = fish_files([2], marked=False)["fish-002.jpg"]
+    files = [("files", (f"fish-000_{number}.jpg", photo[: 900 + number])) for number in (10, 2)]
+    server.client.post(f"/v1/datasets/{set_name}/files?keep_damaged=true", files=files).raise_for_status()
+    go_to(page, "Data")
+    expect(page.locator(".card")).to_have_count(4)
+    names = page.locator(".caption .name").all_inner_texts()
+    assert names.index("fish-000_2.jpg") < names.index("fish-000_10.jpg")
+    go_to(page, "Mark")
+    for name, following in itertools.pairwise(names):
+        expect(page.get_by_role("heading", level=1)).to_have_text(name)
+        expect(page.get_by_role("alert" if "_" in name else "application")).to_be_visible()
+        expect(page.locator(".actions:not([inert])")).to_be_visible()
+        button(page, "Next").click() if name == "fish-000_10.jpg" else page.keyboard.press("Enter")
+        expect(page.get_by_role("heading", level=1)).to_have_text(following)
+
+
+def test_a_skeleton_is_edited_and_drawn(edit):
+    page, _ = edit(objects=[[[100, 100], [200, 100], None]])
+    button(page, "Lines").click()
+    button(page, "Add a line").click()
+    button(page, "Add a line").click()
+    expect(page.get_by_label("End of line 2")).to_have_value("c")
     button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("has been placed")
-    page.get_by_label("Discard the points").check()
-    button(page, "Save").click()
-    expect(page.get_by_role("list", name="Landmarks").get_by_role("button")).to_have_count(2)
-    np.testing.assert_allclose(saved(), [[NAN, [200, 100]]], atol=0.7)
+    expect(page.locator(".skeleton .rim")).to_have_attribute("d", re.compile("^M[^M]+$"))  # c is missing
+
+
+def test_the_header_fits_a_tablet(edit):
+    page, _ = edit(viewport={"width": 768, "height": 1024})
+    assert page.get_by_role("combobox", name="Data set").bounding_box()["width"] > 100
+    for link in page.get_by_role("navigation").get_by_role("link").all():
+        expect(link).to_be_in_viewport(ratio=1)
 
 
 def test_marking_on_a_phone(edit):

@@ -24,7 +24,7 @@ HEIGHT = 360
 
 def tps_points(text):
     """By image, with y down."""
-    records = re.findall(r"LM=\d+\s(.*?)IMAGE=(\S+)", text, re.DOTALL)
+    records = re.findall(r"LM=\d+\s([^A-Z]*).*?IMAGE=(\S+)", text, re.DOTALL)
     points = {image: np.array(numbers.split(), float).reshape(-1, 2) for numbers, image in records}
     return {image: np.c_[each[:, 0], HEIGHT - each[:, 1]] for image, each in points.items()}
 

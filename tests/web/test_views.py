@@ -73,6 +73,7 @@ def test_a_folder_with_warnings_and_names_that_look_like_markup(server, visit, t
     expect(page.get_by_role("list", name="Notes on the upload")).to_contain_text("notes.docx")
     assert f"{MARKUP}.png" in download(page, "Labels", "CSV")
 
+    expect(page.get_by_role("link", name=MARKUP)).to_contain_text("box/day 1/")
     page.get_by_role("link", name=MARKUP).click()
     expect(page.get_by_role("heading", level=1)).to_have_text(f"box/day 1/{MARKUP}.png")
     expect(page.locator(".point text")).to_have_text(MARKUP)
@@ -83,6 +84,9 @@ def test_a_folder_with_warnings_and_names_that_look_like_markup(server, visit, t
     button(page, "Delete").click()
     expect(page.get_by_text("No images here")).to_be_visible()
     assert server.client.get("/v1/datasets/odd").json()["images"] == 0
+    button(page, "History").click()
+    button(page, "Undo").first.click()
+    expect(page.get_by_text("1 image · 1 marked")).to_be_visible()
 
 
 def test_a_refused_upload_says_why_and_can_go_on(server, visit):
@@ -93,6 +97,8 @@ def test_a_refused_upload_says_why_and_can_go_on(server, visit):
     expect(page.get_by_role("alert")).to_contain_text(re.compile("3 files not added.*cut.jpg is damaged"))
     go_to(page, "Train")
     go_to(page, "Data")
+    choose_files(page, "Add files", fish_files([3], marked=False))
+    expect(page.get_by_text("1 image added to clash")).to_be_visible()  # and the refusal is still there
     button(page, "Go on, and list any damaged images").click()
     button(page, "Go on without fish-001.jpg").click()
     expect(page.get_by_text("2 images added to clash")).to_be_visible()
@@ -171,6 +177,12 @@ def test_a_suspect_label_opens_in_the_editor_and_training_can_be_cancelled(serve
     expect(page.locator(".point.doubtful")).to_have_count(0)
     expect_labels(page, "Saved")
     assert stored_points(server, "slips", "fish-003.jpg")[0, [5, 2]].tolist() == [points[2], points[5]]
+
+    page.go_back()
+    expect(page.get_by_role("listitem").filter(has_text="fish-003.jpg")).to_contain_text("changed since")
+    page.get_by_role("link", name="Open fish-003.jpg in the editor").click()
+    expect(page.locator(".point")).to_have_count(len(NAMES))
+    expect(page.locator(".point.doubtful").or_(button(page, "Exchange the two"))).to_have_count(0)
 
 
 def test_keys(start_server, fish_model_file, visit):

@@ -62,6 +62,16 @@ export const Notice = ({ kind = "info", onClose, children }) => html`
 
 export const Failure = ({ error }) => error && html`<${Notice} kind="error">${error.message}<//>`;
 
+/** A line that opens to show every name, or nothing if there are none. */
+export const NameList = ({ title, names, children }) =>
+  names.length > 0 &&
+  html`
+    <details class="names">
+      <summary>${title}</summary>
+      <ul tabindex="0">${names.map((name) => html`<li>${name}</li>`)}</ul>
+      ${children}
+    </details>`;
+
 export const Spinner = () => html`<div class="spinner" role="status" aria-label="Loading"></div>`;
 
 /** What stands in for a loaded value until it is there. */

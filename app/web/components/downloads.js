@@ -3,15 +3,20 @@ import { html, useRef } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { Button, Failure } from "./controls.js";
 
+// The format, its name, the file's extension, what it is for, and whether labels cannot be written in it.
 const FORMATS = [
   ["csv", "CSV", "csv", "for spreadsheets"],
   ["tps", "TPS", "tps", "for geomorph and MorphoJ"],
   ["coco", "COCO", "json", "keypoints JSON"],
+  ["coco-results", "COCO results", "json", "for loadRes", "results only"],
   ["dlib", "dlib", "xml", "imglab XML"],
+  ["yolo", "YOLO", "zip", "pose labels"],
+  ["deeplabcut", "DeepLabCut", "csv", "for its tools"],
+  ["measurements", "Measurements", "csv", "lengths and angles"],
 ];
 
 /** A menu that saves `route` in each annotation format. `children` are its options. */
-export function Downloads({ label, route, query, stem, children }) {
+export function Downloads({ label, route, query, stem, ofResults, children }) {
   const { api, saver } = useWorkspace();
   const menu = useRef(null);
   const download = useAction(async (format, extension) => {
@@ -22,7 +27,7 @@ export function Downloads({ label, route, query, stem, children }) {
   return html`
     <${Button} icon="download" popovertarget="downloads">${label}<//>
     <div id="downloads" class="menu" popover="auto" ref=${menu}>
-      ${FORMATS.map(
+      ${FORMATS.filter(([, , , , resultsOnly]) => ofResults || !resultsOnly).map(
         ([format, name, extension, use]) => html`
           <button type="button" disabled=${download.busy} onClick=${() => download.run(format, extension)}>
             <b>${name}</b> <span class="muted">${use}</span>

@@ -1,6 +1,7 @@
 import { isVisible } from "../lib/doubt.js";
 import { grade } from "../lib/format.js";
 import { html } from "../lib/preact.js";
+import { MeasuredList } from "../measure/list.js";
 import { Confidence } from "./controls.js";
 
 /** A line of a list of landmarks. `point` is [x, y] or null. */
@@ -32,7 +33,7 @@ export function Findings({ objects, milliseconds, selected, onSelect }) {
   if (!objects.length)
     return html`<h2 role="status">Not found</h2><p class="muted">Nothing in this image looks enough like what the model learned.</p>`;
   return objects.map(
-    ({ confidence, mirrored, box, landmarks }, index) => html`
+    ({ confidence, mirrored, box, landmarks, measurements }, index) => html`
       <div class="finding">
         <div class="row">
           <h2 class="grow">${headingOf(confidence, index, objects)}</h2>
@@ -48,6 +49,7 @@ export function Findings({ objects, milliseconds, selected, onSelect }) {
             .filter(Boolean)
             .join(" · ")}
         </p>
+        <${MeasuredList} measurements=${measurements} />
         <ul class="landmarks" aria-label="Landmarks found">
           ${landmarks.map(
             (landmark) =>

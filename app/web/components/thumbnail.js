@@ -50,9 +50,11 @@ export const Tick = () =>
 
 /** A link, or with `onClick` a button, with a thumbnail over its name. */
 export function Card({ set, image, points, boxes, current, children, ...rest }) {
+  const cut = image.name.lastIndexOf("/") + 1;
   return html`
     <${rest.href ? "a" : "button"} class="card" title=${image.name} aria-current=${current || null} ...${rest}>
       <${Thumbnail} set=${set} image=${image} points=${points} boxes=${boxes} />
-      <span class="caption"><span class="name">${image.name.split("/").at(-1)}</span>${children}</span>
+      ${cut > 0 && html`<span class="folder name"><bdi>${image.name.slice(0, cut)}</bdi></span>`}
+      <span class="caption"><span class="name">${image.name.slice(cut)}</span>${children}</span>
     <//>`;
 }

@@ -1,18 +1,21 @@
 // The landmark editor, for marking and for correcting.
 import { Button, Failure, Notice } from "../components/controls.js";
+import { History } from "../components/history.js";
 import { Icon } from "../components/icon.js";
-import { CROWD, Marks } from "../components/overlays.js";
+import { CROWD, linksOf, Marks, Skeleton } from "../components/overlays.js";
 import { usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { useKeys } from "../lib/browser.js";
-import { grade } from "../lib/format.js";
+import { grade, percent } from "../lib/format.js";
 import { useAction, useLoaded } from "../lib/loading.js";
-import { html, useState } from "../lib/preact.js";
+import { html, useRef, useState } from "../lib/preact.js";
 import { isChecked, useWorkspace } from "../lib/workspace.js";
 import { useLabels, useStoredLabels } from "./labels.js";
 import { LandmarkList } from "./list.js";
 import { useMarking } from "./marking.js";
 import { markingKeys, Shortcuts } from "./shortcuts.js";
+import { withFound } from "./suggestions.js";
+import { doubtedIn, isStanding, Suspicion } from "./suspicion.js";
 import { Stage } from "./workbench.js";
 
 function SaveState({ image, labels }) {
@@ -29,20 +32,28 @@ function SaveState({ image, labels }) {
   return html`<span class="badge ${kind}" role="status" aria-label="Labels">${text}</span>`;
 }
 
-/**
- * `suggest(picture, signal)` may give points for the image (see asSuggestion); it is asked again when `suggester`
- * changes. `suspect` is { object, landmarks, why }, to draw attention to. `children` head the panel.
- */
-export function Editor({ place, image, names, suggest, suggester, suspect, judging, footer, children }) {
-  const { set, images } = useWorkspace();
+function OpenEditor({
+  place,
+  image,
+  names,
+  suggest,
+  suggester,
+  suspect,
+  judging,
+  footer,
+  onHistory,
+  children,
+}) {
+  const { dataset, set, images } = useWorkspace();
   const picture = usePicture(set, image);
   const upcoming =
     picture.value && images.value.items.find(({ name, width }) => name === place.upcoming && width);
   usePicture(set, upcoming); // into the browser's cache
-  const stored = useStoredLabels(image.name);
+  const stored = useStoredLabels(image.name, names);
   const ready = stored.value && picture.value;
+  const broken = picture.error || stored.error;
   const wanted = Boolean(suggest && ready && !isChecked(stored.value));
-  const suggestion = useLoaded(wanted && (async (signal) => suggest(picture.value, signal)), [
+  const suggestion = useLoaded(wanted && (async (signal) => suggest(picture.value, { signal })), [
     wanted,
     suggester,
   ]);
@@ -53,30 +64,38 @@ export function Editor({ place, image, names, suggest, suggester, suspect, judgi
     suggestion: suggestion.value,
     judging,
   });
-  const flagged = suspect?.landmarks.map((name) => names.indexOf(name)).filter((index) => index >= 0) ?? [];
-  const marking = useMarking(labels, names, image, { object: suspect?.object ?? 0, landmark: flagged[0] });
+  const latest = useRef(labels); // for edits that are made while the model answers
+  latest.current = labels;
+  const marking = useMarking(labels, names, image, {
+    object: suspect?.object ?? 0,
+    landmark: suspect?.landmarks.length ? names.indexOf(suspect.landmarks[0]) : null,
+  });
   const [named, setNamed] = useState(names.length <= CROWD);
   const { objects, landmark, placing } = marking;
 
   const replacement = useAction(async () => {
-    const found = await suggest(picture.value);
-    if (!found) throw new Error("The model found nothing here.");
-    labels.change(found.objects);
+    const found = await suggest(picture.value, { marked: objects.flat().some(Boolean) ? objects.length : 0 });
+    const replaced = found && withFound(latest.current.objects, marking.object, found.objects);
+    if (!replaced) throw new Error("The model found nothing for this object.");
+    latest.current.change(replaced);
   });
-  function finish() {
-    if (labels.suggested) labels.change(objects);
+  // The second half of a double click, or a held key, would accept an image that nobody has seen.
+  function finish({ detail, repeat }) {
+    if (detail > 1 || repeat) return;
+    if (ready && labels.suggested) labels.change(labels.objects);
     place.next?.();
   }
   const toggleNames = () => setNamed(!named);
-  useKeys(ready ? { ...markingKeys(marking), n: toggleNames, enter: finish } : {});
+  useKeys(ready ? { ...markingKeys(marking), n: toggleNames, enter: finish } : { enter: broken && finish });
 
   // A point keeps the model's confidence, or the report's doubt, only until it is moved.
-  const isFrom = (source, object, index) =>
-    Boolean(objects[object][index]) && objects[object][index] === source?.objects[object]?.[index];
+  const isSuggested = (object, index) =>
+    Boolean(objects[object][index]) && objects[object][index] === suggestion.value?.objects[object]?.[index];
   const confidenceOf = (object, index) =>
-    isFrom(suggestion.value, object, index) ? suggestion.value.confidences[object][index] : null;
-  const isDoubted = (object, index) =>
-    object === suspect?.object && flagged.includes(index) && isFrom(stored.value, object, index);
+    isSuggested(object, index) ? suggestion.value.confidences[object][index] : null;
+  const isHidden = (object, index) => labels.fromModel(object) && suggestion.value.hidden[object][index];
+  const doubted = suspect ? doubtedIn(suspect, objects, names) : [];
+  const isDoubted = (object, index) => object === suspect?.object && doubted.includes(index);
   function kindOf(object, index) {
     if (!objects[object][index]) return "absent";
     if (isDoubted(object, index)) return "doubtful";
@@ -86,7 +105,7 @@ export function Editor({ place, image, names, suggest, suggester, suspect, judgi
   function markOf(point, object, index) {
     const current = object === marking.object;
     const selected = current && index === landmark;
-    const labelled = selected || (current && named) || (isDoubted(object, index) && flagged.length <= CROWD);
+    const labelled = selected || (current && named) || (isDoubted(object, index) && doubted.length <= CROWD);
     const kind = current ? kindOf(object, index) : "other";
     return { point, selected, kind, label: labelled ? names[index] : null, small: names.length > CROWD };
   }
@@ -94,10 +113,16 @@ export function Editor({ place, image, names, suggest, suggester, suspect, judgi
     points.flatMap((point, index) => (point ? markOf(point, object, index) : [])),
   );
 
+  const links = linksOf(dataset.skeleton, names);
+  const draw = (toScreen, frame) => html`
+    ${objects.map((points) => html`<${Skeleton} toScreen=${toScreen} points=${points} links=${links} />`)}
+    <${Marks} toScreen=${toScreen} frame=${frame} marks=${marks} />`;
+
   const tools = html`
     ${stored.value && html`<${SaveState} image=${image.name} labels=${labels} />`}
     <${Button} kind="quiet" icon="undo" label="Undo" disabled=${!marking.undo} onClick=${marking.undo} />
     <${Button} kind="quiet" icon="redo" label="Redo" disabled=${!marking.redo} onClick=${marking.redo} />
+    <${Button} kind="quiet roomy-only" icon="history" label="History of this image" onClick=${onHistory} />
     <${Button} kind="quiet" icon="tag" label="Show names" aria-pressed=${named} onClick=${toggleNames} />
     <${Shortcuts} />`;
   const hint =
@@ -106,13 +131,14 @@ export function Editor({ place, image, names, suggest, suggester, suspect, judgi
       : placing
         ? html`Click <b class="name">${names[landmark]}</b>`
         : labels.suggested && "Drag any point that is off, or accept";
-  const doubts = flagged.filter((index) => isDoubted(marking.object, index));
+  const suspected =
+    ready && suspect?.why && marking.object === suspect.object && isStanding(suspect, objects, names);
+  const guessed = labels.suggested && grade(suggestion.value.confidence) === "doubtful";
 
   return html`
     <${Stage} place=${place} name=${image.name} tools=${tools} needs=${[picture, stored]}>
       <${Viewer} picture=${picture.value} width=${image.width} height=${image.height} label=${image.name}
-        draw=${(toScreen, frame) => html`<${Marks} toScreen=${toScreen} frame=${frame} marks=${marks} />`}
-        cursor=${placing && "crosshair"} centre=${marking.centre} reveal=${marking.reveal}
+        draw=${draw} cursor=${placing && "crosshair"} centre=${marking.centre} reveal=${marking.reveal}
         onTap=${marking.onTap} onGrab=${marking.onGrab}>
         ${hint && html`<div class="banner" role="status">${hint}</div>`}
       <//>
@@ -120,19 +146,10 @@ export function Editor({ place, image, names, suggest, suggester, suspect, judgi
     <aside class="panel">
       ${children}
       <section class="fill stack tight" inert=${!ready}>
-        ${
-          doubts.length > 0 &&
-          html`
-          <${Notice} kind="warning">
-            <p>${suspect.why}</p>
-            ${
-              doubts.length === 2 &&
-              html`<div><${Button} kind="small" icon="swap" onClick=${() => marking.exchange(...doubts)}>Exchange the two<//></div>`
-            }
-          <//>`
-        }
+        ${suspected && html`<${Suspicion} suspect=${suspect} doubted=${doubted} onExchange=${marking.exchange} />`}
+        ${guessed && html`<${Notice} kind="warning">Only a guess: the model gives it ${percent(suggestion.value.confidence)}.<//>`}
         <${Failure} error=${suggestion.error ?? replacement.error} />
-        <${LandmarkList} image=${image} names=${names} marking=${marking} kindOf=${kindOf} confidenceOf=${confidenceOf}>
+        <${LandmarkList} image=${image} names=${names} marking=${marking} kindOf=${kindOf} confidenceOf=${confidenceOf} isHidden=${isHidden}>
           ${
             suggest &&
             html`<${Button} kind="quiet small" icon="train" label="Replace with the model's points"
@@ -140,12 +157,26 @@ export function Editor({ place, image, names, suggest, suggester, suspect, judgi
           }
         <//>
       </section>
-      <section class="actions pair" inert=${!ready}>
-        <${Button} disabled=${landmark < 0} title="This landmark cannot be seen (S)" onClick=${marking.skip}>Skip as hidden<//>
+      <section class="actions pair" inert=${!ready && !broken}>
+        <${Button} disabled=${!ready || landmark < 0} title="This landmark cannot be seen (S)" onClick=${marking.skip}>Skip as hidden<//>
         <${Button} kind="primary" disabled=${!labels.suggested && !place.next} title="Enter" onClick=${finish}>
           ${labels.suggested ? "Accept" : "Next"}<${Icon} name=${labels.suggested ? "check" : "next"} />
         <//>
       </section>
       ${footer}
     </aside>`;
+}
+
+/**
+ * `suggest(picture, { marked, signal })` may give points for the image (see asSuggestion), in which `marked` objects
+ * have points already; it is asked again when `suggester` changes. `suspect` is a doubt to draw attention to (see
+ * suspicion.js). `children` head the panel.
+ */
+export function Editor(props) {
+  const { saver } = useWorkspace();
+  const [recalling, setRecalling] = useState(false);
+  const { image, names } = props;
+  return html`
+    <${OpenEditor} key=${JSON.stringify([image.name, image.digest, names, saver.revision()])} ...${props} onHistory=${() => setRecalling(true)} />
+    ${recalling && html`<${History} image=${image.name} onClose=${() => setRecalling(false)} />`}`;
 }

@@ -1,5 +1,4 @@
 // One image's labels while they are edited. `objects` is a list of lists of points, each [x, y] or null.
-import { path } from "../lib/api.js";
 import { useLoaded } from "../lib/loading.js";
 import { useState } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
@@ -12,23 +11,17 @@ export const withPoint = (objects, object, landmark, point) =>
     objects[object].with(landmark, point && point.map((value) => Math.round(value * 100) / 100)),
   );
 
-/** Detected objects in the order of `names`, as points and their confidences. */
-export function asSuggestion(detected, names, [xScale, yScale] = [1, 1]) {
-  if (!detected.length) return null;
-  const byName = detected.map(({ landmarks }) => new Map(landmarks.map((each) => [each.name, each])));
-  const table = (cell) =>
-    byName.map((found) => names.map((name) => (found.has(name) ? cell(found.get(name)) : null)));
-  return {
-    objects: table(({ x, y }) => [(x + 0.5) * xScale - 0.5, (y + 0.5) * yScale - 0.5]),
-    confidences: table(({ confidence }) => confidence),
-  };
-}
-
-/** { objects, cleared } as they stand: an edit that is still on its way, else the service's. */
-export function useStoredLabels(image) {
-  const { api, set, saver } = useWorkspace();
-  const load = async (signal) =>
-    saver.unsaved(set, image) ?? api.json(path`datasets/${set}/labels`, { query: { image }, signal });
+/**
+ * { objects, cleared } as they stand. Points that follow other landmarks than `names` are never given: the set
+ * was changed elsewhere, and is loaded again.
+ */
+export function useStoredLabels(image, names) {
+  const { set, saver, reloadData } = useWorkspace();
+  async function load(signal) {
+    const stored = await saver.open(set, image, signal);
+    if (!stored.landmarks.length || stored.landmarks.join("\n") === names.join("\n")) return stored;
+    reloadData();
+  }
   return useLoaded(load, [set, image]);
 }
 
@@ -48,12 +41,16 @@ export function useLabels({ image, names, stored, suggestion, judging }) {
   }
   function move(history) {
     setHistory(history);
-    saver.save({ set, image, landmarks: names, ...labelsOf(history.present) });
+    const untouched = history.present ? history.present === suggestion?.objects : stored.origin === "model";
+    const origin = untouched ? "model" : undefined;
+    saver.save({ set, image, landmarks: names, origin, ...labelsOf(history.present) });
     return history.present ?? opened;
   }
   return {
     objects: present ?? opened,
     suggested: !present && opened === suggestion?.objects,
+    fromModel: (object) =>
+      suggestion?.objects[object]?.some((point) => point && (present ?? opened)[object].includes(point)),
     cleared: stored && labelsOf(present).cleared,
     change: (objects) => move({ past: [...past, present], present: objects, future: [] }),
     undo: past.length

@@ -4,7 +4,7 @@ import { html, useEffect, useRef } from "../lib/preact.js";
 import { Guide } from "./guide.js";
 
 /** The landmarks of the object that is being edited. `children` are further buttons for its heading. */
-export function LandmarkList({ image, names, marking, kindOf, confidenceOf, children }) {
+export function LandmarkList({ image, names, marking, kindOf, confidenceOf, isHidden, children }) {
   const { objects, object, landmark } = marking;
   const list = useRef(null);
   useEffect(() => {
@@ -19,7 +19,7 @@ export function LandmarkList({ image, names, marking, kindOf, confidenceOf, chil
     const confidence = confidenceOf(object, index);
     return html`
       <${LandmarkRow} name=${name} point=${objects[object][index]} kind=${kindOf(object, index)}
-        absent=${index === landmark ? "click to place" : "–"} selected=${index === landmark} onSelect=${() => marking.select(index)}>
+        absent=${index === landmark ? "click to place" : isHidden(object, index) ? "hidden" : "–"} selected=${index === landmark} onSelect=${() => marking.select(index)}>
         ${confidence !== null && html`<${Confidence} value=${confidence} />`}
       <//>`;
   };

@@ -16,6 +16,12 @@ function nearest(objects, [x, y], reach) {
   return best;
 }
 
+/** Where marking goes on: after the last point. A gap before that was left on purpose. -1 if the end is reached. */
+function firstToPlace(points) {
+  const next = points.findLastIndex(Boolean) + 1;
+  return next < points.length ? next : -1;
+}
+
 export function useMarking(labels, names, image, opening) {
   const [choice, choose] = useState(opening);
   const [dragged, setDragged] = useState(null);
@@ -24,8 +30,8 @@ export function useMarking(labels, names, image, opening) {
   const objects = dragged ?? labels.objects;
   const object = Math.min(choice.object, objects.length - 1);
   const points = objects[object];
-  // An image without points starts at the first landmark. In a marked one, a gap was left on purpose.
-  const landmark = choice.landmark ?? (points.some(Boolean) ? -1 : 0);
+  const resumed = labels.fromModel(object) ? -1 : firstToPlace(points); // a model's gaps are hidden points
+  const landmark = choice.landmark ?? resumed;
   const placing = points[landmark] === null;
 
   const select = (landmark) => choose({ object, landmark });
@@ -56,7 +62,7 @@ export function useMarking(labels, names, image, opening) {
     step: (by) => select((Math.max(landmark, by < 0 ? 0 : -1) + by + names.length) % names.length),
 
     onTap(point) {
-      if (!placing) return select(-1);
+      if (!placing) return select(resumed);
       if (!inside(point)) return;
       put(landmark, point);
       choose({ object, landmark: nextGap(), placed: landmark });
@@ -77,10 +83,8 @@ export function useMarking(labels, names, image, opening) {
           labels.change(moved);
           setDragged(null);
         },
-        cancel() {
-          choose(hit);
-          setDragged(null);
-        },
+        cancel: () => setDragged(null),
+        tap: placing ? null : () => choose(hit), // while placing, a click beside a point places the next
       };
     },
 

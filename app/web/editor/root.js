@@ -1,10 +1,13 @@
 // Drawing the box round a part, from which a context model is learned.
 import { Button, Failure, Field, Form, NameInput } from "../components/controls.js";
+import { useModelName } from "../components/naming.js";
 import { boxOutline, Outline } from "../components/overlays.js";
 import { usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { useStored } from "../lib/browser.js";
+import { isActive } from "../lib/jobs.js";
 import { useAction } from "../lib/loading.js";
+import { freshName, isTrainedOn } from "../lib/models.js";
 import { html, useState } from "../lib/preact.js";
 import { amendRoute, goTo } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
@@ -29,8 +32,30 @@ export const asRoot = (image, { cx, cy, width, height }) => ({
   height,
 });
 
-/** The drawn boxes of a set, each with its image. They are kept in the browser until a job takes them. */
-export const useRoots = (set) => useStored(localStorage, `roots.${set}`, []);
+/**
+ * The open set's drawn boxes, each with its image, kept in the browser. `handOver(job)` puts them aside, as the next
+ * box may be of another part; they come back, with the `model`'s name, if the job comes to nothing.
+ */
+export function useRoots(dataset) {
+  const { jobs } = useWorkspace();
+  const [{ drawn = [], sent, model }, store] = useStored(
+    localStorage,
+    `boxes.${dataset.name}.${dataset.id}`,
+    {},
+  );
+  const job = jobs.value?.find(({ id }) => id === sent?.job);
+  const returned = !drawn.length && ["failed", "cancelled"].includes(job?.status);
+  const roots = returned ? sent.roots : drawn;
+  return {
+    roots,
+    model: returned ? job.model : drawn.length ? model : undefined,
+    setRoots: (drawn) =>
+      store(
+        returned ? { drawn, model: job.model } : { drawn, sent, model: drawn.length ? model : undefined },
+      ),
+    handOver: (job) => store({ sent: { job: job.id, roots } }),
+  };
+}
 
 function spanning(corners, image) {
   const range = (axis, size) =>
@@ -55,8 +80,10 @@ function dragOf(box, start, reach, image) {
   return (to) => spanning([shifted(corners[0], to), shifted(corners[2], to)], image);
 }
 
-export function RootEditor({ place, image, roots, setRoots, children }) {
-  const { set, jobs, route } = useWorkspace();
+export function RootEditor({ place, image, boxes, children }) {
+  const { dataset, set, jobs, models, route } = useWorkspace();
+  const { roots, setRoots } = boxes;
+  const naming = useModelName();
   const picture = usePicture(set, image);
   const [dragged, setDragged] = useState(null);
   const others = (name) => roots.filter((root) => root.image !== name);
@@ -88,12 +115,18 @@ export function RootEditor({ place, image, roots, setRoots, children }) {
         .map(toScreen)
         .map(([x, y]) => html`<rect class="handle" x=${x - 4} y=${y - 4} width="8" height="8" />`)}`;
 
-  const train = useAction(async ({ model }) => {
+  const train = useAction(async (fields) => {
+    // A report's "Draw the box here" names the model that is to be improved.
+    const model = await naming.settle(
+      fields.model,
+      (taken) => taken.name === route.model && isTrainedOn(taken, dataset),
+    );
+    if (!model) return;
     const [root, ...further] = roots;
-    await jobs.submit({ kind: "context", model, root, roots: further });
-    setRoots([]); // the next box may be of another part
+    boxes.handOver(await jobs.submit({ kind: "context", model, root, roots: further }));
     goTo({ view: "train", set, model });
   });
+  const training = jobs.value?.filter(isActive).map(({ model }) => ({ name: model })) ?? [];
   const typed = (side) => (event) =>
     keep({ x: 0, y: 0, width: 50, height: 50, ...kept, [side]: Number(event.target.value) });
 
@@ -130,10 +163,11 @@ export function RootEditor({ place, image, roots, setRoots, children }) {
       </section>
       <section>
         <${Form} onSubmit=${train.run}>
-          <${Field} label="Model name"><${NameInput} name="model" defaultValue=${route.model ?? `${set.slice(0, 58)}-part`} /><//>
+          <${Field} label="Model name"><${NameInput} name="model" defaultValue=${route.model ?? boxes.model ?? freshName(set, [...models.value, ...training], "-part")} /><//>
           <${Failure} error=${train.error} />
           <${Button} kind="primary" type="submit" icon="train" disabled=${!roots.length || train.busy}>Train a context<//>
         <//>
+        ${naming.dialog}
       </section>
     </aside>`;
 }

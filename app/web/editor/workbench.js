@@ -2,7 +2,7 @@
 import { Button, Pending } from "../components/controls.js";
 import { Grid } from "../components/grid.js";
 import { useKeys } from "../lib/browser.js";
-import { html } from "../lib/preact.js";
+import { html, useLayoutEffect, useRef } from "../lib/preact.js";
 import { amendRoute } from "../lib/route.js";
 
 /** Where the image `name` stands among `items`, and the ways to its neighbours. */
@@ -13,7 +13,7 @@ export function placeAmong(items, name) {
     items.findIndex((item) => nameOf(item) === name),
   );
   const opener = (item) =>
-    item && (() => amendRoute({ image: nameOf(item), object: null, flag: null, why: null }));
+    item && (() => amendRoute({ image: nameOf(item), object: null, suspect: null, why: null }));
   const upcoming = items[index + 1] && nameOf(items[index + 1]);
   return {
     items,
@@ -26,13 +26,16 @@ export function placeAmong(items, name) {
 }
 
 /** A button that the mouse has pressed must not keep Enter for itself. */
-const freeKeys = ({ target, detail }) => detail && target.closest("button")?.blur();
+export const freeKeys = ({ target, detail }) => detail && target.closest("button, a")?.blur();
 
 export function Workbench({ place, label, card, children }) {
   useKeys({ a: place.previous, pageup: place.previous, d: place.next, pagedown: place.next });
   const current = place.items[place.index];
+  // Nor must the link that led here.
+  const bench = useRef(null);
+  useLayoutEffect(() => bench.current.focus({ preventScroll: true }), []);
   return html`
-    <div class="bench" onClick=${freeKeys}>
+    <div class="bench" tabindex="-1" ref=${bench} onClick=${freeKeys}>
       <div class="strip">
         <${Grid} label=${label} items=${place.items} cardWidth=${140} reveal=${place.index}
           card=${(item) => card(item, { current: item === current, onClick: place.opener(item), tabindex: -1 })} />

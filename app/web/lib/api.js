@@ -21,19 +21,50 @@ export function queryString(values = {}) {
 
 export const address = (route, query) => new URL(`v1/${route}${queryString(query)}`, document.baseURI).href;
 
-export function createApi(key) {
-  const authorization = key ? { Authorization: `Bearer ${key}` } : {};
+/** Reports the share sent, which fetch cannot. */
+const postForm = (url, headers, form, onProgress) =>
+  new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", url);
+    for (const header of Object.entries(headers)) call.setRequestHeader(...header);
+    call.responseType = "json";
+    call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    call.onerror = () => reject(unreachable());
+    call.onload = () =>
+      call.status < 400 ? resolve(call.response) : reject(new ApiError(call.status, call.response));
+    call.send(form);
+  });
 
-  async function request(route, { method = "GET", query, json, body, signal } = {}) {
-    const response = await fetch(address(route, query), {
-      method,
-      signal,
-      body: json ? JSON.stringify(json) : body,
-      headers: json ? { ...authorization, "Content-Type": "application/json" } : authorization,
-    }).catch(() => Promise.reject(unreachable()));
-    if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => null));
-    return response;
+/**
+ * `currentKey()` gives the key, if there is one. When the service refuses it, requests wait for `askForKey()`, and are
+ * sent again if that gives true.
+ */
+export function createApi(currentKey, askForKey) {
+  async function authorized(send) {
+    const key = currentKey();
+    try {
+      return await send(key ? { Authorization: `Bearer ${key}` } : {});
+    } catch (error) {
+      const refused = error.code === "unauthorized" || error.code === "forbidden";
+      if (refused && (currentKey() !== key || (await askForKey?.()))) return authorized(send);
+      throw error;
+    }
   }
+
+  /** With an `etag`, a write is refused if what it replaces has changed. */
+  const request = (route, { method = "GET", query, json, body, etag, signal } = {}) =>
+    authorized(async (headers) => {
+      if (json) headers["Content-Type"] = "application/json";
+      if (etag) headers["If-Match"] = etag;
+      const response = await fetch(address(route, query), {
+        method,
+        signal,
+        headers,
+        body: json ? JSON.stringify(json) : body,
+      }).catch(() => Promise.reject(unreachable()));
+      if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => null));
+      return response;
+    });
 
   const blob = async (route, options) => (await request(route, options)).blob();
 
@@ -49,18 +80,7 @@ export function createApi(key) {
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     },
 
-    /** Posts a form and reports the share sent, which fetch cannot. */
     upload: (route, query, form, onProgress) =>
-      new Promise((resolve, reject) => {
-        const call = new XMLHttpRequest();
-        call.open("POST", address(route, query));
-        if (key) call.setRequestHeader("Authorization", authorization.Authorization);
-        call.responseType = "json";
-        call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-        call.onerror = () => reject(unreachable());
-        call.onload = () =>
-          call.status < 400 ? resolve(call.response) : reject(new ApiError(call.status, call.response));
-        call.send(form);
-      }),
+      authorized((headers) => postForm(address(route, query), headers, form, onProgress)),
   };
 }

@@ -13,6 +13,11 @@ export const moment = (time) =>
 /** The class that colours a confidence. */
 export const grade = (confidence) => (confidence >= 0.8 ? "sure" : confidence >= 0.5 ? "unsure" : "doubtful");
 
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** wing2 comes before wing10. */
+export const sortedByName = (items) => items.toSorted((a, b) => collator.compare(a.name, b.name));
+
 export const classes = (...names) => names.filter(Boolean).join(" ");
 
 export const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;

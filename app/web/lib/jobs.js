@@ -6,10 +6,11 @@ const POLL_MS = 600;
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 
 /** A set's jobs, newest first, kept fresh while any is active. One request follows them all. */
-export function useJobs(api, set) {
+export function useJobs(api, set, identity) {
   const jobs = useLoaded(set && ((signal) => api.json("jobs", { query: { dataset: set }, signal })), [
     api,
     set,
+    identity,
   ]);
   useEffect(() => {
     if (!jobs.value?.some(isActive)) return;

@@ -1,5 +1,5 @@
 // Hooks that turn requests into state.
-import { useEffect, useMemo, useState } from "./preact.js";
+import { useEffect, useMemo, useRef, useState } from "./preact.js";
 
 const PAGE = 1000;
 
@@ -35,17 +35,17 @@ export function useLoaded(load, inputs) {
   };
 }
 
-/** Every item of a paged route. What has arrived is shown while the rest loads. */
-export function usePaged(api, route, query) {
+/** Every item of a paged route, as `arrange` orders them. They show as they arrive. A new `identity` starts afresh. */
+export function usePaged(api, route, query, { identity, arrange = (items) => items } = {}) {
   async function load(signal, publish) {
     for (let items = []; ;) {
       const page = await api.json(route, { query: { ...query, offset: items.length, limit: PAGE }, signal });
-      items = items.concat(page.items);
+      items = arrange(items.concat(page.items));
       if (items.length >= page.total || !page.items.length) return { ...page, items, complete: true };
       publish({ ...page, items });
     }
   }
-  return useLoaded(route && load, [api, route]);
+  return useLoaded(route && load, [api, route, identity]);
 }
 
 /** What a button does: `run` never throws, and `busy` and `error` say how it went. */
@@ -61,6 +61,23 @@ export function useAction(action) {
     }
   }
   return { ...state, run };
+}
+
+/** `ask(subject)` sets `open` to the subject, and gives what `answer` is then called with. Askers share one answer. */
+export function useQuestion() {
+  const [open, setOpen] = useState(null);
+  const askers = useRef([]);
+  return {
+    open,
+    ask(subject = {}) {
+      setOpen(subject);
+      return new Promise((resolve) => askers.current.push(resolve));
+    },
+    answer(value) {
+      setOpen(null);
+      for (const resolve of askers.current.splice(0)) resolve(value);
+    },
+  };
 }
 
 export function useObjectUrl(blob) {

@@ -1,33 +1,85 @@
 // Saves edited labels in order, and holds on to what could not be saved, whichever view is open.
-import { path } from "./api.js";
+import { ApiError, path } from "./api.js";
 import { useWindowEvent } from "./browser.js";
-import { useMemo, useRef, useState } from "./preact.js";
+import { rebased } from "./merge.js";
+import { useEffect, useMemo, useRef, useState } from "./preact.js";
 
 const QUIET_MS = 250; // a burst of key presses is one save
 const RETRY_MS = 4000;
+const STORAGE_KEY = "landmarkd.unsaved";
+const STALE = 412;
 
-function createSaver(api, onChange, onSaved) {
-  const unsaved = new Map();
-  const keyOf = (set, image) => `${set}/${image}`;
+const keyOf = ({ set, image }) => `${set}/${image}`;
+
+function requestFor({ objects, cleared, landmarks, origin, base: { etag, landmark_ids } }) {
+  // No objects would tell the service that the image is empty, not that it is unmarked.
+  if (!objects.length && !cleared) return { method: "DELETE", etag };
+  return {
+    method: "PUT",
+    etag,
+    json: { objects, origin, ...(landmark_ids.length ? { landmark_ids } : { landmarks }) },
+  };
+}
+
+/** An edit is { set, image, objects, cleared, landmarks, origin }. `events` are onChange, onSaved and onStale. */
+function createSaver(api, events) {
+  const unsaved = new Map(
+    JSON.parse(sessionStorage.getItem(STORAGE_KEY))?.map((edit) => [keyOf(edit), edit]),
+  );
+  const opened = new Map(); // the stored labels that the editor's next edit starts from
   const failures = () => [...unsaved.values()].filter((edit) => edit.error);
-  let discards = 0;
+  const call = ({ set, image }, request) =>
+    api.json(path`datasets/${set}/labels`, { ...request, query: { image } });
+  let revision = 0;
   let timer;
   let queue = Promise.resolve();
 
+  function changed() {
+    events.onChange();
+    sessionStorage.setItem(
+      STORAGE_KEY,
+      JSON.stringify([...unsaved.values()].map(({ error, ...edit }) => edit)),
+    );
+  }
+
+  function reopen() {
+    revision++;
+    events.onStale();
+    changed();
+  }
+
+  async function write(key) {
+    const edit = unsaved.get(key);
+    if (!edit) return;
+    const stored = await call(edit, requestFor(edit));
+    opened.set(key, stored);
+    if (unsaved.get(key) === edit) unsaved.delete(key);
+    else if (unsaved.has(key)) Object.assign(unsaved.get(key), { base: stored, error: null });
+    events.onSaved(edit.set, stored);
+  }
+
+  /** A rename or a reorder needs no question. Another person's points do. */
+  async function recover(key, refused) {
+    const current = await call(refused);
+    if (!unsaved.has(key)) return;
+    const { edit, clashes } = rebased(unsaved.get(key), current);
+    if (clashes && !edit.insisted)
+      throw new ApiError(STALE, { detail: "The image was changed elsewhere after you opened it." });
+    unsaved.set(key, { ...edit, insisted: false, error: null });
+    reopen();
+    await write(key);
+  }
+
   async function sendAll() {
     for (const [key, edit] of [...unsaved]) {
-      const { set, image, objects, landmarks, cleared } = edit;
       try {
-        // No objects would tell the service that the image is empty, not that it is unmarked.
-        const request =
-          objects.length || cleared ? { method: "PUT", json: { objects, landmarks } } : { method: "DELETE" };
-        const item = await api.json(path`datasets/${set}/labels`, { ...request, query: { image } });
-        if (unsaved.get(key) === edit) unsaved.delete(key);
-        onSaved(set, item);
+        await write(key).catch((error) =>
+          error.status === STALE ? recover(key, edit) : Promise.reject(error),
+        );
       } catch (error) {
-        edit.error = error;
+        if (unsaved.has(key)) unsaved.get(key).error = error;
       }
-      onChange();
+      changed();
     }
     if (failures().some(({ error }) => error.status === 0 || error.status >= 500)) sendIn(RETRY_MS);
   }
@@ -45,41 +97,52 @@ function createSaver(api, onChange, onSaved) {
   return {
     send,
     failures,
-    discards: () => discards,
     isIdle: () => unsaved.size === 0,
-    unsaved: (set, image) => unsaved.get(keyOf(set, image)),
+    unsaved: (set, image) => unsaved.get(keyOf({ set, image })),
+
+    /** The labels to edit: an edit that is still on its way, else the service's. */
+    async open(set, image, signal) {
+      const key = keyOf({ set, image });
+      if (unsaved.has(key)) return unsaved.get(key);
+      opened.set(key, await call({ set, image }, { signal }));
+      return opened.get(key);
+    },
+    /** Goes up when an open editor must read its labels again, which `reopen` asks for. */
+    revision: () => revision,
+    reopen,
+
     save(edit) {
-      const key = keyOf(edit.set, edit.image);
-      unsaved.set(key, { ...edit, error: unsaved.get(key)?.error });
+      const key = keyOf(edit);
+      const { base = opened.get(key), error } = unsaved.get(key) ?? {};
+      unsaved.set(key, { ...edit, base, error });
       sendIn(QUIET_MS);
-      onChange();
+      changed();
     },
     /** Whatever reads the labels on the service calls this first. */
     async finish() {
       await send();
       if (failures().length) throw new Error("Some edits are not saved yet. Save or discard them first.");
     },
-    discardFailures() {
-      for (const { set, image } of failures()) unsaved.delete(keyOf(set, image));
-      discards++;
-      onChange();
+    /** Saves the points that `edit` changed, over whatever was changed elsewhere. */
+    insist(edit) {
+      edit.insisted = true;
+      send();
+    },
+    discard(edit) {
+      unsaved.delete(keyOf(edit));
+      reopen();
     },
   };
 }
 
-export function useSaver(api, onSaved) {
+export const isClash = (edit) => edit.error?.status === STALE;
+
+/** `onSaved(set, item)` follows each save, and `onStale()` the news that the set was changed elsewhere. */
+export function useSaver(api, handlers) {
   const [, redraw] = useState(null);
-  const latest = useRef(onSaved);
-  latest.current = onSaved;
-  const saver = useMemo(
-    () =>
-      createSaver(
-        api,
-        () => redraw({}),
-        (set, item) => latest.current(set, item),
-      ),
-    [api],
-  );
+  const events = Object.assign(useRef({}).current, handlers, { onChange: () => redraw({}) });
+  const saver = useMemo(() => createSaver(api, events), [api]);
+  useEffect(() => void saver.send(), [saver]); // what a reload interrupted
   useWindowEvent("beforeunload", (event) => {
     if (saver.isIdle()) return;
     saver.send();

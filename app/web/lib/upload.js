@@ -6,21 +6,24 @@ import { useRef, useState } from "./preact.js";
 const BATCH_FILES = 200;
 const BATCH_BYTES = 32 * 2 ** 20;
 
-const isPicture = ({ name }) => /\.(jpe?g|png|tiff?|webp|bmp|p[gpnb]m)$/i.test(name);
+const MEDIA = /\.(jpe?g|png|tiff?|webp|bmp|p[gpnb]m|hei[cf]|dcm|dicom|mp4|m4v|mov|avi|mkv|webm)$/i;
+
+const isMedia = ({ name }) => MEDIA.test(name);
 const bytesOf = (uploads) => uploads.reduce((sum, { file }) => sum + file.size, 0);
 
-/** Pictures in requests of a modest size. All else joins the last, so that labels find their images. */
+/** Pictures and videos in requests of a modest size. All else joins the last, so that labels find their images. */
 function inBatches(uploads) {
   const batches = [[]];
-  for (const picture of uploads.filter(isPicture)) {
+  for (const picture of uploads.filter(isMedia)) {
     const last = batches.at(-1);
-    if (last.length < BATCH_FILES && bytesOf(last) < BATCH_BYTES) last.push(picture);
+    const fits = last.length < BATCH_FILES && bytesOf([...last, picture]) <= BATCH_BYTES;
+    if (fits || !last.length) last.push(picture);
     else batches.push([picture]);
   }
-  return batches.with(-1, [...batches.at(-1), ...uploads.filter((upload) => !isPicture(upload))]);
+  return batches.with(-1, [...batches.at(-1), ...uploads.filter((upload) => !isMedia(upload))]);
 }
 
-/** Sends the files in turn. On a refusal, `rest` holds those that were not stored. */
+/** Sends the files in turn. `rest` holds those to send again: on a refusal all that were not stored, else the labels' batch. */
 async function sendFiles(api, set, uploads, query, onProgress) {
   const batches = inBatches(uploads);
   const total = bytesOf(uploads) || 1;
@@ -37,30 +40,40 @@ async function sendFiles(api, set, uploads, query, onProgress) {
     }
     sent += bytesOf(batch);
   }
-  return { replies, rest: [] };
+  return { replies, rest: batches.at(-1) };
 }
 
-/** `onStored(summary)` is called once some files are in the set. */
+const needsAnswer = ({ error, replies }) => Boolean(error) || replies.at(-1).kept.length > 0;
+
+/**
+ * `onStored(summary)` is called once some files are in the set. `sending` is the upload under way. Each of the
+ * `outcomes` stays until it is dismissed or, if all went well, until the next upload.
+ */
 export function useUpload(api, saver, onStored) {
-  const [state, setState] = useState({});
+  const [sending, setSending] = useState(null);
+  const [outcomes, setOutcomes] = useState([]);
   const queue = useRef(Promise.resolve());
-  const busy = state.progress !== undefined;
-  useWindowEvent("beforeunload", (event) => busy && event.preventDefault());
+  useWindowEvent("beforeunload", (event) => sending && event.preventDefault());
 
   async function run(set, uploads, query = {}, earlier = []) {
-    const report = (progress) => setState({ set, files: uploads.length, progress });
+    const report = (progress) => setSending({ set, files: uploads.length, progress });
     report(0);
     await saver.send();
     const { replies, error, rest } = await sendFiles(api, set, uploads, query, report);
-    setState({ set, query, replies: [...earlier, ...replies], error, rest });
+    const outcome = { set, query, replies: [...earlier, ...replies], error, rest };
+    setOutcomes((known) => [...known.filter(needsAnswer), outcome]);
+    setSending(null);
     if (replies.length) onStored(replies.at(-1));
   }
 
   // Files dropped during an upload wait their turn.
   const start = (...values) => (queue.current = queue.current.then(() => run(...values)));
-  function resume(query, leftOut) {
-    const uploads = state.rest.filter((upload) => upload !== leftOut);
-    return start(state.set, uploads, { ...state.query, ...query }, state.replies);
+  const dismiss = (outcome) => setOutcomes((known) => known.filter((each) => each !== outcome));
+  function resume(outcome, query, leftOut) {
+    dismiss(outcome);
+    const uploads = outcome.rest.filter((upload) => upload !== leftOut);
+    return start(outcome.set, uploads, { ...outcome.query, ...query }, outcome.replies);
   }
-  return { ...state, busy, start, resume, dismiss: () => setState({}) };
+  const forget = (set) => setOutcomes((known) => known.filter((each) => each.set !== set));
+  return { sending, outcomes, busy: Boolean(sending), start, resume, dismiss, forget };
 }

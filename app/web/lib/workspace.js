@@ -1,5 +1,6 @@
 // What the views share: the client, the models, and the open data set with its images and jobs.
 import { path } from "./api.js";
+import { sortedByName } from "./format.js";
 import { useJobs } from "./jobs.js";
 import { useLoaded, usePaged } from "./loading.js";
 import { createContext, useContext, useEffect } from "./preact.js";
@@ -18,19 +19,27 @@ export const isChecked = (image) => isMarked(image) || image.cleared;
 
 export function useLoadedWorkspace(api, access, route) {
   const full = access.access === "full";
-  const datasets = useLoaded(full && ((signal) => api.json("datasets", { signal })), [api]);
-  const models = useLoaded((signal) => api.json("models", { signal }), [api]);
+  const datasets = useLoaded(full && ((signal) => api.json("datasets", { signal }).then(sortedByName)), [
+    api,
+  ]);
+  const models = useLoaded((signal) => api.json("models", { signal }).then(sortedByName), [api]);
   const dataset = datasets.value?.find(({ name }) => name === route.set) ?? datasets.value?.[0];
   const set = dataset?.name;
-  const images = usePaged(api, set && path`datasets/${set}/images`);
-  const jobs = useJobs(api, set);
+  const images = usePaged(
+    api,
+    set && path`datasets/${set}/images`,
+    {},
+    { identity: dataset?.id, arrange: sortedByName },
+  );
+  const jobs = useJobs(api, set, dataset?.id);
 
-  const saver = useSaver(api, (savedSet, saved) => {
+  const saver = useSaver(api, { onSaved, onStale: reloadData });
+  function onSaved(savedSet, saved) {
     if (savedSet !== set) return;
     const replace = (item) => (item.name === saved.name ? saved : item);
     images.update((list) => ({ ...list, items: list.items.map(replace) }));
     if (!dataset.landmarks.length) datasets.reload(); // the set has adopted a model's names
-  });
+  }
 
   function reloadData() {
     datasets.reload();
@@ -51,6 +60,7 @@ export function useLoadedWorkspace(api, access, route) {
     if (!datasets.value) return;
     datasets.reload();
     jobs.reload();
+    if (route.view === "review") images.reload(); // it must show the labels that a download would hold
   }, [route.view]);
   useEffect(() => {
     if (images.value?.complete && images.value.total !== dataset.images) images.reload();

@@ -8,6 +8,7 @@ import { asRoot, useRoots } from "../editor/root.js";
 import { path } from "../lib/api.js";
 import { count, percent } from "../lib/format.js";
 import { usePaged } from "../lib/loading.js";
+import { isTrainedOn } from "../lib/models.js";
 import { html, useState } from "../lib/preact.js";
 import { goTo } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
@@ -21,7 +22,8 @@ function Closeup({ set, image, box, fragments }) {
   return html`<${Viewer} picture=${picture.value} width=${image.width} height=${image.height} label=${image.name} draw=${draw} />`;
 }
 
-function Placements({ set, model, report: { placements, fragments } }) {
+function Placements({ dataset, model, report: { placements, fragments } }) {
+  const set = dataset.name;
   const images = usePaged(useWorkspace().api, path`datasets/${set}/images`);
   const first = placements.find(({ status }) => status === "drawn");
   const [open, setOpen] = useState(first);
@@ -29,7 +31,7 @@ function Placements({ set, model, report: { placements, fragments } }) {
   const items = placements
     .filter(({ image }) => byName.has(image))
     .toSorted((a, b) => a.agreement - b.agreement);
-  const [, setRoots] = useRoots(set);
+  const { setRoots } = useRoots(dataset);
   function redraw() {
     const drawn = placements.filter(({ status, image }) => status === "drawn" && byName.has(image));
     setRoots(drawn.map(({ image, box }) => asRoot(image, box)));
@@ -59,8 +61,9 @@ function Placements({ set, model, report: { placements, fragments } }) {
     </div>`;
 }
 
-export function ContextReport({ model: { name: model, report, dataset } }) {
-  const exists = useWorkspace().datasets.value.some(({ name }) => name === dataset);
+export function ContextReport({ model }) {
+  const { report } = model;
+  const dataset = useWorkspace().datasets.value.find((each) => isTrainedOn(model, each));
   const figures = [
     ["Root placed in", `${report.used} of ${report.images}`, "training images"],
     ["Context", count(report.fragments.length, "fragment"), "that point to the root"],
@@ -70,8 +73,8 @@ export function ContextReport({ model: { name: model, report, dataset } }) {
     <${Figures} figures=${figures} />
     <${Notes} notes=${report.notes} />
     ${
-      exists
-        ? html`<${Placements} set=${dataset} model=${model} report=${report} />`
+      dataset
+        ? html`<${Placements} dataset=${dataset} model=${model.name} report=${report} />`
         : html`<${Notice}>The training images are not on this service, so the placements cannot be shown.<//>`
     }`;
 }

@@ -39,7 +39,7 @@ export function ModelPage({ model }) {
       </div>
       <div class="row">
         <${Button} icon="try" href=${link({ view: "try", set, model: model.name, version: open.version })}>Try it<//>
-        ${set && html`<${Button} icon="review" href=${link({ view: "review", set, new: 1, model: model.name })}>Run a batch<//>`}
+        ${set && html`<${Button} icon="review" href=${link({ view: "review", set, new: 1, model: model.name, version: open.version })}>Run a batch<//>`}
       </div>
     </div>
     ${open.report && html`<${Report} key=${open.version} model=${open} versions=${versions.value} />`}

@@ -1,22 +1,24 @@
-import { Button, Empty, Failure, Field, Form, Select } from "../components/controls.js";
+import { Button, Empty, Failure, Field, Form } from "../components/controls.js";
 import { JobStatus } from "../components/job.js";
+import { chosenModel, MissingModel, ModelPicker } from "../components/model-picker.js";
 import { count } from "../lib/format.js";
 import { isActive } from "../lib/jobs.js";
 import { useAction } from "../lib/loading.js";
-import { html, useState } from "../lib/preact.js";
+import { html } from "../lib/preact.js";
 import { goTo, link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 
 /** Starts a model on the whole set. `last` is a batch that is under way, or has come to nothing. */
 export function NewBatch({ last }) {
-  const { dataset, set, usableModels: models, jobs, route } = useWorkspace();
-  const [chosen, choose] = useState(route.model);
-  const model = chosen ?? (models.find((each) => each.dataset === set) ?? models[0])?.name;
+  const workspace = useWorkspace();
+  const { dataset, set, usableModels, jobs } = workspace;
+  const choice = chosenModel(workspace);
   const run = useAction(async ({ max_objects }) => {
-    const job = await jobs.submit({ kind: "detect", model, options: { max_objects: Number(max_objects) } });
+    const options = max_objects ? { max_objects: Number(max_objects) } : {};
+    const job = await jobs.submit({ kind: "detect", model: choice.reference, options, videos: [] });
     goTo({ view: "review", set, job: job.id });
   });
-  if (!model)
+  if (!usableModels.length)
     return html`
       <${Empty} icon="review" title="No model to run yet" text="Train one first. It then marks the other images for you to check.">
         <${Button} kind="primary" href=${link({ view: "train", set })}>Go to training<//>
@@ -29,14 +31,11 @@ export function NewBatch({ last }) {
         ${
           !(last && isActive(last)) &&
           html`
-          <div class="pair">
-            <${Field} label="Model">
-              <${Select} value=${model} onChange=${choose} options=${models.map(({ name, version }) => [name, `${name}, version ${version}`])} />
-            <//>
-            <${Field} label="Most objects in an image"><input name="max_objects" type="number" min="1" defaultValue="1" required /><//>
-          </div>
+          <${ModelPicker} choice=${choice} />
+          <${MissingModel} choice=${choice} />
+          <${Field} label="Most objects in an image"><input name="max_objects" type="number" min="1" placeholder="As the model was trained" /><//>
           <${Failure} error=${run.error} />
-          <${Button} kind="primary" type="submit" disabled=${run.busy}>Run the batch<//>`
+          <${Button} kind="primary" type="submit" disabled=${run.busy || !choice.reference}>Run the batch<//>`
         }
       <//>
     <//>`;

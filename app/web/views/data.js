@@ -3,6 +3,7 @@ import { ConfirmDelete } from "../components/confirm.js";
 import { Button, Empty, Pending, Segments } from "../components/controls.js";
 import { Downloads } from "../components/downloads.js";
 import { Grid } from "../components/grid.js";
+import { History } from "../components/history.js";
 import { Icon } from "../components/icon.js";
 import { Card, Tick } from "../components/thumbnail.js";
 import { path } from "../lib/api.js";
@@ -10,9 +11,13 @@ import { count } from "../lib/format.js";
 import { html, useMemo, useState } from "../lib/preact.js";
 import { link } from "../lib/route.js";
 import { isMarked, useWorkspace } from "../lib/workspace.js";
-import { AddFiles, NewSet, UploadStatus, Warnings } from "./upload.js";
+import { AddFiles, NewSet } from "./upload.js";
+import { UploadStatus, Warnings } from "./upload-status.js";
 
 const FILTERS = { All: () => true, Marked: isMarked, Unmarked: (image) => !isMarked(image) };
+const DELETING_AN_IMAGE = "The image goes with its labels. You can bring it back under History.";
+const DELETING_A_SET =
+  "All of its images and labels go, and trained models stay. A set that was marked here can be restored for 30 days, under New set.";
 
 function Gallery({ onDelete }) {
   const { set, images } = useWorkspace();
@@ -46,15 +51,18 @@ function Gallery({ onDelete }) {
 }
 
 export function DataView() {
-  const { api, dataset, set, marked, route, reloadData, upload } = useWorkspace();
+  const { api, datasets, dataset, set, marked, route, reloadData, saver, upload } = useWorkspace();
   const [doomed, setDoomed] = useState(null);
+  const [recalling, setRecalling] = useState(false);
   if (!dataset || route.new) return html`<${NewSet} />`;
 
   async function remove() {
     const route = doomed.image ? path`datasets/${set}/image` : path`datasets/${set}`;
+    await saver.send();
     await api.request(route, { method: "DELETE", query: doomed });
-    upload.dismiss();
-    reloadData();
+    if (doomed.image) return reloadData();
+    upload.forget(set);
+    datasets.update((known) => known.filter(({ name }) => name !== set));
   }
   const facts = [
     count(dataset.images, "image"),
@@ -71,6 +79,7 @@ export function DataView() {
         <div class="row wrap compact">
           <${AddFiles} />
           ${marked > 0 && html`<${Downloads} label="Labels" route=${path`datasets/${set}/annotations`} stem=${set} />`}
+          <${Button} icon="history" onClick=${() => setRecalling(true)}>History<//>
           <${Button} icon="plus" href=${link({ view: "data", set, new: 1 })}>New set<//>
           <${Button} icon="trash" label="Delete this data set" onClick=${() => setDoomed({})} />
           <${Button} kind="primary roomy-only" href=${link({ view: marked ? "train" : "mark", set })}>
@@ -78,14 +87,15 @@ export function DataView() {
           <//>
         </div>
       </div>
-      ${(upload.set === set || upload.busy || upload.error) && html`<${UploadStatus} />`}
+      <${UploadStatus} set=${set} />
       <${Warnings} />
       <${Gallery} onDelete=${(image) => setDoomed({ image })} />
       ${
         doomed &&
         html`
         <${ConfirmDelete} title="Delete ${doomed.image ?? set}?" onDelete=${remove} onClose=${() => setDoomed(null)}
-          text="${doomed.image ? "The image and its labels" : "All of its images and labels"} will be deleted for good. Trained models stay." />`
+          text=${doomed.image ? DELETING_AN_IMAGE : DELETING_A_SET} />`
       }
+      ${recalling && html`<${History} onClose=${() => setRecalling(false)} />`}
     </div>`;
 }

@@ -1,22 +1,17 @@
 // Mark: landmarks, or a root box, on a set's images.
-import { Button, Dialog, Field, Pending, Segments, Select } from "../components/controls.js";
+import { Button, Dialog, Pending, Segments } from "../components/controls.js";
 import { Card, Tick, usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { Editor } from "../editor/editor.js";
-import { asSuggestion } from "../editor/labels.js";
-import { NamesForm } from "../editor/names.js";
+import { HelperPicker, HelperSection, useHelper } from "../editor/helper.js";
+import { EditNames, FirstNames } from "../editor/names.js";
 import { centred, RootEditor, useRoots } from "../editor/root.js";
+import { EditSkeleton } from "../editor/skeleton.js";
+import { suspectIn } from "../editor/suspicion.js";
 import { placeAmong, Stage, Workbench } from "../editor/workbench.js";
-import { path } from "../lib/api.js";
 import { html, useState } from "../lib/preact.js";
 import { amendRoute, link } from "../lib/route.js";
 import { isMarked, useWorkspace } from "../lib/workspace.js";
-
-const HelperPicker = ({ label, models, helper }) => html`
-  <${Field} label=${label}>
-    <${Select} value=${helper?.name ?? ""} onChange=${(name) => amendRoute({ helper: name })}
-      options=${[["", "No model"], ...models.map(({ name, version }) => [name, `${name}, version ${version}`])]} />
-  <//>`;
 
 function Naming({ place, image, children }) {
   const { set, usableModels, route } = useWorkspace();
@@ -33,61 +28,47 @@ function Naming({ place, image, children }) {
         <h2>Name the landmarks</h2>
         <p class="muted">Choose points that you can find again on every image: tips, corners, crossings.</p>
         ${models.length > 0 && html`<${HelperPicker} label="Or take those of a model" models=${models} helper=${helper} />`}
-        <${NamesForm} key=${helper?.name} initial=${helper?.landmarks ?? []} submitText="Start marking" />
+        <${FirstNames} key=${helper?.name} initial=${helper?.landmarks ?? []} />
       </section>
     </aside>`;
 }
 
+const DIALOGS = {
+  Names: { icon: "edit", title: "Edit the landmarks", Edit: EditNames },
+  Lines: { icon: "lines", title: "Edit the skeleton", Edit: EditSkeleton },
+};
+
 function Landmarks({ place, image, children }) {
-  const { api, dataset, set, usableModels, marked, route } = useWorkspace();
-  const [renaming, setRenaming] = useState(false);
-  const names = dataset.landmarks;
-  const helpers = usableModels.filter(
-    ({ kind, landmarks }) => kind === "landmarks" && landmarks.some((name) => names.includes(name)),
-  );
-  // Another set's model may share nothing but names such as lm01, so it is offered and not assumed.
-  const helper = helpers.find((model) =>
-    route.helper === undefined ? model.dataset === set : model.name === route.helper,
-  );
-
-  async function suggest(picture, signal) {
-    const request = { method: "POST", body: picture, query: { min_confidence: 0 }, signal };
-    const { objects, image: sent } = await api.json(path`models/${helper.name}/detect`, request);
-    return asSuggestion(objects, names, [image.width / sent.width, image.height / sent.height]);
-  }
-
+  const { dataset, set, marked, route } = useWorkspace();
+  const [dialog, setDialog] = useState(null);
+  const { helper, models, suggest } = useHelper(image);
+  const close = () => setDialog(null);
   const footer = html`
     <section class="stack tight">
-      <div class="row compact">
-        <span class="muted small grow">${marked} of ${dataset.images} marked</span>
-        <${Button} kind="small" icon="edit" onClick=${() => setRenaming(true)}>Names<//>
+      <div class="row compact even">
+        ${Object.entries(DIALOGS).map(
+          ([text, each]) =>
+            html`<${Button} kind="small" icon=${each.icon} onClick=${() => setDialog(each)}>${text}<//>`,
+        )}
         <${Button} kind="small" icon="train" href=${link({ view: "train", set })}>Train<//>
       </div>
-      <progress value=${marked} max=${dataset.images} aria-label="Images marked"></progress>
+      <div class="row">
+        <span class="muted small figures">${marked} of ${dataset.images} marked</span>
+        <progress value=${marked} max=${dataset.images} aria-label="Images marked"></progress>
+      </div>
     </section>`;
-  const suspect =
-    route.flag && route.image === image.name
-      ? { object: Number(route.object), landmarks: route.flag.split("\n"), why: route.why }
-      : null;
   return html`
-    <${Editor} key=${JSON.stringify([image.name, names])} place=${place} image=${image} names=${names} footer=${footer}
-      suggest=${helper && suggest} suggester=${helper?.name} suspect=${suspect}>
+    <${Editor} place=${place} image=${image} names=${dataset.landmarks} footer=${footer}
+      suggest=${suggest} suggester=${helper?.name} suspect=${route.image === image.name ? suspectIn(route) : null}>
       ${children}
-      ${helpers.length > 0 && html`<section><${HelperPicker} label="Suggest points with" models=${helpers} helper=${helper} /></section>`}
+      <${HelperSection} image=${image} helper=${helper} models=${models} />
     <//>
-    ${
-      renaming &&
-      html`
-      <${Dialog} title="Edit the landmarks" onClose=${() => setRenaming(false)}>
-        <p class="muted">Rename, reorder or add. Placed points are kept.</p>
-        <${NamesForm} initial=${names} submitText="Save" onSaved=${() => setRenaming(false)} />
-      <//>`
-    }`;
+    ${dialog && html`<${Dialog} title=${dialog.title} onClose=${close}><${dialog.Edit} onSaved=${close} /><//>`}`;
 }
 
 export function MarkView() {
   const { dataset, set, images, route } = useWorkspace();
-  const [roots, setRoots] = useRoots(set);
+  const boxes = useRoots(dataset);
   const { items, complete } = images.value;
   // Chosen once: marking this image must not move the view on to the next unmarked one.
   const [first] = useState(() => items.find((image) => !isMarked(image))?.name);
@@ -99,11 +80,11 @@ export function MarkView() {
   const View = drawing ? RootEditor : dataset.landmarks.length ? Landmarks : Naming;
   const card = (item, rest) =>
     drawing
-      ? html`<${Card} set=${set} image=${item} boxes=${roots.filter((root) => root.image === item.name).map(centred)} ...${rest} />`
+      ? html`<${Card} set=${set} image=${item} boxes=${boxes.roots.filter((root) => root.image === item.name).map(centred)} ...${rest} />`
       : html`<${Card} set=${set} image=${item} points=${item.objects.flat()} ...${rest}>${isMarked(item) && html`<${Tick} />`}<//>`;
   return html`
     <${Workbench} place=${place} label="Images" card=${card}>
-      <${View} place=${place} image=${image} roots=${roots} setRoots=${setRoots}>
+      <${View} place=${place} image=${image} boxes=${boxes}>
         <section>
           <${Segments} label="What to mark" value=${drawing ? "box" : null} onChange=${(tool) => amendRoute({ tool })}
             options=${[

@@ -1,28 +1,34 @@
 // Review: run a model over the whole set, then go through its results, least confident first.
-import { Button, Confidence, Failure, Notice, Pending, Select, Switch } from "../components/controls.js";
+import { Button, Notice, Pending, Select, Switch } from "../components/controls.js";
 import { Downloads } from "../components/downloads.js";
 import { Findings } from "../components/findings.js";
 import { Detections } from "../components/overlays.js";
-import { Card, Tick, usePicture } from "../components/thumbnail.js";
+import { Retrain } from "../components/retrain.js";
+import { usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { Editor } from "../editor/editor.js";
-import { asSuggestion } from "../editor/labels.js";
+import { asSuggestion } from "../editor/suggestions.js";
+import { suspectIn } from "../editor/suspicion.js";
 import { placeAmong, Stage, Workbench } from "../editor/workbench.js";
 import { path } from "../lib/api.js";
+import { useKeys } from "../lib/browser.js";
+import { worstFirst } from "../lib/doubt.js";
 import { moment } from "../lib/format.js";
 import { isActive } from "../lib/jobs.js";
-import { useAction, usePaged } from "../lib/loading.js";
-import { html, useMemo, useState } from "../lib/preact.js";
+import { usePaged } from "../lib/loading.js";
+import { html, useMemo, useRef, useState } from "../lib/preact.js";
 import { amendRoute, goTo, link } from "../lib/route.js";
 import { isChecked, useWorkspace } from "../lib/workspace.js";
 import { NewBatch } from "./batch.js";
+import { Outlook, ResultCard, Unseen } from "./review-parts.js";
 
 /** A result that cannot become a label: a context's box, or landmarks that the set does not have. */
-function Inspector({ place, image, result, footer, children }) {
+function Inspector({ place, image, result, skeleton, footer, children }) {
   const picture = usePicture(useWorkspace().set, image);
   const [selected, select] = useState(null);
+  useKeys({ enter: place.next });
   const draw = (toScreen, frame) =>
-    html`<${Detections} toScreen=${toScreen} frame=${frame} objects=${result.objects} selected=${selected} />`;
+    html`<${Detections} toScreen=${toScreen} frame=${frame} objects=${result.objects} skeleton=${skeleton} selected=${selected} />`;
   return html`
     <${Stage} place=${place} name=${image.name} needs=${[picture]}>
       <${Viewer} picture=${picture.value} width=${image.width} height=${image.height} label=${image.name} draw=${draw} />
@@ -34,37 +40,10 @@ function Inspector({ place, image, result, footer, children }) {
     </aside>`;
 }
 
-/** Only a model of this set is trained again: a few corrections here must not replace one that learned elsewhere. */
-function Retrain({ model }) {
-  const { set, jobs, saver } = useWorkspace();
-  const retrain = useAction(async () => {
-    await saver.finish();
-    await jobs.submit({ kind: "landmarks", model: model.name, options: model.options });
-    goTo({ view: "train", set, model: model.name });
-  });
-  if (model?.dataset !== set)
-    return html`<${Button} icon="train" href=${link({ view: "train", set })}>Train on these<//>`;
-  return html`
-    <${Button} icon="train" disabled=${retrain.busy} onClick=${retrain.run}>Retrain<//>
-    <${Failure} error=${retrain.error} />`;
-}
-
-function ResultCard({ result: { objects, confidence, error }, image, checked, ...rest }) {
-  const { set } = useWorkspace();
-  const points = checked
-    ? image.objects.flat()
-    : objects.flatMap(({ landmarks }) => landmarks.map(({ x, y }) => [x, y]));
-  const boxes = objects.filter(({ landmarks }) => !checked && landmarks.length === 1).map(({ box }) => box);
-  const verdict = objects.length
-    ? html`<${Confidence} value=${confidence} />`
-    : html`<span class="badge doubtful">${error ? "failed" : "none"}</span>`;
-  return html`
-    <${Card} set=${set} image=${image} points=${points} boxes=${boxes} ...${rest}>${checked ? html`<${Tick} />` : verdict}<//>`;
-}
-
 function Results({ job, batches, results }) {
   const { dataset, set, images, route, usableModels } = useWorkspace();
   const [corrected, setCorrected] = useState(true);
+  const [allPoints, setAllPoints] = useState(false);
   const model = usableModels.find(({ name }) => name === job.model);
   const names = dataset.landmarks.length ? dataset.landmarks : results.landmarks;
   const editable = model?.kind !== "context" && results.landmarks.some((name) => names.includes(name));
@@ -73,7 +52,8 @@ function Results({ job, batches, results }) {
     () => new Map(images.value.items.map((image) => [image.name, image])),
     [images.value],
   );
-  const present = results.items.filter(({ image }) => byName.has(image));
+  const ranked = useMemo(() => worstFirst(results.items), [results]);
+  const present = ranked.filter(({ image }) => byName.has(image));
   const checked = ({ image }) => editable && isChecked(byName.get(image));
   // Fixed on opening, so that an image does not leave the list while it is being corrected.
   const [done] = useState(() => new Set(present.filter(checked).map(({ image }) => image)));
@@ -86,21 +66,24 @@ function Results({ job, batches, results }) {
   const result = listed[place.index];
   const card = (each, rest) =>
     html`<${ResultCard} result=${each} image=${byName.get(each.image)} checked=${checked(each)} ...${rest} />`;
+  const query = { current: true, corrected: editable && corrected, all_points: allPoints || null };
   const footer = html`
     <section class="row wrap even">
       ${editable && html`<${Retrain} model=${model} />`}
-      <${Downloads} label="Download" route=${path`jobs/${job.id}/results`} query=${{ corrected: editable && corrected }}
+      <${Downloads} label="Download" route=${path`jobs/${job.id}/results`} query=${query} ofResults
         stem="${set}-results">
         ${editable && html`<${Switch} label="With my labels and corrections" checked=${corrected} onChange=${setCorrected} />`}
+        <${Switch} label="With hidden points" checked=${allPoints} onChange=${setAllPoints} />
       <//>
     </section>`;
   return html`
     <${Workbench} place=${place} label="Results, least confident first" card=${card}>
       <${editable ? Editor : Inspector} key=${result.image} place=${place} image=${byName.get(result.image)} result=${result}
-        names=${names} suggest=${() => asSuggestion(result.objects, names)} judging footer=${footer}>
+        names=${names} skeleton=${model?.skeleton} suggest=${() => asSuggestion(result.objects, names)} judging suspect=${route.image === result.image ? suspectIn(route) : null} footer=${footer}>
         <section class="stack tight">
           <div class="row">
             <h2 class="grow">Least confident first</h2>
+            ${editable && html`<${Button} kind="quiet small" icon="shapes" label="Shapes of these results" href=${link({ view: "shapes", set, job: job.id })} />`}
             <${Button} kind="small" icon="plus" href=${link({ view: "review", set, new: 1 })}>New batch<//>
           </div>
           <${Select} aria-label="Batch" value=${job.id} onChange=${(id) => goTo({ view: "review", set, job: id })}
@@ -110,6 +93,8 @@ function Results({ job, batches, results }) {
             html`<${Switch} label="Skip the ${done.size.toLocaleString("en")} marked before" checked=${!route.all}
             onChange=${(skip) => amendRoute({ all: skip ? null : 1, image: null })} />`
           }
+          <${Unseen} job=${job} results=${results} />
+          ${!results.unseen && html`<${Outlook} unchecked=${present.filter((each) => !checked(each))} />`}
           ${result.error && html`<${Notice} kind="error">${result.error}<//>`}
           ${editable && !result.error && !result.objects.length && html`<${Notice} kind="warning">The model found nothing here.<//>`}
         </section>
@@ -118,17 +103,24 @@ function Results({ job, batches, results }) {
 }
 
 export function ReviewView() {
-  const { api, images, jobs, route } = useWorkspace();
-  const batches = jobs.value?.filter(({ kind }) => kind === "detect") ?? [];
+  const { api, dataset, images, jobs, route } = useWorkspace();
+  const batches = jobs.value?.filter(({ kind, videos }) => kind === "detect" && !videos?.length) ?? [];
   const finished = batches.filter(({ status }) => status === "succeeded");
   const job = route.new
     ? null
     : (batches.find(({ id }) => id === route.job) ?? batches.find(isActive) ?? finished[0]);
   const ready = finished.includes(job);
-  const results = usePaged(api, ready && path`jobs/${job.id}/results`, {
-    format: "json",
-    order: "confidence",
-  });
+  // Results come under the set's present names. Its first names are the model's own, so they change nothing.
+  const firstNames = useRef(null);
+  if (dataset.landmarks.length) firstNames.current ??= dataset.landmarks_etag;
+  const renamed =
+    firstNames.current && firstNames.current !== dataset.landmarks_etag ? dataset.landmarks_etag : null;
+  const results = usePaged(
+    api,
+    ready && path`jobs/${job.id}/results`,
+    { format: "json", current: true },
+    { identity: renamed },
+  );
 
   if (!jobs.value) return html`<${Pending} of=${jobs} />`;
   if (!ready) return html`<${NewBatch} last=${job} />`;

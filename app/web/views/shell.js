@@ -1,15 +1,18 @@
 // The frame round every view: navigation, the data set picker, and word of edits that are not saved.
 import { Button, Empty, Notice, Pending, Select } from "../components/controls.js";
 import { Icon } from "../components/icon.js";
+import { freeKeys } from "../editor/workbench.js";
 import { useStored, useWindowEvent } from "../lib/browser.js";
 import { hasFiles } from "../lib/files.js";
 import { count } from "../lib/format.js";
 import { isActive } from "../lib/jobs.js";
 import { html, useLayoutEffect } from "../lib/preact.js";
 import { amendRoute, goTo, link, useRoute } from "../lib/route.js";
+import { isClash } from "../lib/saver.js";
 import { useLoadedWorkspace, useWorkspace, Workspace } from "../lib/workspace.js";
 import { DataView } from "./data.js";
 import { MarkView } from "./mark.js";
+import { MeasureView } from "./measure.js";
 import { ReviewView } from "./review.js";
 import { ShapesView } from "./shapes.js";
 import { TrainView } from "./train.js";
@@ -20,11 +23,14 @@ const VIEWS = {
   try: { title: "Try", View: TryView },
   data: { title: "Data", View: DataView },
   mark: { title: "Mark", View: MarkView, needsImages: true },
-  train: { title: "Train", View: TrainView, jobKinds: ["landmarks", "context"] },
-  review: { title: "Review", View: ReviewView, needsImages: true, jobKinds: ["detect"] },
+  train: { title: "Train", View: TrainView },
+  review: { title: "Review", View: ReviewView, needsImages: true },
   video: { title: "Video", View: VideoView },
+  measure: { title: "Measure", View: MeasureView, needsImages: true, icon: "ruler" },
   shapes: { title: "Shapes", View: ShapesView, needsImages: true },
 };
+
+const viewOf = ({ kind, videos }) => (kind !== "detect" ? "train" : videos?.length ? "video" : "review");
 
 function ThemeButton() {
   const [theme, setTheme] = useStored(localStorage, "theme", "");
@@ -38,20 +44,18 @@ function ThemeButton() {
 function Header({ view, onSignOut }) {
   const { access, full, datasets, set, jobs, route, saver, upload } = useWorkspace();
   const busy = (name) =>
-    name === "data"
-      ? upload.busy
-      : jobs.value?.some((job) => isActive(job) && VIEWS[name].jobKinds?.includes(job.kind));
+    name === "data" ? upload.busy : jobs.value?.some((job) => isActive(job) && viewOf(job) === name);
   return html`
-    <header class="top">
+    <header class="top" onClick=${freeKeys}>
       <a class="brand" href=${link({ view: "try", set })}><img src="web/icon.svg" alt="" /><span>landmarkd</span></a>
       ${
         full &&
         html`
         <nav aria-label="Steps">
           ${Object.entries(VIEWS).map(
-            ([name, { title }]) => html`
+            ([name, { title, icon = name }]) => html`
               <a href=${link({ view: name, set })} aria-current=${name === view ? "page" : null}>
-                <${Icon} name=${name} />${title}${busy(name) && html`<i class="pulse"></i>`}
+                <${Icon} name=${icon} /><span>${title}</span>${busy(name) && html`<i class="pulse"></i>`}
               </a>`,
           )}
         </nav>`
@@ -78,25 +82,32 @@ function Header({ view, onSignOut }) {
     </header>`;
 }
 
+/** The first edit that could not be saved. The others come up in turn. */
 function SaveFailures() {
   const { saver } = useWorkspace();
-  const failures = saver.failures();
-  if (!failures.length) return null;
-  const which = failures.length === 1 ? failures[0].image : count(failures.length, "image");
+  const [edit, ...others] = saver.failures();
+  if (!edit) return null;
+  const alike = isClash(edit)
+    ? [edit]
+    : [edit, ...others.filter((each) => each.error.status === edit.error.status)];
   return html`
-    <div class="toast">
+    <div class="toast" onClick=${freeKeys}>
       <${Notice} kind="error">
-        <p><b>Your edits to ${which} are not saved.</b> ${failures[0].error.message}</p>
+        <p><b>Your edits to ${alike.length > 1 ? count(alike.length, "image") : edit.image} are not saved.</b> ${edit.error.message}</p>
         <div class="row">
-          <${Button} kind="small" onClick=${saver.send}>Retry<//>
-          <${Button} kind="small quiet" onClick=${saver.discardFailures}>Discard edits<//>
+          ${
+            isClash(edit)
+              ? html`<${Button} kind="small" onClick=${() => saver.insist(edit)}>Keep my changes<//>`
+              : html`<${Button} kind="small" onClick=${saver.send}>Retry<//>`
+          }
+          <${Button} kind="small quiet" onClick=${() => alike.forEach(saver.discard)}>Discard edits<//>
         </div>
       <//>
     </div>`;
 }
 
 function Content({ view }) {
-  const { datasets, models, images, set, full, saver } = useWorkspace();
+  const { datasets, models, images, dataset, set, full } = useWorkspace();
   const { View, needsImages } = VIEWS[view];
   const waiting = [models, full && datasets, needsImages && set && images].find(
     (each) => each && !each.value,
@@ -107,8 +118,7 @@ function Content({ view }) {
       <${Empty} icon="image" title="No images yet" text="Add some photos first. About twenty are enough to train on.">
         <${Button} kind="primary" href=${link({ view: "data", set })}>Add images<//>
       <//>`;
-  // An editor starts afresh once its edits are discarded.
-  return html`<${View} key=${view === "try" ? view : [view, set, saver.discards()].join("/")} />`;
+  return html`<${View} key=${view === "try" ? view : [view, set, dataset?.id].join("/")} />`;
 }
 
 export function Shell({ api, access, onSignOut }) {

@@ -1,7 +1,8 @@
 // Try: one image, one model, and what it finds.
-import { Button, Empty, Failure, Field, Pending, Select, Switch } from "../components/controls.js";
+import { Button, Empty, Failure, Pending, Select, Switch } from "../components/controls.js";
 import { DropAnywhere, FileButton } from "../components/drop.js";
 import { Findings } from "../components/findings.js";
+import { chosenModel, MissingModel, ModelPicker } from "../components/model-picker.js";
 import { CROWD, Detections } from "../components/overlays.js";
 import { LARGEST_SIDE } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
@@ -10,11 +11,11 @@ import { useWindowEvent } from "../lib/browser.js";
 import { pickedFiles } from "../lib/files.js";
 import { useLoaded } from "../lib/loading.js";
 import { html, useState } from "../lib/preact.js";
-import { amendRoute, link } from "../lib/route.js";
+import { link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
-import { CurlLine, Samples } from "./try-parts.js";
+import { CurlLine, Renames, Samples } from "./try-parts.js";
 
-const MOST_OBJECTS = 20;
+const MOST_OBJECTS = 20; // asked for at a time
 
 /** The reply, with the milliseconds that the service spent on it. */
 async function detect(api, route, request) {
@@ -23,16 +24,32 @@ async function detect(api, route, request) {
   return { ...(await response.json()), milliseconds: timing && Math.round(timing[1]) };
 }
 
-function Trial({ model, reference, upload, onFiles, children }) {
+function Trial({ choice, upload, onFiles }) {
   const { api } = useWorkspace();
-  const [shown, setShown] = useState({ names: model.landmarks.length <= CROWD });
-  const [chosen, choose] = useState(null);
-  const isContext = model.kind === "context";
+  // Versions differ in their landmarks, so the chosen one is asked for its own.
+  const described = useLoaded(
+    choice.version && ((signal) => api.json(path`models/${choice.reference}`, { signal })),
+    [choice.reference],
+  );
+  const model = choice.missing ? undefined : choice.version ? described.value : choice.model;
+  const { reference } = choice;
+  const names = model?.landmarks ?? [];
+  const isContext = choice.model?.kind === "context";
+
+  const [switches, setSwitches] = useState({});
+  const shown = {
+    names: names.length <= CROWD,
+    ...switches,
+    ...(isContext ? { map: false, candidates: false } : { explain: false }),
+  };
+  const [picked, choose] = useState(null);
+  const chosen = names.includes(picked) ? picked : null;
   const probing = shown.map || shown.candidates;
-  const landmark = chosen ?? (probing ? model.landmarks[0] : null);
+  const landmark = chosen ?? (probing ? names[0] : null);
+  const [most, setMost] = useState(MOST_OBJECTS);
 
   const query = {
-    max_objects: shown.several ? MOST_OBJECTS : null,
+    max_objects: shown.several ? most : null,
     min_confidence: shown.guess ? 0 : null,
     explain: shown.explain || null,
   };
@@ -42,43 +59,46 @@ function Trial({ model, reference, upload, onFiles, children }) {
     upload && ((signal) => api.blob("preview", post(signal, { size: LARGEST_SIDE }))),
     [upload],
   );
-  const readable = picture.value && upload;
+  const readable = model && picture.value && upload;
   const reply = useLoaded(readable && ((signal) => detect(api, route("detect"), post(signal, query))), [
     readable,
+    reference,
     ...Object.values(query),
   ]);
   const candidates = useLoaded(
     readable && shown.candidates && ((signal) => api.json(route("candidates"), post(signal))),
-    [readable, shown.candidates],
+    [readable, reference, shown.candidates],
   );
   const map = useLoaded(
     readable &&
       shown.map &&
       ((signal) => api.blob(route("candidates"), post(signal, { format: "png", landmark, count: 1 }))),
-    [readable, shown.map && landmark],
+    [readable, reference, shown.map && landmark],
   );
 
   // The picture stays, and keeps its zoom, while a changed option is answered.
   const [size, setSize] = useState(null);
   if (reply.value && size?.upload !== upload) setSize({ ...reply.value.image, upload });
 
-  const places = candidates.value?.landmarks.find(({ name }) => name === landmark).candidates ?? [];
+  const places = candidates.value?.landmarks.find(({ name }) => name === landmark)?.candidates ?? [];
   const further = places.map(({ x, y }, rank) => ({ point: [x, y], kind: "candidate", label: rank + 1 }));
   const draw = (toScreen, frame) => html`
-    <${Detections} toScreen=${toScreen} frame=${frame} objects=${reply.value?.objects ?? []} selected=${landmark}
+    <${Detections} toScreen=${toScreen} frame=${frame} objects=${reply.value?.objects ?? []} selected=${landmark} skeleton=${model?.skeleton}
       named=${shown.names && !isContext && !probing} further=${further} />`;
   const toggle = (name, label) =>
-    html`<${Switch} label=${label} checked=${Boolean(shown[name])} onChange=${(on) => setShown({ ...shown, [name]: on })} />`;
+    html`<${Switch} label=${label} checked=${Boolean(shown[name])} onChange=${(on) => setSwitches({ ...switches, [name]: on })} />`;
 
   const searching = [reply, map, candidates].some(({ loading }) => loading);
   function stage() {
+    if (choice.missing) return html`<div class="empty"><${MissingModel} choice=${choice} /></div>`;
+    if (!model && (described.error || !upload)) return html`<${Pending} of=${described} />`;
     if (!upload)
       return html`
         <div class="drop-area">
           <${Empty} icon="image" title="Drop an image to try ${model.name}"
-            text="Or paste one. JPEG, PNG, TIFF, WebP, BMP or PGM, at any rotation. It is not stored.">
+            text="Or paste one. JPEG, PNG, TIFF, HEIC, DICOM, WebP, BMP or PGM. It is not stored.">
             <${FileButton} kind="primary" icon="upload" onFiles=${onFiles}>Choose an image<//>
-            <${Samples} set=${model.dataset} onFiles=${onFiles} />
+            <${Samples} model=${model} onFiles=${onFiles} />
           <//>
         </div>`;
     if (size?.upload !== upload) return html`<${Pending} of=${picture.value ? reply : picture} />`;
@@ -105,7 +125,8 @@ function Trial({ model, reference, upload, onFiles, children }) {
       </section>
       <aside class="panel">
         <section class="stack tight">
-          ${children}
+          <${ModelPicker} choice=${choice} />
+          ${model && html`<${Renames} model=${model} />`}
           ${
             isContext
               ? toggle("explain", "Fragments and votes")
@@ -118,9 +139,10 @@ function Trial({ model, reference, upload, onFiles, children }) {
           ${
             probing &&
             html`<${Select} class="small" aria-label="Landmark to look for" value=${landmark} onChange=${choose}
-            options=${model.landmarks.map((name) => [name, name])} />`
+            options=${names.map((name) => [name, name])} />`
           }
           ${toggle("several", "Several objects")}
+          ${shown.several && reply.value?.objects.length === most && html`<${Button} kind="small" onClick=${() => setMost(most + MOST_OBJECTS)}>Look for more than ${most}<//>`}
           ${toggle("guess", "Always give a best guess")}
           <${Failure} error=${(size?.upload === upload && reply.error) || map.error || candidates.error} />
         </section>
@@ -131,13 +153,14 @@ function Trial({ model, reference, upload, onFiles, children }) {
               : !upload && html`<p class="muted">What the model finds is listed here.</p>`
           }
         </section>
-        <${CurlLine} route=${route("detect")} query=${query} file=${upload?.name ?? "photo.jpg"} />
+        ${reference && html`<${CurlLine} route=${route("detect")} query=${query} upload=${upload} />`}
       </aside>
     </div>`;
 }
 
 export function TryView() {
-  const { usableModels: models, route, full, set } = useWorkspace();
+  const workspace = useWorkspace();
+  const { usableModels: models, full } = workspace;
   const [upload, setUpload] = useState(null);
   const onFiles = ([first]) => setUpload(first ?? null);
   useWindowEvent("paste", ({ clipboardData: { files } }) => files.length && onFiles(pickedFiles(files)));
@@ -145,31 +168,11 @@ export function TryView() {
   if (!models.length)
     return html`
       <${Empty} icon="try" title="No model to try yet"
-        text="Mark about twenty images, or draw one box, and a model is trained in seconds.">
+        text="Mark about twenty images, or draw one box, and train one.">
         ${full && html`<${Button} kind="primary" href=${link({ view: "data" })}>Add images<//>`}
       <//>`;
 
-  const model =
-    models.find(({ name }) => name === route.model) ??
-    models.find(({ dataset }) => dataset === set) ??
-    models[0];
-  const version = model.versions.find((each) => `${each}` === route.version);
-  const reference = version ? `${model.name}@${version}` : model.name;
-  const versions = [
-    ["", `Default (${model.version})`],
-    ...model.versions.toReversed().map((each) => [`${each}`, each]),
-  ];
   return html`
     <${DropAnywhere} text="Drop an image to try it" onFiles=${onFiles} />
-    <${Trial} key=${reference} model=${model} reference=${reference} upload=${upload} onFiles=${onFiles}>
-      <div class="pair">
-        <${Field} label="Model">
-          <${Select} value=${model.name} options=${models.map(({ name }) => [name, name])}
-            onChange=${(name) => amendRoute({ model: name, version: null })} />
-        <//>
-        <${Field} label="Version">
-          <${Select} value=${`${version ?? ""}`} options=${versions} onChange=${(each) => amendRoute({ version: each || null })} />
-        <//>
-      </div>
-    <//>`;
+    <${Trial} choice=${chosenModel(workspace)} upload=${upload} onFiles=${onFiles} />`;
 }

@@ -1,0 +1,84 @@
+"""The page runs the model that it names, and replaces none by accident."""
+
+import json
+import subprocess
+
+from playwright.sync_api import expect
+
+from app.demo.fish import NAMES
+from app.demo.samples import fish_files
+from tests.web.driving import button, choose_files, drag, expect_labels, go_to, put, screen_of
+
+
+def test_a_taken_name_is_not_proposed_and_needs_a_yes(server, fish_model_file, set_name, visit):
+    server.import_model(set_name, fish_model_file)
+    server.upload(set_name, fish_files([0]))
+    page = visit(server, f"train?set={set_name}")
+    expect(page.get_by_label("Model name")).to_have_value(f"{set_name}-2")
+    page.get_by_label("Model name").fill(set_name)
+    button(page, "Train").click()
+    expect(page.get_by_role("dialog")).to_contain_text("It was imported")
+    button(page, "Close").click()
+    choose_files(page, "Import", {f"{set_name}@1.landmarkd": fish_model_file})
+    button(page, f"Name it {set_name}-2").click()
+    expect(page.get_by_role("heading", name=f"{set_name}-2")).to_be_visible()
+    assert server.client.get(f"/v1/models/{set_name}").json()["versions"] == [1]
+    assert server.client.get("/v1/jobs", params={"dataset": set_name}).json() == []
+
+
+def test_boxes_come_back_when_their_job_comes_to_nothing(server, set_name, visit):
+    server.upload(set_name, fish_files(range(10), marked=False))
+    page = visit(server, f"mark?set={set_name}&tool=box")
+    screen = screen_of(page, "fish-000.jpg")
+    drag(page, screen((200, 150)), screen((244, 194)))
+    page.get_by_label("Model name").fill("gill")
+    button(page, "Train a context").click()
+    button(page, "Cancel").click()
+    expect(page.get_by_text("Training gill was cancelled")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Width")).to_have_value("44")
+    expect(page.get_by_label("Model name")).to_have_value("gill")
+
+
+def test_a_draft_suggests_points_and_each_version_is_run_as_itself(server, fish_model_file, set_name, visit):
+    server.upload(set_name, fish_files(range(3)) | fish_files([50], marked=False))
+    renamed = [name.upper() for name in NAMES]
+    put(server, set_name, "landmarks", landmarks=renamed, renames=dict(zip(NAMES, renamed, strict=True)))
+    page = visit(server, f"mark?set={set_name}")
+    button(page, "Suggest from my 3 images").click()
+    expect_labels(page, "Suggested")
+    draft = f"{set_name}-quick"
+    assert server.client.get(f"/v1/models/{draft}").json()["features"] == "gradient"
+    go_to(page, "Train")
+    expect(page.get_by_label("Model name")).to_have_value(set_name)
+
+    server.import_model(draft, fish_model_file)  # the default is now a version with other names
+    page.goto(f"{server.url}/#/train?set={set_name}&model={draft}&version=1")
+    page.reload()
+    page.get_by_role("link", name="Run a batch").click()
+    with page.expect_response("**/v1/jobs") as submitted:
+        button(page, "Run the batch").click()
+    assert server.job(submitted.value.headers["location"].rpartition("/")[2])["version"] == 1
+
+    page.goto(f"{server.url}/#/try?model={draft}&version=1")
+    button(page, "Try fish-050.jpg").click()
+    page.get_by_label("Candidates").check()
+    expect(page.locator(".point.candidate").first).to_be_visible()
+    command = page.locator("code").inner_text()
+    reply = subprocess.run(command, shell=True, capture_output=True, env={"PATH": "/usr/bin:/bin"})
+    assert json.loads(reply.stdout)["version"] == 1
+    page.get_by_label("Version").focus()
+    page.keyboard.press("ArrowUp")
+    expect(page.get_by_label("Landmark to look for")).to_have_value(NAMES[0])
+    expect(page.get_by_label("Version")).to_be_focused()
+
+
+def test_try_runs_no_other_model_and_calls_a_guess_a_guess(server, fish_model, visit):
+    page = visit(server, f"try?model={fish_model}&version=99")
+    expect(page.get_by_role("alert")).to_contain_text("has no version 99")
+    page.goto(f"{server.url}/#/try?model=gone")
+    expect(page.get_by_role("alert")).to_contain_text("no usable model called gone")
+    page.get_by_label("Model").select_option(fish_model)
+    page.get_by_label("Always give a best guess").check()
+    choose_files(page, "Choose an image", {"grey.pgm": b"P5 300 200 255\n" + b"\x80" * 60_000})
+    expect(page.get_by_role("heading", name="Only a guess")).to_be_visible()
