@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 from models.examples import TrainingError
+from models.features.backbones import BackboneMissingError
 from runtime.errors import as_refusal
 from runtime.logs import log_context
 from runtime.settings import Settings
@@ -150,6 +151,8 @@ def run_job(settings: Settings, job_id: str) -> JobRecord:
 def _as_failure(error: Exception) -> Failure:
     if refusal := as_refusal(error):
         return Failure(code=refusal.code, detail=refusal.detail)
+    if isinstance(error, BackboneMissingError):
+        return Failure(code="backbone_missing", detail=str(error))
     if isinstance(error, TrainingError):
         return Failure(code="unusable_data", detail=str(error))
     logger.error("The job failed unexpectedly", exc_info=error)

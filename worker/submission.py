@@ -18,7 +18,7 @@ from store.jobs.batches import open_batch
 from store.jobs.earlier import keep_earlier
 from store.jobs.requests import ContextRequest, DetectRequest, JobRequest, LandmarksRequest
 from store.jobs.store import DATA, DESCRIPTION, MODEL, JobRecord, JobStore
-from store.models.file import require_features
+from store.models.file import require_backbone
 from store.models.store import ModelStore
 from store.names import check_name
 from worker.batch import chunk_count
@@ -64,7 +64,7 @@ def check_count(name: str, asked: int | None, limit: int, setting: str) -> None:
 
 def _checked_training(request: LandmarksRequest | ContextRequest, dataset: Dataset) -> JobRequest:
     check_name(request.model, "model")
-    require_features(request.options.features)
+    require_backbone(request.options.features, training=True)
     if isinstance(request, ContextRequest):
         return _checked_context(request, dataset)
     check_trainable(dataset.examples(), dataset.landmarks(), request.options)
@@ -85,7 +85,7 @@ def _checked_context(request: ContextRequest, dataset: Dataset) -> ContextReques
 def _fix_model(settings: Settings, job: JobRecord, dataset: Dataset, inputs: Path) -> None:
     file = ModelStore(settings).resolve(job.request.model)
     description = file.verify()
-    require_features(description.features)
+    require_backbone(description.features)
     job.model, job.version = file.name, file.version
     if isinstance(job.request, DetectRequest):
         _plan_batch(settings, job, job.request, dataset, inputs)

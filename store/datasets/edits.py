@@ -16,7 +16,7 @@ from store.datasets.labels import check_object_count
 from store.datasets.landmark_names import Source, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
 from store.datasets.schema import BY_HAND
-from store.datasets.specimens import specimens_for
+from store.datasets.specimens import specimens_for, with_generated_ids
 from store.formats.frames import Frame
 from store.formats.reading import check_landmark_names, check_record
 from store.formats.records import Annotations, Record
@@ -76,6 +76,7 @@ def _put(recorder: Recorder, record: ImageRecord, objects: Floats, origin: Origi
     index, image = recorder.index, record.name
     old = label_of(index, image)
     versions = [old, *earlier_labels(index, image, _VERSIONS_SEARCHED_FOR_AN_ID)] if old else []
+    versions = [with_generated_ids(each, record.default_id) for each in versions]
     label = {
         "upload": next_upload(index),
         "written": image,

@@ -7,6 +7,7 @@ or where a person has edited it.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from sqlite3 import Row
 
 from models.arrays import Floats
@@ -24,6 +25,7 @@ from store.datasets.index import (
 )
 from store.datasets.landmarks import Layout
 from store.datasets.specimens import specimens_for
+from store.formats.records import Specimen
 
 _VERSIONS_COMPARED = 1000
 
@@ -84,8 +86,11 @@ class Replacing:
 
         label = dict(old if stays else new) | {"image": new["image"]}
         label["individual"] = new["individual"] or old["individual"]
-        if stays or not new["specimens"]:
-            label["specimens"] = self._specimens(label, old, new, image)
+        if stays:
+            label["specimens"] = self._restated(old, new, image)
+        elif not new["specimens"]:
+            objects = displayed_points(new, self.slots, image)
+            label["specimens"] = pack_specimens(specimens_for(objects, [old], image))
         if same and old["origin"] == "file":
             label |= {key: new[key] for key in ("stated_width", "stated_height")}
         self.index.execute("DELETE FROM labels WHERE id IN (?, ?)", (old["id"], new["id"]))
@@ -94,18 +99,17 @@ class Replacing:
         else:
             self.recorder.note(new["image"], old, insert_row(self.index, "labels", label | {"id": new["id"]}))
 
-    def _specimens(self, label: Label, old: Row, new: Row, image: Row | None) -> str:
-        """The file's, where it has any. A record without points cannot say which object an ID is for."""
-        objects, given = displayed_points(label, self.slots, image), stored_specimens(new)
-        if given and not new["objects"]:
-            own, (first, *_) = stored_specimens(old) or [each._replace(id="") for each in given[:1]], given
-            alone = len(objects) <= 1
-            own = [*own, *[own[0]._replace(id="")] * (len(objects) - len(own))]
-            news = {"id": alone and first.id, "scale": first.scale, "unit": first.unit}
-            return pack_specimens([each._replace(**{k: v for k, v in news.items() if v}) for each in own])
-        if not given and label["id"] == old["id"]:
+    def _restated(self, old: Row, new: Row, image: Row | None) -> str:
+        """The specimens of a label that stays, with whatever the new file says of them."""
+        objects, given = displayed_points(old, self.slots, image), stored_specimens(new)
+        if not given:
             return old["specimens"]
-        return pack_specimens(specimens_for(objects, [new, old], image))
+        if new["objects"]:
+            theirs = specimens_for(objects, [new], image)
+        else:  # without points, it cannot say which of several objects an ID is for
+            theirs = [given[0]._replace(id="") if len(objects) > 1 else given[0]] * max(len(objects), 1)
+        pairs = zip_longest(theirs, stored_specimens(old), fillvalue=Specimen())
+        return pack_specimens([Specimen(*(a or b for a, b in zip(*pair, strict=True))) for pair in pairs])
 
     def _agree(self, first: Label, second: Label, image: Row | None) -> bool:
         comparable = image is not None or first["frame"] == second["frame"]

@@ -6,7 +6,7 @@ from sqlite3 import Row
 import numpy as np
 
 from models.arrays import Floats
-from store.datasets.index import Label, displayed_points, stored_specimens
+from store.datasets.index import Label, displayed_points, pack_specimens, stored_specimens
 from store.formats.records import Specimen
 
 _NEIGHBOURS = 8
@@ -39,6 +39,16 @@ def specimens_for(objects: Floats, labels: Sequence[Label], image: Row | None) -
     first = marked[0][1][0]
     unnamed = Specimen(scale=first.scale, unit=first.unit)
     return [found.get(place, unnamed) for place in range(len(objects))]
+
+
+def with_generated_ids(label: Label, default_id: str) -> Label:
+    """Several objects without IDs are exported as `wing`, `wing.2`, ..., which an edit must not shift."""
+    specimens = stored_specimens(label) or [Specimen()] * label["objects"]
+    if label["objects"] < 2 or any(each.id for each in specimens):
+        return label
+    ids = [default_id, *(f"{default_id}.{number}" for number in range(2, len(specimens) + 1))]
+    named = [each._replace(id=name) for each, name in zip(specimens, ids, strict=True)]
+    return dict(label) | {"specimens": pack_specimens(named)}
 
 
 def _is_taken(specimen: Specimen, found: dict[int, Specimen], among: Sequence[Specimen]) -> bool:

@@ -17,7 +17,7 @@ from pydantic import BaseModel, model_validator
 from pydantic_core import from_json
 
 from models.detection import Detector
-from models.features.dinov2 import BackboneMissingError, require_backbone
+from models.features.backbones import DINOV2, RESNET, BackboneMissingError
 from runtime.errors import Invalid
 from runtime.settings import MEGABYTE
 from store.models.tree import TreeReader, flatten
@@ -66,7 +66,7 @@ def encode_model(model: Detector, description: Description) -> bytes:
 def decode_model(content: bytes, label: str) -> Detector:
     """`label` names the file in refusals."""
     description = verify(content, label)
-    require_features(description.features)
+    require_backbone(description.features, download=True)
     file = io.BytesIO(content)
     read_description(file, label)
     try:
@@ -104,11 +104,11 @@ def read_description(file: BinaryIO, label: str) -> Description:
         raise damaged(label, "its description cannot be read") from error
 
 
-def require_features(features: str | None) -> None:
-    """Refuse features that this installation cannot compute."""
-    if features == "dinov2":
+def require_backbone(features: str | None, *, training: bool = False, download: bool = False) -> None:
+    """Refuse features whose pretrained weights cannot be had. A trained network holds its own."""
+    if backbone := {"dinov2": DINOV2, "network": RESNET if training else None}.get(features or ""):
         try:
-            require_backbone()
+            backbone.weights() if download else backbone.at_hand()
         except BackboneMissingError as error:
             raise Invalid(str(error), code="backbone_missing") from error
 

@@ -86,6 +86,14 @@ def test_an_id_stays_with_its_specimen(datasets):
     assert exported(datasets, "tps").endswith("ID=right\nIMAGE=a.png\nSCALE=3\n")
 
 
+def test_a_generated_id_stays_with_its_specimen(datasets):
+    add(datasets, folder := pictures("a.png") | {"a.tps": re.sub("ID=.*\n", "", TWO_SPECIMENS)})
+    assert ids(datasets) == ["a", "a.2"]
+    mark(datasets, "a.png", [RIGHT])
+    add(datasets, folder)
+    assert ids(datasets) == ["a.2"]
+
+
 def test_ids_follow_their_specimens_into_a_file_that_has_none(datasets):
     add(datasets, pictures("a.png") | {"a.tps": TWO_SPECIMENS})
     add(datasets, {"t.csv": "image,lm01_x,lm01_y,lm02_x,lm02_y\na.png,30,21,34,20\na.png,2,21,6,20"})
