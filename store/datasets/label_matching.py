@@ -23,7 +23,7 @@ from store.datasets.index import (
 from store.datasets.landmarks import Layout
 from store.datasets.turned_images import outside
 from store.formats.frames import Frame
-from store.formats.overlap import lie_apart
+from store.formats.overlap import Footprints
 from store.formats.records import Specimen, listing
 
 
@@ -75,8 +75,7 @@ class Matching:
         specimens = next(filter(None, map(stored_specimens, merged)), ())
         for rival in merged[1:]:
             theirs = self._objects(rival, image)
-            new = [n for n, each in enumerate(theirs) if not any(same_points(each, one) for one in objects)]
-            if not all(lie_apart(theirs[n], one) for n in new for one in objects):
+            if (new := _further_objects(objects, theirs)) is None:
                 self._ambiguous(
                     rival,
                     f"{name} is also labelled, differently, as {winner['written']!r} in {winner['source']} "
@@ -134,6 +133,19 @@ class Matching:
 
     def _delete(self, labels: list[Row]) -> None:
         self.index.executemany("DELETE FROM labels WHERE id = ?", [(label["id"],) for label in labels])
+
+
+def _further_objects(ours: Floats, theirs: Floats) -> list[int] | None:
+    """Those of `theirs` that lie elsewhere. None if one marks an object of ours differently."""
+    if not len(theirs) or same_points(ours, theirs):
+        return []
+    footprints, further = Footprints.of(ours), []
+    for place, points in enumerate(theirs):
+        if not len(near := footprints.overlapping(points)):
+            further.append(place)
+        elif not any(same_points(points, each) for each in ours[near]):
+            return None
+    return further
 
 
 def _one_each(specimens: tuple[Specimen, ...], objects: int) -> tuple[Specimen, ...]:

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from runtime.errors import TooLarge
 from store.datasets.image_names import is_plain_text, tidy
-from store.formats.overlap import lie_apart
+from store.formats.overlap import Footprints
 from store.formats.records import Annotations, Record, Unreadable, listing
 
 FARTHEST = 1e7  # pixels from the origin
@@ -68,11 +69,9 @@ def renamed(annotations: Annotations, new: dict[str, str]) -> Annotations:
 def _with_one_spelling_of_each_number(annotations: Annotations) -> Annotations:
     if annotations.naming != "placed":
         return annotations
-    spelling: dict[int, str] = {}
-    new = {
-        name: spelling.setdefault(int(name), name) if is_number(name) else name
-        for name in annotations.landmarks
-    }
+    longest_first = sorted(filter(is_number, annotations.landmarks), key=len, reverse=True)
+    spelling = {int(name): name for name in longest_first}
+    new = {name: spelling[int(name)] if is_number(name) else name for name in annotations.landmarks}
     return renamed(annotations, new)
 
 
@@ -93,11 +92,15 @@ def _without_repeats(annotations: Annotations) -> Annotations:
     if not any("\\" in record.image for record in annotations.records):
         return annotations
     earlier: dict[str, dict[str, list[Record]]] = {}
+    seen: dict[str, int] = {}
     records, repeats = [], []
     for record in annotations.records:
         spellings = earlier.setdefault(tidy(record.image), {})
-        others = (each for image, some in spellings.items() if image != record.image for each in some)
-        if same := next((each for each in others if _overlap(each, record)), None):
+        place = seen[record.image] = seen.get(record.image, -1) + 1
+        others = (
+            some[place] for image, some in spellings.items() if image != record.image and place < len(some)
+        )
+        if same := next((each for each in islice(others, 1) if _overlap(each, record)), None):
             repeats.append(f"{record.where} repeats {same.where}")
         else:
             spellings.setdefault(record.image, []).append(record)
@@ -110,7 +113,7 @@ def _without_repeats(annotations: Annotations) -> Annotations:
 
 def _overlap(first: Record, second: Record) -> bool:
     marked = all(np.isfinite(each.points).any() for each in (first, second))
-    return marked and not lie_apart(first.points, second.points)
+    return marked and len(Footprints.of(first.points[None]).overlapping(second.points)) > 0
 
 
 def _refuse_aligned(records: list[Record]) -> None:

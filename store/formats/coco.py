@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points
-from store.formats.records import Annotations, Record, Specimen, Unreadable, numbered_names
+from store.formats.records import Annotations, Record, Specimen, Unreadable, numbered_names, stated_unit
 
 HIDDEN, VISIBLE = 1, 2  # flags of a placed point; 0 is a missing one
 _Side = Annotated[int | None, Field(ge=0, lt=2**31)]
@@ -107,7 +107,7 @@ def _specimen(image: _Image, category: _Category | None, **more: Any) -> Specime
         described = category.model_dump(include={"id", "name", "supercategory"})
         kept["category"] = {key: value for key, value in described.items() if isinstance(value, int | str)}
     scaled = isinstance(image.scale, int | float) and isinstance(image.unit, str)
-    scale, unit = (str(image.scale), image.unit) if scaled else ("", "")
+    scale, unit = (str(image.scale), stated_unit(image.unit)) if scaled else ("", "")
     return Specimen("", scale, unit, json.dumps(kept))
 
 

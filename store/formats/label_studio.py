@@ -116,24 +116,19 @@ def _path(address: str) -> str:
 
 def _objects(regions: list[_Region]) -> list[list[_Value]]:
     """Points belong together by their parent region or, where a label repeats, by the box that holds them."""
-    placed = [each for each in regions if each.value.x is not None]
+    placed = [each for each in regions if (each.value.x, each.value.y) != (None, None)]
     boxes = [each for each in placed if each.value.height is not None]
     points = [each for each in placed if each.value.height is None and each.value.labels]
     if max(Counter(point.value.labels[0] for point in points).values(), default=0) < 2 and len(boxes) < 2:
         return [[point.value for point in points]] * bool(points)
     parents = {point.parent for point in points} - {None}
+    values = [box.value for box in boxes]
+    corners = np.array([(box.x, box.y) for box in values], float).reshape(-1, 2)
+    sizes = np.array([(box.width, box.height) for box in values], float).reshape(-1, 2)
     objects = defaultdict(list)
     for point in points:
-        owner = point.id if point.id in parents else point.parent or _only_box_around(point.value, boxes)
-        objects[owner].append(point.value)
+        offsets = np.array((point.value.x, point.value.y), float) - corners
+        around = np.flatnonzero(((offsets >= 0) & (offsets <= sizes)).all(axis=1))
+        box = boxes[around[0]].id if len(around) == 1 else None
+        objects[point.id if point.id in parents else point.parent or box].append(point.value)
     return list(objects.values())
-
-
-def _only_box_around(point: _Value, boxes: list[_Region]) -> str | int | None:
-    around = [
-        box.id
-        for box in boxes
-        if 0 <= (point.x or 0) - (box.value.x or 0) <= box.value.width
-        and 0 <= (point.y or 0) - (box.value.y or 0) <= (box.value.height or 0)
-    ]
-    return around[0] if len(around) == 1 else None

@@ -1,18 +1,29 @@
 """Whether two labels mark different objects, or one object twice."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Indices
 
 
-def lie_apart(first: Floats, second: Floats) -> bool:
-    """Each is (landmarks, 2), with some point placed. One point does not show how large an object is.
+@dataclass(frozen=True)
+class Footprints:
+    """A circle for each object. Medians keep a ruler's points, which objects may share, from deciding."""
 
-    Medians keep the points of a ruler, which two objects in a scan may share, from deciding.
-    """
-    shapes = [points[np.isfinite(points[:, 0])] for points in (first, second)]
-    if min(map(len, shapes)) < 2:
-        return False
-    centres = [np.median(shape, axis=0) for shape in shapes]
-    radii = [np.median(np.linalg.norm(shape - np.median(shape, axis=0), axis=1)) for shape in shapes]
-    return bool(np.linalg.norm(centres[0] - centres[1]) > max(radii))
+    centres: Floats
+    radii: Floats
+
+    @classmethod
+    def of(cls, objects: Floats) -> "Footprints":
+        """`objects` is (objects, landmarks, 2), each with some point placed."""
+        centres = np.nanmedian(objects, axis=1)
+        radii = np.nanmedian(np.linalg.norm(objects - centres[:, None], axis=2), axis=1)
+        is_point = np.isfinite(objects[..., 0]).sum(axis=1) < 2  # which does not show how large it is
+        return cls(centres, np.where(is_point, np.inf, radii))
+
+    def overlapping(self, points: Floats) -> Indices:
+        """The objects that lie where the (landmarks, 2) `points` do."""
+        other = Footprints.of(points[None])
+        distances = np.linalg.norm(self.centres - other.centres, axis=1)
+        return np.flatnonzero(distances <= np.maximum(self.radii, other.radii))

@@ -6,27 +6,28 @@ RESULTS_MARK = "landmarkd results"  # in the formats that would not otherwise sh
 _OVERLAY_MARK = b"tEXtSoftware\0landmarkd overlay"
 _HEAD = 2**17  # characters, enough for the header of a thousand landmarks
 
-_CELL = r"[,;\t] *\"?"
-_SIGNS = re.compile(
-    "|".join(
-        (
-            rf"^ *\"?coords\b.*{_CELL}likelihood\b",  # DeepLabCut
-            rf"^ *\"?(image\"?{_CELL}group|frame|video)\b.*[_. -]y\"?{_CELL}confidence\b",  # native CSV
-            rf"^ *\"?(image|frame|video)\b.*_confidence\"?({_CELL}|$)",
-            rf"(<comment>|\"description\": *\"|^# ){RESULTS_MARK}",
-        )
-    ),
-    re.IGNORECASE | re.MULTILINE,
-)
+_MARKED = re.compile(rf'(<comment>|"description": *"|^# ){RESULTS_MARK}', re.MULTILINE)
+_MOST_HEADER_ROWS = 50
 _SCORED_OBJECT = re.compile(r'"score"\s*:\s*(0\.\d*[1-9]|\d(\.\d+)?e-)')
 
 
 def holds_predictions(text: str) -> bool:
     return bool(
-        _SIGNS.search(text[:_HEAD])
+        _MARKED.search(text[:_HEAD])
+        or any(map(_titles_confidences, text[:_HEAD].strip().split("\n")[:_MOST_HEADER_ROWS]))
         or f"\nCOMMENT={RESULTS_MARK}" in text
         or ('"image_id"' in text and '"keypoints"' in text and _SCORED_OBJECT.search(text))
     )
+
+
+def _titles_confidences(line: str) -> bool:
+    """As the header of our results does, and of DeepLabCut's. A person's may have `confidence` too."""
+    titles = {title.strip().strip('"').strip().lower() for title in re.split(r"[,;\t]", line)}
+    names = [title[:-2] for title in titles if title.endswith(("_x", " x", ".x"))]
+    is_ours = {"image", "group", "confidence"} <= titles or any(
+        f"{name}_confidence" in titles for name in names
+    )
+    return (is_ours and bool(names)) or {"coords", "likelihood"} <= titles
 
 
 def is_overlay(head: bytes) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.shapes.measurements import MeasurementPlan
-from models.shapes.scales import Scale
+from models.shapes.scales import UNSTATED, Scale
 from runtime.errors import Invalid
 from store.formats.frames import Frame
 
@@ -106,6 +106,11 @@ class Unreadable(Invalid):
     """A fault in an annotation file. Whoever knows the file's name adds it."""
 
     code = "bad_annotations"
+
+
+def stated_unit(text: str) -> str:
+    """Exports have a word for a unit that nobody stated."""
+    return "" if text == UNSTATED else text
 
 
 def numbered_names(count: int, prefix: str = "lm") -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from store.formats.records import (
     Unreadable,
     YAxis,
     numbered_names,
+    stated_unit,
 )
 from store.formats.sheets import Sheet, as_text_cell, from_text_cell
 from store.measurements.rows import row_scales
@@ -76,7 +77,9 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
         individual = "" if group is None else from_text_cell(row[group])
         specimen = None
         if scale and row[scale[0]]:
-            specimen = Specimen("", row[scale[0]].replace(",", "."), from_text_cell(row[scale[1]]))
+            specimen = Specimen(
+                "", row[scale[0]].replace(",", "."), stated_unit(from_text_cell(row[scale[1]]))
+            )
         records.append(Record(file, where, names, read_points(cells), individual, specimen))
     refuse_ambiguous_marks(coordinates, commas_expected=sheet.commas_expected)
 
