@@ -1,0 +1,39 @@
+// One frame in the editor, with the tracked points to start from. What is saved is a label of the data set.
+import { Button, Pending } from "../components/controls.js";
+import { Editor } from "../editor/editor.js";
+import { asSuggestion } from "../editor/suggestions.js";
+import { path } from "../lib/api.js";
+import { useLoaded } from "../lib/loading.js";
+import { html } from "../lib/preact.js";
+import { amendRoute } from "../lib/route.js";
+import { useWorkspace } from "../lib/workspace.js";
+
+export function Correction({ job, video, frame, name }) {
+  const { api, dataset, set } = useWorkspace();
+  const query = { video: video.name, offset: frame, limit: 1 };
+  const loaded = useLoaded(
+    (signal) =>
+      Promise.all([
+        api.json(path`datasets/${set}/labels`, { query: { image: name }, signal }),
+        api.json(path`jobs/${job.id}/tracks`, { query, signal }),
+      ]),
+    [name],
+  );
+  if (!loaded.value) return html`<${Pending} of=${loaded} />`;
+
+  const [image, { items, landmarks, names_in_set: inSet }] = loaded.value;
+  const names = dataset.landmarks.length ? dataset.landmarks : landmarks;
+  const objects = items[0].objects.map((found) => ({
+    ...found,
+    landmarks: found.landmarks.map((each) => ({ ...each, name: inSet[each.name] ?? each.name })),
+  }));
+  const back = () => amendRoute({ image: null });
+  return html`
+    <${Editor} place=${{ items: [image], index: 0, next: back }} image=${image} names=${names} judging
+      suggest=${() => asSuggestion(objects, names)}>
+      <section class="row">
+        <h2 class="grow">Frame ${frame}</h2>
+        <${Button} kind="small" icon="video" onClick=${back}>Back to the video<//>
+      </section>
+    <//>`;
+}

@@ -1,0 +1,72 @@
+// Frames and their points arrive together, a batch at a time. So any codec plays, and a step is exactly one frame.
+import { path } from "../lib/api.js";
+import { useEffect, useMemo, useRef, useState } from "../lib/preact.js";
+import { useWorkspace } from "../lib/workspace.js";
+
+const BATCH = 50;
+const BATCHES_AHEAD = 2;
+
+async function loadBatch(api, set, job, query, index, signal) {
+  const range = { video: query.video, offset: index * BATCH, limit: BATCH };
+  const [page, pictures] = await Promise.all([
+    api.json(path`jobs/${job.id}/tracks`, { query: { ...query, ...range }, signal }),
+    // A batch that is all damage has no part, which browsers do not take for a form.
+    api
+      .request(path`datasets/${set}/frames`, { query: range, signal })
+      .then((reply) => reply.formData().catch(() => new FormData())),
+  ]);
+  const frames = page.items.map((item) => ({ ...item, picture: pictures.get(`${item.frame}`) }));
+  return { frames, skeleton: page.skeleton, tracks: page.tracks };
+}
+
+/** Keeps the batches about `frame` loaded, nearest first. `at(frame)` is undefined until that one has come. */
+export function useFrames(job, video, query, frame) {
+  const { api, set } = useWorkspace();
+  const [round, setRound] = useState(0);
+  const batches = useMemo(() => new Map(), [JSON.stringify(query), round]);
+  const [{ error, ...latest }, setLatest] = useState({});
+  const current = Math.floor(frame / BATCH);
+  const wanted = [...Array(BATCHES_AHEAD + 1).keys(), -1]
+    .map((step) => current + step)
+    .filter((index) => index >= 0 && index * BATCH < video.frames);
+  const missing = wanted.find((index) => !batches.has(index));
+  for (const index of batches.keys()) if (Math.abs(index - current) > BATCHES_AHEAD) batches.delete(index);
+
+  useEffect(() => {
+    if (missing === undefined) return;
+    const controller = new AbortController();
+    loadBatch(api, set, job, query, missing, controller.signal).then(
+      ({ frames, ...rest }) => batches.set(missing, frames) && setLatest(rest),
+      (error) => controller.signal.aborted || setLatest({ error }),
+    );
+    return () => controller.abort();
+  }, [batches, missing]);
+  function reload() {
+    setLatest({});
+    setRound(round + 1);
+  }
+  return { ...latest, error, reload, at: (each) => batches.get(Math.floor(each / BATCH))?.[each % BATCH] };
+}
+
+/** While there is a `speed`, calls `onFrame` with each frame as its time comes. It waits for frames to load. */
+export function usePlaying(speed, frame, at, onFrame) {
+  const latest = useRef(null);
+  latest.current = { frame, at, onFrame };
+  useEffect(() => {
+    if (!speed) return;
+    let before = performance.now();
+    let ahead = 0; // seconds by which the clock has passed the frame that is shown
+    let request = requestAnimationFrame(function tick(now) {
+      const { frame, at, onFrame } = latest.current;
+      ahead += (Math.max(0, now - before) / 1000) * speed;
+      before = now;
+      let due = frame;
+      for (; at(due) && at(due + 1) && at(due + 1).time - at(due).time <= ahead; due++)
+        ahead -= at(due + 1).time - at(due).time;
+      if (!at(due) || !at(due + 1)) ahead = 0;
+      if (due !== frame) onFrame((latest.current.frame = due));
+      request = requestAnimationFrame(tick);
+    });
+    return () => cancelAnimationFrame(request);
+  }, [speed]);
+}

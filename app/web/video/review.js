@@ -1,0 +1,121 @@
+// A video's tracks: play them, go to the worst moments, correct frames and download.
+import { Button, Confidence, Failure, Field, Notice, Select } from "../components/controls.js";
+import { Retrain } from "../components/retrain.js";
+import { freeKeys } from "../editor/workbench.js";
+import { path } from "../lib/api.js";
+import { useKeys } from "../lib/browser.js";
+import { count, moment } from "../lib/format.js";
+import { useAction, useLoaded } from "../lib/loading.js";
+import { html, useEffect, useState } from "../lib/preact.js";
+import { amendRoute, goTo, link } from "../lib/route.js";
+import { useWorkspace } from "../lib/workspace.js";
+import { Correction } from "./correction.js";
+import { TrackDownloads } from "./downloads.js";
+import { useFrames } from "./playback.js";
+import { Player } from "./player.js";
+import { VideoPicker } from "./start.js";
+import { clock } from "./strip.js";
+
+const SMOOTHING = [[1, "None: as measured"], ...[5, 9, 15, 31].map((frames) => [frames, `Over ${frames} frames`])];
+
+const Moments = ({ moments, frame, onOpen }) => html`
+  <h2>Worst moments first</h2>
+  <ol class="moments" aria-label="Worst moments">
+    ${moments?.map(
+      (each) => html`
+        <li>
+          <button type="button" aria-current=${each.frame === frame} onClick=${() => onOpen(each.frame)}>
+            <span class="grow">Frame ${each.frame}</span>
+            <span class="muted figures">${clock(each.time)}</span>
+            <${Confidence} value=${each.confidence} />
+          </button>
+        </li>`,
+    )}
+  </ol>`;
+
+function Watching({ videos, video, job, runs, model, start }) {
+  const { api, set, route, saver, images, reloadData } = useWorkspace();
+  const [frame, setFrame] = useState(start);
+  const [playing, setPlaying] = useState(false);
+  useEffect(() => setFrame(start), [start]);
+  function stopAt(next) {
+    setPlaying(false);
+    setFrame(next);
+  }
+  // Browsers limit how often the address may change, so it follows only once the frame is at rest.
+  useEffect(() => {
+    if (playing || frame === start) return;
+    const timer = setTimeout(() => amendRoute({ frame }), 400);
+    return () => clearTimeout(timer);
+  }, [frame, playing]);
+
+  // A context's box cannot become a label.
+  const editable = Boolean(model) && model.kind !== "context";
+  const choice = { video: video.name, corrected: editable };
+  const query = { ...choice, smooth: route.smooth };
+  const frames = useFrames(job, video, query, frame);
+  const strip = useLoaded(
+    (signal) => api.json(path`jobs/${job.id}/tracks/confidence`, { query: { ...choice, parts: 600 }, signal }),
+    [],
+  );
+  // A correction may still be on its way when the player opens.
+  const saved = saver.isIdle();
+  const [openedSaved] = useState(saved);
+  useEffect(() => void (saved && !openedSaved && [frames.reload(), strip.reload()]), [saved]);
+
+  const correct = useAction(async () => {
+    setPlaying(false);
+    const json = { video: video.name, frames: [frame] };
+    const [image] = (await api.json(path`datasets/${set}/frames`, { method: "POST", json })).images;
+    if (!images.value?.items.some(({ name }) => name === image)) reloadData();
+    amendRoute({ frame, image });
+  });
+  const correctable = editable && Boolean(frames.at(frame)?.picture) && !correct.busy;
+  useKeys({ c: correctable && correct.run });
+
+  const outcome = job.result.videos.find((each) => each.video === video.name);
+  const here = { view: "video", set, video: video.name };
+  return html`
+    <${Player} video=${video} frames=${frames} frame=${frame} confidence=${strip.value?.parts} playing=${playing}
+      setPlaying=${setPlaying} onMove=${setFrame} onStop=${stopAt} />
+    <aside class="panel">
+      <section class="stack tight">
+        <div class="row">
+          <h2 class="grow">Tracks</h2>
+          <${Button} kind="small" icon="plus" href=${link({ ...here, new: 1 })}>Track again<//>
+        </div>
+        <${VideoPicker} videos=${videos} video=${video} />
+        <${Select} aria-label="Tracking" value=${job.id} onChange=${(id) => goTo({ ...here, job: id, frame })}
+          options=${runs.map((each) => [each.id, `${each.model}, version ${each.version} · ${moment(each.created_at)}`])} />
+        <p class="muted">${count(outcome.tracks, "track")}, in ${outcome.found.toLocaleString("en")} of ${count(outcome.frames, "frame")}</p>
+        ${outcome.warnings.map((warning) => html`<${Notice} kind="warning">${warning}<//>`)}
+        <${Field} label="Smoothing">
+          <${Select} value=${route.smooth ?? 1} options=${SMOOTHING} onChange=${(smooth) => amendRoute({ smooth, frame })} />
+        <//>
+      </section>
+      <section class="fill stack tight">
+        <${Moments} moments=${strip.value?.worst} frame=${frame} onOpen=${stopAt} />
+        <${Failure} error=${strip.error ?? correct.error} />
+      </section>
+      ${editable && html`<section class="stack"><${Button} kind="primary" icon="edit" title="C" disabled=${!correctable} onClick=${correct.run}>Correct this frame<//></section>`}
+      <section class="row wrap even">
+        ${editable && html`<${Retrain} model=${model} />`}
+        <${TrackDownloads} job=${job} query=${query} />
+      </section>
+    </aside>`;
+}
+
+export function TrackReview(props) {
+  const { route, usableModels } = useWorkspace();
+  const { job, video } = props;
+  const model = usableModels.find(({ name }) => name === job.model);
+  const start = Math.min(Math.max(Math.trunc(route.frame) || 0, 0), video.frames - 1);
+  return html`
+    <div class="bench" onClick=${freeKeys}>
+      ${
+        route.image
+          ? html`<${Correction} job=${job} video=${video} frame=${start} name=${route.image} />`
+          : html`<${Watching} ...${props} model=${model} start=${start} />`
+      }
+    </div>`;
+}
