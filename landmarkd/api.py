@@ -1,5 +1,7 @@
 """Calls to the HTTP API, with its problem documents raised as errors."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -13,6 +15,8 @@ from landmarkd.private import PrivateService
 if TYPE_CHECKING:  # it takes longer to import than all the rest, so it waits for the first connection
     import httpx
 
+_LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
+
 
 class Api:
     """A path is given part by part, after /v1. Query parameters that are None are left out."""
@@ -20,20 +24,13 @@ class Api:
     def __init__(
         self, url: str, key: str | None, feedback: Feedback, private: PrivateService | None = None
     ) -> None:
-        import httpx
-
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
-        self.feedback, self.private = feedback, private
-        try:
-            self._http = httpx.Client(
-                base_url=self.url,
-                headers={"Authorization": f"Bearer {key.strip()}"} if key else {},
-                timeout=None if private else httpx.Timeout(600, connect=10),
-                trust_env=not private,  # no proxy stands between a process and its child
-                verify=not private,  # it speaks no TLS, and loading the certificates takes long
-            )
-        except (httpx.InvalidURL, UnicodeError) as error:
-            raise Error(f"The URL or the key cannot be used: {error}", "bad_url") from error
+        self.feedback, self.private, self._key = feedback, private, key
+        self._clients = {os.getpid(): self._new_client()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy in another process connects anew, and leaves a private service to its owner."""
+        return Api, (self.url, self._key, self.feedback)
 
     def call(self, method: str, *path: str, **request: Any) -> Any:
         """The JSON reply. `request` is as httpx takes it: params, json, content, files, headers."""
@@ -68,6 +65,28 @@ class Api:
         self._http.close()
         if self.private:
             self.private.stop()
+
+    @property
+    def _http(self) -> "httpx.Client":
+        """One for each process: forks that shared a connection would read each other's replies."""
+        if (pid := os.getpid()) not in self._clients:
+            self._clients[pid] = self._new_client()
+        return self._clients[pid]
+
+    def _new_client(self) -> "httpx.Client":
+        import httpx
+
+        is_local = _LOOPBACK.match(self.url) is not None
+        try:
+            return httpx.Client(
+                base_url=self.url,
+                headers={"Authorization": f"Bearer {self._key.strip()}"} if self._key else {},
+                timeout=None if self.private else httpx.Timeout(600, connect=10),
+                trust_env=not is_local,  # a proxy could not reach it
+                verify=not is_local,  # it speaks no TLS, and loading the certificates takes long
+            )
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise Error(f"The URL or the key cannot be used: {error}", "bad_url") from error
 
 
 def without_none(values: dict[str, Any]) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def connect(
 
 
 class Service:
-    """Safe to share between threads. `api.call` reaches any route that has no method here."""
+    """Safe to share between threads and processes. `api.call` reaches any route that has no method here."""
 
     def __init__(self, api: Api) -> None:
         self.api = api

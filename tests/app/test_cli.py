@@ -1,5 +1,6 @@
 """The `landmarkd` command, run as a process."""
 
+import csv
 import json
 import os
 import signal
@@ -206,3 +207,21 @@ def test_being_stopped_cancels_the_job_and_leaves_no_data_set(start, tmp_path):
     process.communicate(timeout=60)
     assert (process.returncode, json.loads(record.read_text())["status"]) == (130, "cancelled")
     assert list((tmp_path / "home/datasets").glob("temporary*")) == []
+
+
+def test_a_photo_without_the_object_is_named_without_a_confidence(landmarkd, server, fish_model, tmp_path):
+    write(tmp_path / "photos", fish_files([50], marked=False))
+    Image.new("L", (300, 200), 128).save(tmp_path / "photos/blank.png")
+    output, _ = landmarkd(f"detect {fish_model} photos -o results.csv --url {server.url}")
+    assert "Nothing was sure enough in photos/blank.png" in output and "blank.png (" not in output
+
+
+def test_a_tps_file_gives_millimetres_whatever_its_landmarks(landmarkd, server, fish_model, tmp_path):
+    scale = b"LM=2\n1 1\n90 1\nIMAGE=fish-050.jpg\nSCALE=0.25\n"
+    write(tmp_path / "photos", fish_files([50], marked=False) | {"ruler.tps": scale})
+    line = f"detect {fish_model} photos --format measurements --url {server.url}"
+    assert "--distance" in landmarkd(line, exit_code=2)[1]
+    output, _ = landmarkd(f"{line} --unit mm --distance length={NAMES[0]},{NAMES[5]}")
+    (row,) = csv.DictReader(output.splitlines())
+    length = 0.25 * np.linalg.norm(np.subtract(*draw_fish(50).points[[0, 5]]))
+    assert (float(row["length"]), row["unit"]) == (pytest.approx(length, rel=0.05), "mm")

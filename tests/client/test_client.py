@@ -2,6 +2,8 @@
 
 import io
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -129,3 +131,21 @@ def test_hand_edits_survive_an_upload_and_a_stale_write(service, tmp_path):
     np.testing.assert_allclose(mine.labels(image), from_file)
     mine.undo(mine.changes()[0]["id"])
     np.testing.assert_allclose(mine.labels(image), from_file + 3)
+
+
+POOL = """
+import multiprocessing, sys, landmarkd
+from pathlib import Path
+model, paths = landmarkd.connect(sys.argv[1]).model(sys.argv[2]), sorted(Path("photos").iterdir()) * 5
+def points(path):
+    return model.detect(path)[0].points.tolist()
+expected = list(map(points, paths))
+with multiprocessing.get_context("fork").Pool(3) as pool:
+    assert pool.map(points, paths, 1) == expected
+    assert [found.points.tolist() for found, in pool.map(model.detect, paths)] == expected
+"""
+
+
+def test_a_process_pool_gets_each_image_its_own_points(server, model, tmp_path):
+    folder_of(tmp_path / "photos", fish_files(range(50, 53), marked=False))
+    subprocess.run([sys.executable, "-c", POOL, server.url, model.ref], cwd=tmp_path, check=True, timeout=120)
