@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from models.arrays import Floats, Indices, Mask
-from models.examples import TrainingError
+from models.examples import Example, TrainingError
 from models.geometry.canonical import canonical_shape, turned_like
 from models.geometry.frame import Frame
 from models.geometry.hands import PosePrior
@@ -30,6 +30,7 @@ class TrainingSet:
     folds: Indices  # (specimens,), -1 where there are too few groups to hold any out
     fold_count: int
     prior: PosePrior = field(default_factory=PosePrior)  # of hands and rotations
+    empty: Sequence[Example] = ()  # images that are known to hold no object
 
     @classmethod
     def of(
