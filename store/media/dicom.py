@@ -11,7 +11,7 @@ from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.encaps import get_frame
 
 from models.arrays import Image
-from store.media.tones import as_bytes
+from store.media.tones import as_bgr, as_bytes
 
 EMPTY = bytes(128) + b"DICM"
 _KEPT = (
@@ -90,7 +90,7 @@ def decode(data: bytes) -> Image:
     if dicom.PhotometricInterpretation == "PALETTE COLOR":
         image = pixels.apply_color_lut(image, dicom)
     if image.ndim == 3:
-        return as_bytes(image[..., 2::-1])
+        return as_bgr(image)
     image = pixels.apply_modality_lut(image, dicom)
     if dicom.get("VOILUTSequence"):
         image = pixels.apply_voi(image.astype(np.int32), dicom)

@@ -12,7 +12,7 @@ from models.arrays import Image
 from runtime.errors import Invalid, TooLarge
 from store.media.kinds import HEAD_BYTES, IMAGE_KINDS, image_kind, is_picture, media_type
 from store.media.metadata import orientation
-from store.media.tones import as_bytes, on_background
+from store.media.tones import as_bgr, as_bytes, on_background
 
 __all__ = ["HEAD_BYTES", "is_picture", "media_type"]
 
@@ -134,7 +134,7 @@ def _decode_beyond_opencv(data: bytes) -> Image | None:
 def _from_channels(pixels: Image) -> Image:
     """From grey or RGB, with or without alpha."""
     pixels = np.atleast_3d(pixels)
-    image = as_bytes(pixels[..., 0] if pixels.shape[2] < 3 else pixels[..., 2::-1])
+    image = as_bytes(pixels[..., 0]) if pixels.shape[2] < 3 else as_bgr(pixels)
     return on_background(image, pixels[..., -1]) if pixels.shape[2] in (2, 4) else image
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
 from models.arrays import Image
-from store.media.tones import as_bytes, on_background
+from store.media.tones import as_bgr, as_bytes, on_background
 
 _CHANNELS = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -55,7 +55,8 @@ def decode(data: bytes) -> Image | None:
         paper = 1 - samples[..., :4].astype(np.float32) / (2**page.bitspersample - 1)
         image = np.rint(255 * paper[..., 2::-1] * paper[..., 3:]).astype(np.uint8)
     else:
-        image = _levels(samples[..., 0] if count == 1 else samples[..., 2::-1], page.bitspersample)
+        image = _levels(samples[..., 0] if count == 1 else samples[..., :3], page.bitspersample)
+        image = image if count == 1 else as_bgr(image)
         image = 255 - image if photometric == PHOTOMETRIC.MINISWHITE else image
     for channel, meaning in enumerate(page.extrasamples, count):
         if meaning != EXTRASAMPLE.UNSPECIFIED:

@@ -12,17 +12,24 @@ LEAST_CONTRAST = 32  # grey levels between a drawing and its background
 
 def as_bytes(image: Image) -> Image:
     """A deep file seldom says how much of its range is in use (12 bits in 16, floats), so its values do."""
+    import cv2
+
     if image.dtype == np.uint8:
         return image
     if image.dtype.kind == "f":
         finite = np.isfinite(image)
         image = np.where(finite, image, image.min(where=finite, initial=np.finfo(image.dtype).max))
     low, high = _range(_without_burnt_in_marks(image))
-    precise = np.float32 if image.dtype.itemsize <= 2 else np.float64
-    with np.errstate(over="ignore", invalid="ignore"):
-        stretched = np.subtract(image, low, dtype=precise)
-        stretched *= 255 / (high - low or 1)
-        return np.rint(stretched.clip(0, 255, out=stretched), out=stretched).astype(np.uint8)
+    image = image if image.dtype in (np.uint16, np.int16, np.float32) else image.astype(float)
+    gain = 255 / (high - low or 1)
+    return cv2.addWeighted(image, gain, image, 0, -low * gain, dtype=cv2.CV_8U)  # one pass, and it saturates
+
+
+def as_bgr(rgb: Image) -> Image:
+    """In bytes, from the first three channels."""
+    import cv2
+
+    return cv2.cvtColor(as_bytes(np.ascontiguousarray(rgb[..., :3])), cv2.COLOR_RGB2BGR)
 
 
 def on_background(image: Image, alpha: Image, *, premultiplied: bool = False) -> Image:
@@ -45,10 +52,12 @@ def _without_burnt_in_marks(image: Image) -> Image:
     inks = [0] * (darkest == 0) + [brightest] * (brightest in [2**bits - 1 for bits in range(10, 33)])
     drawn = np.zeros(image.shape[:2], bool)
     for ink in inks:
-        drawn |= (image == ink).reshape(*drawn.shape, -1).any(axis=2)
+        for channel in np.moveaxis(np.atleast_3d(image == ink), 2, 0):
+            drawn |= channel
     if not 0 < drawn.mean() < 0.5:
         return image
-    rest = image[cv2.dilate(drawn.view(np.uint8), np.ones((2 * SMOOTHED_EDGE + 1,) * 2, np.uint8)) == 0]
+    is_clear = cv2.dilate(drawn.view(np.uint8), np.ones((2 * SMOOTHED_EDGE + 1,) * 2, np.uint8)) == 0
+    rest = image.reshape(is_clear.size, -1).compress(is_clear.ravel(), axis=0)
     reach = rest.max().item() - rest.min().item() if rest.size else 0
     return rest if 0 < reach < (brightest - darkest) / 2 else image
 
