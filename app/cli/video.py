@@ -104,7 +104,7 @@ def track_videos(
 
 
 def _may_hold_images(name: str, path: Path) -> bool:
-    from store.media.images import HEAD_BYTES, is_picture
+    from store.media.kinds import HEAD_BYTES, is_picture
 
     with path.open("rb") as file:
         return not is_label_file(name) and (

@@ -37,6 +37,7 @@ class VideoFile:
         converter, kind = VideoReformatter(), "bgr24" if colour else "gray"
         with open_stream(self.path, self.name, self.max_pixels) as stream:
             turn = None
+            _prime(stream)
             for stretch in stretches:
                 for number, frame in self._decoded(stream, stretch):
                     turn = turn or _Turn.of(frame)
@@ -82,6 +83,15 @@ class VideoFile:
             if (first := next(packets, None)) is not None and (first.pos or 0) == key.position:
                 return chain([first], packets)
         return iter(())
+
+
+def _prime(stream: "VideoStream") -> None:
+    """The first packet may hold what every keyframe needs, such as the name of a faulty encoder."""
+    import av
+
+    with suppress(av.FFmpegError):
+        stream.codec_context.decode(next(packets_of(stream), None))
+    stream.codec_context.flush_buffers()
 
 
 @dataclass(frozen=True)

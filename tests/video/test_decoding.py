@@ -3,6 +3,7 @@
 import select
 import socket
 import struct
+from pathlib import Path
 
 import av
 import cv2
@@ -52,6 +53,19 @@ def test_any_stretch_gives_exactly_its_frames(tmp_path, name, how):
     np.testing.assert_allclose(video.timeline.times(), np.arange(60) / 25, atol=1e-3)
     stretches = [range(60), *(range(start, min(start + 3, 60)) for start in range(59, -1, -1))]
     assert shown(video, *stretches) == [(number, number) for stretch in stretches for number in stretch]
+
+
+def test_a_real_clip_decodes_alike_from_its_start_and_from_a_keyframe():
+    """An old x264 wrote it, whose faults the decoder only allows for once it has seen the first packet."""
+    clips = sorted((Path(__file__).parents[3] / "shared" / "data").glob("*/clip.mp4"))
+    if not clips:
+        pytest.skip("the shared data is absent")
+    video, _ = opened(clips[0])
+    frame = int(video.timeline.keyframes[1, 0]) + 3
+    ((_, sought),) = video.frames(range(frame, frame + 1))
+    *_, (number, reached) = video.frames(range(0, frame + 1, frame))
+    assert number == frame
+    np.testing.assert_array_equal(sought, reached)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
