@@ -207,3 +207,15 @@ def test_a_dicom_keeps_its_scale_and_loses_its_patient(datasets, tmp_path, caplo
     stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert b"Secret" not in stored and "Secret" not in caplog.text + summary.model_dump_json()
     assert add(datasets, {"cd/IM1": scan}).added == 0
+
+
+@pytest.mark.parametrize(
+    ("header", "annotated"),
+    [
+        ("confidence , image , group , p_x , p_y", 0),
+        ("p_confidence,file,g,p_x,p_y", 0),
+        ("confidence,image,by,p_x,p_y", 1),
+    ],
+)
+def test_results_are_known_after_a_spreadsheet_has_saved_them(datasets, header, annotated):
+    assert add(datasets, pictures("w/a.png") | {"w/t.csv": f"{header}\n1,a.png,,3,4"}).annotated == annotated
