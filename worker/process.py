@@ -21,7 +21,8 @@ from runtime.process import configure_process
 from runtime.settings import Settings
 from store.datasets.store import DatasetStore
 from store.files import make_data_folder, sweep
-from store.jobs.store import Failure, JobStore
+from store.jobs.records import Failure
+from store.jobs.store import JobStore
 from worker.presence import forget_the_dead, present
 from worker.queue import Dispatcher, open_queue
 from worker.rehearsal import load_libraries

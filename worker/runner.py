@@ -12,7 +12,8 @@ from runtime.errors import as_refusal
 from runtime.logs import log_context
 from runtime.settings import Settings
 from store.files import write_atomically
-from store.jobs.store import REPORT, Failure, JobRecord, JobStore
+from store.jobs.records import Failure, JobRecord
+from store.jobs.store import REPORT, JobStore
 from store.models.cache import ModelCache
 from store.models.store import ModelStore
 from worker.batch import CHUNK

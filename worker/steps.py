@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from store.files import is_locked, try_lock
+from store.jobs.records import JobRecord
 from store.jobs.results import finished_chunks
-from store.jobs.store import RESULTS, STEPS, JobRecord
+from store.jobs.store import RESULTS, STEPS
 from worker.presence import worker_name
 
 

@@ -16,8 +16,9 @@ from store.files import link_or_copy, scratch_folder, sync
 from store.jobs.attendance import attend
 from store.jobs.batches import open_batch
 from store.jobs.earlier import keep_earlier
+from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, DetectRequest, JobRequest, LandmarksRequest
-from store.jobs.store import DATA, DESCRIPTION, MODEL, JobRecord, JobStore
+from store.jobs.store import DATA, DESCRIPTION, MODEL, JobStore
 from store.models.file import require_backbone
 from store.models.store import ModelStore
 from store.names import check_name

@@ -10,8 +10,9 @@ from models.examples import Progress, part_of
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
 from store.datasets.landmarks import in_model_names
+from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
-from store.jobs.store import MODEL, RESULTS, JobRecord, JobStore
+from store.jobs.store import MODEL, RESULTS, JobStore
 from store.measurements.plans import measuring_of, settings_for_model
 from store.models.cache import ModelCache
 from store.models.file import Description, decode_model, encode_model

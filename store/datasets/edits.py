@@ -17,8 +17,8 @@ from store.datasets.landmark_names import Source, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
 from store.datasets.schema import BY_HAND
 from store.datasets.specimens import specimens_for, with_generated_ids
+from store.formats.checks import check_landmark_names, check_record
 from store.formats.frames import Frame
-from store.formats.reading import check_landmark_names, check_record
 from store.formats.records import Annotations, Record
 
 _VERSIONS_SEARCHED_FOR_AN_ID = 100

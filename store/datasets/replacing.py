@@ -101,9 +101,9 @@ class Replacing:
 
     def _restated(self, old: Row, new: Row, image: Row | None) -> str:
         """The specimens of a label that stays, with whatever the new file says of them."""
-        objects, given = displayed_points(old, self.slots, image), stored_specimens(new)
-        if not given:
+        if new["specimens"] in ("", old["specimens"]):
             return old["specimens"]
+        objects, given = displayed_points(old, self.slots, image), stored_specimens(new)
         if new["objects"]:
             theirs = specimens_for(objects, [new], image)
         else:  # without points, it cannot say which of several objects an ID is for
@@ -112,6 +112,8 @@ class Replacing:
         return pack_specimens([Specimen(*(a or b for a, b in zip(*pair, strict=True))) for pair in pairs])
 
     def _agree(self, first: Label, second: Label, image: Row | None) -> bool:
+        if all(first[key] == second[key] for key in ("points", "objects", "frame", "cleared")):
+            return True
         comparable = image is not None or first["frame"] == second["frame"]
         return (
             comparable

@@ -13,23 +13,17 @@ import numpy as np
 from models.arrays import Floats
 from runtime.errors import Conflict, Invalid, NotFound
 from store.datasets.dataset import Dataset, ImageRecord, image_records
-from store.datasets.index import Index, open_index
-from store.datasets.landmarks import Layout, match_landmarks, present_layout
+from store.datasets.index import open_index
+from store.datasets.landmarks import Layout, present_layout
 from store.datasets.store import DatasetStore
 from store.formats.records import Specimen
+from store.jobs.columns import Column, batch_columns
+from store.jobs.records import JobRecord
 from store.jobs.results import ImageResult, Order, Results
-from store.jobs.store import RESULTS, JobRecord, JobStore
+from store.jobs.store import RESULTS, JobStore
 from store.models.file import Description
 from store.replies import FoundLandmark
 from store.wording import natural_key
-
-
-@dataclass(frozen=True)
-class Column:
-    id: str
-    name: str
-    in_model: int | None
-    in_set: int | None
 
 
 @dataclass(frozen=True)
@@ -80,25 +74,16 @@ class Batch:
 
     def __iter__(self) -> Iterator[tuple[ImageRecord, ImageResult | None]]:
         """In order of name. A record's objects are those to write; the result is None unless predicted."""
-        columns = self.columns
+        in_set = [each.in_set for each in self.columns]
         with open_index(self.dataset.folder) as index:
-            self._check_unchanged(index)
+            if present_layout(index) != self._layouts[0]:
+                raise Conflict("The set's landmarks have just changed. Try again.", code="landmark_mismatch")
             for record in image_records(index):
-                if self.corrected and (len(record.objects) or record.cleared):
-                    yield (
-                        replace(record, objects=_pick(record.objects, [each.in_set for each in columns])),
-                        None,
-                    )
-                    continue
-                result = self._result(record.name, record.digest, pad=True)
-                found = result.objects if result else ()
-                points = [[(point.x, point.y) for point in each.landmarks] for each in found]
-                objects = np.reshape(points, (len(points), len(columns), 2))
-                specimens = _specimens(record, objects)
-                yield (
-                    replace(record, objects=objects, specimens=specimens, cleared=False, origin=None),
-                    result,
-                )
+                if self.corrected and record.origin:
+                    yield replace(record, objects=_pick(record.objects, in_set)), None
+                else:
+                    result = self._result(record.name, record.digest, pad=True)
+                    yield _predicted(record, result, len(in_set)), result
 
     def page(self, order: Order, offset: int, limit: int) -> list[ImageResult]:
         seen = [image for image in self._images if image[1] in self.places]
@@ -119,38 +104,16 @@ class Batch:
 
     @cached_property
     def columns(self) -> list[Column]:
-        names, layout = self.results.landmarks, self._layouts[0]
+        names = self.results.landmarks
         ids = self.description.landmark_ids if self.description else names
-        then, now = (match_landmarks(each, ids, names) for each in (self.snapshot.layouts(), self._layouts))
-        matches = [
-            first or (later if later not in then else None) for first, later in zip(then, now, strict=True)
-        ]
-        own = [
-            Column(key or ids[place], names[place], place, _place(key, layout.ids))
-            for place, key in enumerate(matches)
-        ]
-        if self.corrected and set(matches).isdisjoint(layout.ids) and self.dataset.count(annotated=True):
+        columns = batch_columns(ids, names, self.snapshot.layouts(), self._layouts if self.live else None)
+        foreign = all(each.in_set is None for each in columns)
+        if self.corrected and foreign and self.dataset.count(annotated=True):
             raise Conflict(
                 f"The data set's labels cannot correct these results: it has no landmark {names[0]!r}.",
                 code="landmark_mismatch",
             )
-        if self.live is None or set(matches).isdisjoint(layout.ids):
-            return own
-        return [
-            *(
-                Column(each.id, each.name, _place(each.id, matches), n)
-                for n, each in enumerate(layout.landmarks)
-            ),
-            *(
-                each
-                for each, key in zip(own, matches, strict=True)
-                if not key and each.name not in layout.id_of
-            ),
-        ]
-
-    def _check_unchanged(self, index: Index) -> None:
-        if present_layout(index) != self._layouts[0]:
-            raise Conflict("The data set's landmarks have just changed. Try again.", code="landmark_mismatch")
+        return columns
 
     def _result(self, name: str, digest: str, *, pad: bool) -> ImageResult | None:
         """With `pad`, a landmark that the model lacks is there, as NaN."""
@@ -169,8 +132,9 @@ class Batch:
 
     @cached_property
     def _is_rearranged(self) -> bool:
-        return [(each.in_model, each.name) for each in self.columns] != list(
-            enumerate(self.results.landmarks)
+        return (
+            any(each.in_model != n for n, each in enumerate(self.columns))
+            or self.landmarks != self.results.landmarks
         )
 
 
@@ -188,14 +152,20 @@ def open_batch(
         raise Conflict(
             f"Job {job.id} is {job.status}. It has results once it has succeeded.", code="no_results"
         )
-    live = datasets.open(job.dataset) if current or corrected else None
-    if live and live.identity() != job.dataset_id:
-        raise NotFound(
-            f"Job {job.id} ran on an earlier data set {job.dataset!r}, which was deleted.",
-            code="unknown_dataset",
-        )
+    live = None
+    if (current or corrected) and not (live := standing_set(datasets, job)):
+        raise NotFound(f"The data set {job.dataset!r} of job {job.id} was deleted.", code="unknown_dataset")
     results = Results.open(jobs.folder(job.id) / RESULTS)
     return Batch(results, jobs.dataset(job.id), jobs.description(job.id), live, corrected)
+
+
+def standing_set(datasets: DatasetStore, job: JobRecord) -> Dataset | None:
+    """The job's data set as it is now. None if it has been deleted, even if another has its name."""
+    try:
+        dataset = datasets.open(job.dataset)
+        return dataset if dataset.identity() == job.dataset_id else None
+    except NotFound:
+        return None
 
 
 def _images(dataset: Dataset) -> list[tuple[str, str]]:
@@ -205,8 +175,10 @@ def _images(dataset: Dataset) -> list[tuple[str, str]]:
         ]
 
 
-def _place(key: str | None, among: Sequence[str | None]) -> int | None:
-    return among.index(key) if key and key in among else None
+def _predicted(record: ImageRecord, result: ImageResult | None, landmarks: int) -> ImageRecord:
+    points = [[(point.x, point.y) for point in each.landmarks] for each in (result.objects if result else ())]
+    objects = np.reshape(points, (len(points), landmarks, 2))
+    return replace(record, objects=objects, specimens=_specimens(record, objects), cleared=False, origin=None)
 
 
 def _pick(objects: Floats, columns: Sequence[int | None]) -> Floats:

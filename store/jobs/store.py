@@ -8,16 +8,11 @@ jobs/ended/<kind>.<status>/<id>     where that mark goes afterwards
 import logging
 import os
 import re
-import secrets
 import shutil
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
 
-from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
 from runtime.errors import Conflict, Invalid, NotFound, Overloaded, Refusal
@@ -34,10 +29,8 @@ from store.files import (
     write_atomically,
 )
 from store.jobs.attendance import ATTENDANT, is_abandoned
-from store.jobs.requests import JobKind, StoredRequest
+from store.jobs.records import Failure, JobRecord
 from store.models.file import SUFFIX, Description
-
-Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 DATA, MODEL, RESULTS, STEPS, REPORT = "data", f"model{SUFFIX}", "results", "steps", "report.json"
 DESCRIPTION, EARLIER = "model.json", "earlier.sqlite"
@@ -45,54 +38,6 @@ _RECORD = "job.json"
 _ID = re.compile(r"[0-9a-f]{24}")
 
 logger = logging.getLogger(__name__)
-
-
-class Failure(BaseModel):
-    code: str
-    detail: str
-
-
-def _new_id() -> str:
-    """Sorts by age."""
-    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(5)}"
-
-
-class Job(BaseModel):
-    id: str = Field(default_factory=_new_id)
-    kind: JobKind
-    status: Status = "queued"
-    progress: float = 0.0
-    stage: str = "queued"
-    dataset: str
-    dataset_id: str = Field(default="", description="Tells that set from a later one of its name.")
-    model: str
-    version: int | None = Field(default=None, description="The version that was run, or trained.")
-    options: dict[str, Any] = {}
-    videos: list[str] = Field(
-        default=[], description="Those that a detect job tracks, in place of the images."
-    )
-    created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
-    started_at: datetime | None = None
-    finished_at: datetime | None = None
-    attempts: int = Field(default=0, description="1, and one more for each worker that died on the job.")
-    result: dict[str, Any] | None = None
-    error: Failure | None = None
-
-    @property
-    def ended(self) -> bool:
-        return self.status not in ("queued", "running")
-
-
-class JobRecord(Job):
-    format: Literal[1, 2] = 2
-    request: StoredRequest
-    chunks: int = 0  # steps that run side by side, before the one that concludes the job
-    deaths: dict[int, int] = {}  # of workers, by step
-
-    def end(self, status: Status, error: Failure | None = None) -> None:
-        self.status, self.stage, self.error, self.finished_at = status, status, error, datetime.now(UTC)
-        if status == "succeeded":
-            self.progress = 1.0
 
 
 class JobStore:

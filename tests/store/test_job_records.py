@@ -4,7 +4,8 @@ import pytest
 
 from runtime.errors import Invalid
 from runtime.settings import Settings
-from store.jobs.store import JobRecord, JobStore
+from store.jobs.records import JobRecord
+from store.jobs.store import JobStore
 
 
 def stored(tmp_path, **request):

@@ -14,7 +14,8 @@ from store.datasets.edits import Edit
 from store.datasets.index import Origin, open_index
 from store.datasets.landmarks import Layout, present_layout
 from store.datasets.store import Edited
-from store.media.images import for_browser, media_type
+from store.media.images import for_browser
+from store.media.kinds import media_type
 
 router = APIRouter(prefix="/v1", tags=["data sets"])
 

@@ -11,8 +11,8 @@ from fastapi.sse import EventSourceResponse
 
 from app.api.dependencies import DatasetsDep, DispatcherDep, JobsDep, SettingsDep
 from runtime.errors import NotFound, Refusal
+from store.jobs.records import Job, JobRecord, Status
 from store.jobs.requests import JobKind, JobRequest
-from store.jobs.store import Job, JobRecord, Status
 from worker.submission import submit
 
 _POLL_SECONDS = 0.1

@@ -10,15 +10,12 @@ from app.api.dependencies import DatasetsDep, JobsDep
 from app.api.routers.datasets_images import Limit, Offset
 from app.api.routers.tracks import tracks_response
 from app.api.transfers import EXPORTS, export_response
-from runtime.errors import Invalid, NotFound
-from store.datasets.dataset import Dataset
-from store.datasets.store import DatasetStore
+from runtime.errors import Invalid
 from store.datasets.summary import MOST_LISTED
 from store.formats.exports import export_results
 from store.formats.writing import ExportFormat
-from store.jobs.batches import open_batch
+from store.jobs.batches import open_batch, standing_set
 from store.jobs.results import ImageResult, Order
-from store.jobs.store import JobRecord
 from store.measurements.plans import plan_of_batch
 from store.measurements.replies import measure_results
 
@@ -96,12 +93,3 @@ def get_results(
         unseen_images=unseen[:MOST_LISTED],
         items=items,
     )
-
-
-def standing_set(datasets: DatasetStore, job: JobRecord) -> Dataset | None:
-    """The job's data set as it is now, with its pictures and measurements. None if it has been deleted."""
-    try:
-        dataset = datasets.open(job.dataset)
-        return dataset if dataset.identity() == job.dataset_id else None
-    except NotFound:
-        return None
