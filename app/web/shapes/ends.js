@@ -3,10 +3,17 @@ import { linksOf } from "../components/overlays.js";
 import { html } from "../lib/preact.js";
 import { extent } from "./scatter.js";
 
-export function AxisEnds({ title, axis, scores, mean, landmarks, skeleton }) {
+export const MAGNIFICATIONS = [1, 2, 5, 10];
+const PLAIN = 0.08; // the score from which a change of shape is easy to see
+
+/** The least magnification under which a component's ends differ plainly from the mean. */
+export const magnificationFor = ({ scores }) =>
+  MAGNIFICATIONS.find((times) => times * Math.max(...extent(scores).map(Math.abs)) >= PLAIN) ?? MAGNIFICATIONS.at(-1);
+
+export function AxisEnds({ title, axis, scores, times, mean, landmarks, skeleton }) {
   const ends = extent(scores).map((score) => ({
     score,
-    points: mean.map((point, index) => point.map((value, k) => value + score * axis[index][k])),
+    points: mean.map((point, index) => point.map((value, k) => value + times * score * axis[index][k])),
   }));
   const all = ends.flatMap(({ points }) => points);
   const [[left, right], [top, bottom]] = [0, 1].map((k) => extent(all.map((point) => point[k])));

@@ -8,8 +8,8 @@ import { amendRoute, goTo, link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { useBatches } from "../measure/downloads.js";
 import { Notes, Section } from "../report/parts.js";
-import { colourClasses, colourings } from "../shapes/colours.js";
-import { AxisEnds } from "../shapes/ends.js";
+import { colourClasses, colourings, MOST_COLOURS } from "../shapes/colours.js";
+import { AxisEnds, magnificationFor, MAGNIFICATIONS } from "../shapes/ends.js";
 import { Scatter } from "../shapes/scatter.js";
 
 const REFLECTIONS = [
@@ -47,10 +47,11 @@ function Overview({ shapes, job }) {
   const { set, dataset, route } = useWorkspace();
   const { components, images, objects, outliers } = shapes;
   const ways = useMemo(() => colourings(shapes), [shapes]);
-  const colour = route.colour ?? Object.keys(ways)[0];
+  const colour = route.colour ?? Object.keys(ways).find((way) => new Set(ways[way]).size <= MOST_COLOURS) ?? "none";
   const classes = useMemo(() => colourClasses(ways[colour] ?? images.map(() => "")), [ways, colour]);
   const titled = components.map((each, index) => ({ ...each, name: `PC${index + 1}`, title: `PC${index + 1} (${percent(each.share)})` }));
   const axes = [titled[route.x] ?? titled[0], titled[route.y] ?? titled[1]];
+  const times = Number(route.times ?? magnificationFor(axes[0]));
 
   function routeTo(index) {
     const outlier = outliers.find((each) => each.index === index);
@@ -67,6 +68,9 @@ function Overview({ shapes, job }) {
       html`<${Select} class="small" aria-label="Colour" value=${colour} onChange=${(value) => amendRoute({ colour: value })}
       options=${[...Object.keys(ways).map((way) => [way, `By ${way}`]), ["none", "One colour"]]} />`
     }`;
+  const magnifier = html`
+    <${Select} class="small" aria-label="Magnify the differences" value=${times} onChange=${(value) => amendRoute({ times: value })}
+      options=${MAGNIFICATIONS.map((each) => [each, each > 1 ? `Differences × ${each}` : "As they are"])} />`;
   return html`
     <${Notes} notes=${notesOn(shapes)} />
     <div class="shapes">
@@ -74,10 +78,10 @@ function Overview({ shapes, job }) {
         <${Scatter} axes=${axes} classes=${classes} ringed=${outliers.map(({ index }) => index)}
           nameOf=${(index) => images[index]} onOpen=${(index) => goTo(routeTo(index))} />
       <//>
-      <${Section} title="The ends of each axis" text="Grey is the mean shape.">
+      <${Section} title="The ends of each axis" text="Grey is the mean shape." tools=${magnifier}>
         ${axes.map(
           ({ name, axis, scores }) =>
-            html`<${AxisEnds} title=${name} axis=${axis} scores=${scores} mean=${shapes.mean} landmarks=${shapes.landmarks} skeleton=${dataset.skeleton} />`,
+            html`<${AxisEnds} title=${name} axis=${axis} scores=${scores} times=${times} mean=${shapes.mean} landmarks=${shapes.landmarks} skeleton=${dataset.skeleton} />`,
         )}
       <//>
     </div>
