@@ -13,14 +13,12 @@ from pydantic import ValidationError
 
 from runtime.errors import TooLarge
 from store.formats import coco, cvat, deeplabcut, dlib, label_studio, labelme, pts, stereomorph, table, tps
-from store.formats.checks import check_landmark_names, check_record, checked
+from store.formats.checks import checked
 from store.formats.curves import SEMILANDMARKS
 from store.formats.limits import Limits
 from store.formats.markup import parse_xml
 from store.formats.records import Annotations, Unreadable, YAxis
 from store.formats.sheets import find_sheet
-
-__all__ = ["check_landmark_names", "check_record"]
 
 FORMATS = (
     "CSV (image, NAME_x, NAME_y), TPS, dlib XML, COCO, .pts, DeepLabCut, CVAT, LabelMe, YOLO-pose, "

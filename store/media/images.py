@@ -10,11 +10,9 @@ from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin, PpmI
 
 from models.arrays import Image
 from runtime.errors import Invalid, TooLarge
-from store.media.kinds import HEAD_BYTES, IMAGE_KINDS, image_kind, is_picture, media_type
+from store.media.kinds import IMAGE_KINDS, image_kind
 from store.media.metadata import orientation
 from store.media.tones import as_bgr, as_bytes, on_background
-
-__all__ = ["HEAD_BYTES", "is_picture", "media_type"]
 
 LONGEST_JPEG_SIDE = 65_500
 HEADER_READERS: dict[str | None, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
