@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import DatasetsDep, JobsDep
-from app.api.routers.results import standing_set
 from app.api.transfers import export_response
 from store.formats.exports import labels_table, results_table
-from store.jobs.batches import open_batch
+from store.jobs.batches import open_batch, standing_set
 from store.measurements.shapes import ShapeOverview, Shapes
 
 router = APIRouter(prefix="/v1", tags=["measurements"], responses={200: {"content": {"text/csv": {}}}})
