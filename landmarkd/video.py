@@ -19,7 +19,21 @@ from landmarkd.outputs import Location, check_replaceable, saving
 from landmarkd.uploads import Files, find_files
 from landmarkd.working_sets import stored_or_temporary
 
-_EXTENSIONS = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
+_EXTENSIONS = (
+    ".mp4",
+    ".m4v",
+    ".mov",
+    ".avi",
+    ".mkv",
+    ".webm",
+    ".3gp",
+    ".mts",
+    ".m2ts",
+    ".mpg",
+    ".mpeg",
+    ".wmv",
+    ".flv",
+)
 _PLAYLISTS = (".m3u", ".m3u8", ".mpd", ".ffconcat")
 _PAGE = 1000
 

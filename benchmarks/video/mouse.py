@@ -6,7 +6,7 @@ import av
 import cv2
 import numpy as np
 
-DARK = 70  # grey level
+DARK = 45  # grey level, below that of the walls' shadows
 NEAR = 10  # pixels from the blob
 JUMP = 50  # pixels
 

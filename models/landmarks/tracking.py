@@ -45,7 +45,9 @@ class Tracker:
         found = self._best(followed, expected)
         self.unsearched += 1
         if self._must_search(found):
-            faint = replace(self.options, min_confidence=self._faintest)
+            # Following already holds on to a half-hidden object, which is what a search by parts is for.
+            search = "whole" if found and self.options.search == "auto" else self.options.search
+            faint = replace(self.options, min_confidence=self._faintest, search=search)
             found = self._best(found + self.model.detect(image, faint), expected)
             self.unsearched, self.level = 0, -np.inf
         self.level = max(self.level, min(map(_log_odds, found), default=-FAINT))

@@ -97,7 +97,7 @@ def stage_video(name: str, content: IO[bytes], scratch: Path, settings: Settings
         width=width,
         height=height,
         frames=count,
-        rate=round((count - 1) / end, 3) if end > 0 else 1,
+        rate=max(0.001, round((count - 1) / end, 3)) if end > 0 else 1,
         warning=f"{name} is cut short or damaged. It stops after frame {count - 1}, at {end:.2f} s."
         if cut
         else None,

@@ -7,7 +7,7 @@ from store.media.timeline import Timeline
 from store.media.video import Size, VideoFile
 
 _CANDIDATES = 400
-_PIXELS_TO_DECODE = 250_000_000  # a few seconds' work, however long the video
+_PIXELS_TO_DECODE = 800_000_000  # a few seconds' work, however long the video
 _THUMBNAIL = (48, 36)
 _ROUNDS = 10
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from av import Packet, VideoStream
 
 _MOST_REORDERED = 16  # frames that may be shown before a keyframe and stored after it
-_SLACK_SECONDS = 0.5  # by which a whole file may fall short of its stated length
+_SLACK_SECONDS = 0.2  # by which a whole file may fall short of its stated length
 
 
 class Keyframe(NamedTuple):
@@ -99,11 +99,12 @@ def read_timeline(path: Path, name: str, settings: Settings) -> tuple[Timeline, 
     with open_stream(path, name, settings.max_video_pixels) as stream:
         _check_limits(stream, stream.frames, name, settings)
         in_order = stream.container.format.name == "avi"
-        shown, keyframes, count, lag = array("q"), array("q"), 0, None
+        shown, keyframes, count, end, lag = array("q"), array("q"), 0, 0, None
         for count, packet in enumerate(packets_of(stream), 1):
             if count > settings.max_video_frames:
                 _check_limits(stream, count, name, settings)
             stamp = (packet.dts if in_order or packet.pts is None else packet.pts) or 0
+            end = max(end, stamp + (packet.duration or 1))
             if packet.is_keyframe:
                 keyframes.extend((0, len(shown), packet.pos or 0, stamp))
             if keyframes and not packet.is_discard:
@@ -113,7 +114,7 @@ def read_timeline(path: Path, name: str, settings: Settings) -> tuple[Timeline, 
         if not shown:
             raise no_frames(name)
         stamps, keys, tick = np.sort(shown), np.reshape(keyframes, (-1, 4)), float(stream.time_base or 0)
-        cut = _falls_short(stream, count, (stamps[-1] + 1) * tick, np.diff(stamps).max(initial=0) * tick)
+        cut = _falls_short(stream, count, end)
         if cut:  # frames between the last few may be missing, which would shift their numbers
             stamps = stamps[: max(1, len(stamps) - stream.codec_context.reorder_depth)]
     if in_order or (np.diff(stamps) == 0).any():
@@ -141,13 +142,15 @@ def _gives_a_frame(packet: "Packet") -> bool:
     return False
 
 
-def _falls_short(stream: "VideoStream", packets: int, end: float, longest_frame: float) -> bool:
-    if stream.container.format.name == "avi":  # whose count includes frames that the camera dropped
-        return end < (stream.frames - 1.5) * float(stream.time_base or 0) - longest_frame
-    if stream.frames:
-        return packets < len(stream.index_entries)
-    hours, minutes, seconds = _stated_length(stream)
-    return end + longest_frame + _SLACK_SECONDS < 3600 * hours + 60 * minutes + seconds
+def _falls_short(stream: "VideoStream", packets: int, end: int) -> bool:
+    """`end` is that of the last frame, in ticks."""
+    container = stream.container.format.name
+    if container.startswith("matroska"):
+        hours, minutes, seconds = _stated_length(stream)
+        return end * float(stream.time_base or 0) + _SLACK_SECONDS < 3600 * hours + 60 * minutes + seconds
+    if container == "avi" and len(stream.index_entries) <= packets:  # as when its index was cut off
+        return end < stream.frames - _SLACK_SECONDS / float(stream.time_base or 1)
+    return packets < len(stream.index_entries)
 
 
 def _stated_length(stream: "VideoStream") -> tuple[float, float, float]:

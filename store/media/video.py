@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from av import Packet, VideoFrame, VideoStream
 
 Size = tuple[int, int]  # width, height
+_KEYFRAMES_TRIED = 4
 
 
 @dataclass(frozen=True)
@@ -39,19 +40,31 @@ class VideoFile:
             turn = None
             _prime(stream)
             for stretch in stretches:
-                for number, frame in self._decoded(stream, stretch):
+                for number, frame in self._stretch(stream, stretch):
                     turn = turn or _Turn.of(frame)
                     width, height = (size[::-1] if turn.transposed else size) if size else (None, None)
                     shrinking = "AREA" if width and width < frame.width else None
                     plain = converter.reformat(frame, width, height, kind, interpolation=shrinking, threads=1)
                     yield number, turn.applied(plain.to_ndarray())
 
-    def _decoded(self, stream: "VideoStream", stretch: range) -> Iterator[tuple[int, "VideoFrame"]]:
+    def _stretch(self, stream: "VideoStream", stretch: range) -> Iterator[tuple[int, "VideoFrame"]]:
+        """Some cameras refresh the picture a strip at a time, so it is whole only some keyframes later."""
+        key = self.timeline.keyframe_before(stretch.start)
+        for _ in range(_KEYFRAMES_TRIED):
+            frames = self._decoded(stream, key, stretch)
+            first = list(islice(frames, 1))
+            if not key.packet or (first and first[0][0] == stretch.start):
+                break
+            key = self.timeline.keyframe_before(key.frame - 1)
+        return chain(first, frames)
+
+    def _decoded(
+        self, stream: "VideoStream", key: Keyframe, stretch: range
+    ) -> Iterator[tuple[int, "VideoFrame"]]:
         """Frames that build on a damaged one show smears, so damage lasts until the next keyframe."""
         import av
 
-        key, stamps = self.timeline.keyframe_before(stretch.start), self.timeline.stamps
-        damaged, last = False, stretch.start - 1
+        stamps, damaged, last = self.timeline.stamps, False, stretch.start - 1
         for index, packet in enumerate(chain(self._packets_from(stream, key), [None]), key.packet):
             try:
                 frames = stream.codec_context.decode(packet)

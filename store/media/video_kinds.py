@@ -3,7 +3,8 @@
 import re
 
 VIDEO_KINDS = "MP4, MOV, AVI, MKV or WebM"
-_EXTENSIONS = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
+_EXTENSIONS = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".3gp")
+_OTHER_VIDEOS = (".mts", ".m2ts", ".mpg", ".mpeg", ".wmv", ".flv")  # refused as videos, not as unknown files
 _SIGNATURES = re.compile(  # each group is named after FFmpeg's demuxer
     rb"(?P<mov>....(ftyp(?!hei|hev|mif|msf|avi|crx|jp2|M4A|M4B)|moov|mdat)|\0...(wide|free|skip))"
     rb"|(?P<avi>RIFF....AVI )|(?P<matroska>\x1aE\xdf\xa3)",
@@ -18,7 +19,7 @@ def demuxer_for(head: bytes) -> str | None:
 
 
 def has_video_extension(name: str) -> bool:
-    return name.lower().endswith(_EXTENSIONS)
+    return name.lower().endswith(_EXTENSIONS + _OTHER_VIDEOS)
 
 
 def is_video(name: str, head: bytes) -> bool:

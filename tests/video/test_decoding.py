@@ -36,6 +36,7 @@ def shown(video, *stretches):
     [
         ("a.mp4", {}),
         ("a.mp4", OPEN_GOP),
+        ("a.mp4", {"x264-params": "intra-refresh=1:scenecut=0:ref=1"}),
         ("a.mp4", {"muxing": {"movflags": "frag_keyframe+empty_moov"}}),
         ("a.mov", {"codec": "libx265", "x265-params": "log-level=none"}),
         ("a.mkv", {}),
@@ -99,9 +100,9 @@ def test_grey_frames_are_the_grey_of_the_colour_frames(tmp_path):
     assert np.abs(grey - cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY).astype(int)).mean() < 2
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
-def test_a_cut_file_keeps_its_first_frames(tmp_path, name):
-    path = numbered_clip(tmp_path / name, 250, muxing=FAST_START if name == "a.mp4" else None)
+@pytest.mark.parametrize(("name", "muxing"), [("a.mp4", FAST_START), ("a.mkv", None), ("a.avi", None)])
+def test_a_cut_file_keeps_its_first_frames(tmp_path, name, muxing):
+    path = numbered_clip(tmp_path / name, 250, muxing=muxing)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     video, cut = opened(path)
     assert cut
