@@ -1,27 +1,25 @@
-"""Context models, on the data sets of a folder that have a roots.csv."""
+"""Measures context models on the benchmark's data sets, and fills docs/benchmarks/contexts.md."""
 
 import argparse
 import json
 import time
 from pathlib import Path
 
-from benchmarks.harness import TRAINING_ROWS, merge_results, read_sets, use_one_core
+from benchmarks.harness import merge_results, read_sets, use_one_core
 from benchmarks.roots.default import measure_default, measure_hardships
 from benchmarks.roots.page import write_page
 from benchmarks.roots.paper import measure_paper
-from benchmarks.roots.parts import plain_views, read_parts
-from models.geometry.pyramid import to_grey
-from models.landmarks.options import LandmarkOptions
-from models.landmarks.training.train import train_landmarks
+from benchmarks.roots.parts import LAID_PARTS, plain_views, read_parts
 
-STRANGERS = 5  # images of each set that has no roots
+STRANGERS = 3  # images of each set that has no roots
+SECTIONS = ("faces", "varied", "paper")
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks.roots", description=__doc__)
-    add, sections = parser.add_argument, ["default", "paper", "dinov2"]
+    add = parser.add_argument
     add("data", type=Path)
-    add("--sections", nargs="*", choices=sections, default=sections[:2], help="none only redraws")
+    add("--sections", nargs="*", choices=SECTIONS, default=SECTIONS, help="none only rewrites the page")
     add("--parts", nargs="+", help='measure only these, as in "imm-faces eye"')
     add("--out", type=Path, default=Path(__file__).parents[2], help="gets benchmarks/results/ and docs/")
     return parser.parse_args()
@@ -30,29 +28,25 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     use_one_core()
-    sections, results = set(arguments.sections), arguments.out / "benchmarks/results/roots.json"
+    results = arguments.out / "benchmarks/results/roots.json"
     sets = [(data, read_parts(data)) for data in read_sets(arguments.data)]
-    if not any(parts for _, parts in sets):
-        raise SystemExit(f"{arguments.data} has no */roots.csv.")
-    strangers = [to_grey(e.load()) for data, parts in sets if not parts for e in data.test[:STRANGERS]]
-    for data, parts in sets:
-        parts = [part for part in parts if part.label in (arguments.parts or [part.label])]
-        if parts and "default" in sections:
-            landmarks, _ = train_landmarks(data.train[:TRAINING_ROWS], data.names, LandmarkOptions())
+    parts = [part for _, own in sets for part in own if part.label in (arguments.parts or [part.label])]
+    if not parts:
+        raise SystemExit(f"{arguments.data} has none of the parts.")
+    strangers = [example.load() for data, own in sets if not own for example in data.test[:STRANGERS]]
+    for section in arguments.sections:
         for part in parts:
-            start = time.process_time()
-            if sections & {"default", "paper"}:
-                views = plain_views(data, colour=False)
-                model, figures = measure_default(part, views, None)
-            if "default" in sections:
-                figures |= measure_hardships(part, model, views, strangers, landmarks)
-                merge_results(results, ["default", part.label], figures)
-            if "paper" in sections:
-                merge_results(results, ["paper", part.label], measure_paper(part, model, views))
-            if "dinov2" in sections:
-                _, figures = measure_default(part, plain_views(data, colour=True), "dinov2")
-                merge_results(results, ["dinov2", part.label], figures)
-            print(f"{part.label} took {time.process_time() - start:.0f} CPU s", flush=True)
+            if (part.data.name in LAID_PARTS) != (section == "varied"):
+                continue
+            start, views = time.process_time(), plain_views(part.data)
+            if section == "paper":
+                figures = measure_paper(part, views)
+            else:
+                model, figures = measure_default(part, views, direct=section == "varied")
+                if section == "faces":
+                    figures |= measure_hardships(part, model, views, strangers)
+            merge_results(results, [section, part.label], figures)
+            print(f"{section}: {part.label} took {time.process_time() - start:.0f} CPU s", flush=True)
     print(write_page(json.loads(results.read_text()), arguments.out / "docs"))
 
 

@@ -1,4 +1,4 @@
-"""The tables and graphs of docs/methods/context.md. No graph shows a picture from the data."""
+"""The tables and graphs of docs/benchmarks/contexts.md. No graph shows a picture from the data."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,28 +15,28 @@ THRESHOLDS = np.arange(2.0, 5.01, 0.25)
 CONDITIONS = {
     "plain": "Plain",
     "posed": "Posed",
-    "learned posed": "Learned from posed images",
     "painted": "Root painted over",
+    "without offset": "Plain, less the first box's offset",
+    "down": "The same, judged up and down only",
+    "direct sift": "Direct SIFT, without a context",
+    "direct dncc": "Direct DNCC, without a context",
     "found": "Found, under the defaults",
     "found in strangers": "Found in photos of other things",
 }
 COSTS = {
     "placed": "Training images placed, of 20",
     "learning seconds": "Learning, CPU s",
-    "context ms": "Detection, CPU ms",
-    "landmarks ms": "A landmark model's detection, CPU ms",
+    "detection ms": "Detection, CPU ms",
 }
 
 
 def write_page(results: Results, folder: Path) -> str:
     """Gives the tables as text."""
-    tables = {
-        section: _conditions(results[section]) for section in ("default", "dinov2") if section in results
-    }
+    tables = {section: _conditions(results[section]) for section in ("faces", "varied") if section in results}
     if paper := results.get("paper"):
         tables |= {view: _pipelines(paper, view) for view in ("plain", "posed")}
         _draw(paper, folder / "images")
-    fill_page("methods/context.md", tables, folder)
+    fill_page("benchmarks/contexts.md", tables, folder)
     return "\n\n".join(f"{name}\n{table}" for name, table in tables.items())
 
 

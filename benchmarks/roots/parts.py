@@ -1,4 +1,4 @@
-"""The parts that roots.csv marks, views of their test images, and the 130% rule."""
+"""The parts to find, views of their test images, and the 130% rule."""
 
 import csv
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,6 @@ from models.arrays import Floats, Image
 from models.context.options import RootBox
 from models.detection import Detection
 from models.examples import Example
-from models.geometry.pyramid import to_grey
 from models.geometry.transforms import apply, span_of
 
 TEST_ROWS = 30
@@ -52,12 +51,9 @@ class Part:
     def root(self) -> RootBox:
         return self.boxes[self.data.train[0].name]
 
-    def training(self, posed: bool = False) -> list[Example]:
-        """Without their labels. The image with the box stays upright, as a box is."""
-        first, *others = self.data.train[:TRAINING_ROWS]
-        images = [pose_image(e.load(), n)[0] if posed else e.load() for n, e in enumerate(others, 2)]
-        pairs = zip([first, *others], [first.load(), *images], strict=True)
-        return [with_image(example, image, np.empty((0, 0, 2))) for example, image in pairs]
+    def training(self) -> list[Example]:
+        """Without their labels."""
+        return [with_image(e, e.load(), np.empty((0, 0, 2))) for e in self.data.train[:TRAINING_ROWS]]
 
     def painted(self, view: View) -> View:
         box, image = self.boxes[view.example.name], view.image.copy()
@@ -65,6 +61,11 @@ class Part:
             PAINT
         )
         return View(view.example, image, view.from_example)
+
+    def miss(self, image: str, point: Iterable[float]) -> Floats:
+        """From the true box's centre to the point, in that box's widths and heights."""
+        box = self.boxes[image]
+        return (np.array(point) - box.centre) / (box.width, box.height)
 
     def is_correct(self, view: View, found: Sequence[Detection]) -> bool:
         box = self.boxes[view.example.name]
@@ -94,8 +95,8 @@ def _laid_box(example: Example, landmarks: list[int]) -> RootBox:
     return RootBox(image=example.name, x=x, y=y, width=side, height=side)
 
 
-def plain_views(data: DataSet, colour: bool) -> list[View]:
-    return [View(e, e.load() if colour else to_grey(e.load()), np.eye(3)) for e in data.test[:TEST_ROWS]]
+def plain_views(data: DataSet) -> list[View]:
+    return [View(e, e.load(), np.eye(3)) for e in data.test[:TEST_ROWS]]
 
 
 def posed_views(views: Sequence[View]) -> list[View]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Floats, Image, Indices, require_range, require_shape
 from models.context.alignment.mesh import pose_of
-from models.context.alignment.survey import Site, Survey
+from models.context.alignment.root_alignment import RootAlignment, RootInstance
 from models.context.fragments import ContextFragment, layout_of
 from models.context.options import ContextOptions
 from models.context.roots import box_at, root_detection
@@ -17,6 +17,7 @@ from models.examples import Example, Progress, part_of
 from models.geometry.transforms import apply, similarity
 from models.geometry.voting import Layout, Matches, pair_votes
 from models.landmarks.detector import LandmarkDetector
+from models.landmarks.options import Features
 from models.landmarks.training.choice import fit_chosen
 from models.learning.specimens import cut_specimens
 
@@ -37,7 +38,16 @@ class Constellation:
         require_shape("size", self.size, 2)
         require_range("sizes", np.array([*self.size, self.fragment_side]), 1e-3, 1e6)
 
+    @property
+    def features(self) -> Features:
+        return self.detector.features
+
+    @property
+    def uses_colour(self) -> bool:
+        return self.detector.uses_colour
+
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
+        """The roots in the image, most confident first."""
         found = self.detector.detect(self.detector.pyramid(image), options)
         return [self._root(detection, options.explain) for detection in found]
 
@@ -59,26 +69,33 @@ class Constellation:
 
 def fit_constellation(
     fragments: Sequence[ContextFragment],
-    survey: Survey,
+    alignment: RootAlignment,
     options: ContextOptions,
     rng: np.random.Generator,
     progress: Progress,
-) -> Constellation:
-    """Some images come a second time with the root covered, so that the context alone can place it."""
+) -> tuple[Constellation, bool]:
+    """The pipeline, and whether it looks for mirror images.
+
+    Some images come a second time with the root covered, so that the context alone can place it.
+    """
     nodes = np.array([fragment.node for fragment in fragments])
-    examples = [_marked(site, nodes, f"{number}") for number, site in enumerate(survey.sites)]
+    examples = [
+        _marked(instance, nodes, f"{number}", alignment.handed)
+        for number, instance in enumerate(alignment.instances)
+    ]
     for index in rng.permutation(len(examples))[:COVERED_COPIES]:
-        site = survey.sites[index]
-        examples.append(_marked(site, nodes, f"{index} covered", _cover(survey.size, rng)))
+        instance = alignment.instances[index]
+        examples.append(
+            _marked(instance, nodes, f"{index} covered", alignment.handed, _cover(alignment.size, rng))
+        )
     specimens = cut_specimens(examples, part_of(progress, 0.0, 0.1))
-    fit = fit_chosen(
-        specimens,
-        "dinov2" if survey.deep else options.features,
-        rng,
-        part_of(progress, 0.1, 1.0),
-        survey.handed,
-    )
-    return Constellation(fit.detector, layout_of(fragments), survey.size, fragments[0].cutout.width)
+    features = options.features or ("dinov2" if alignment.features == "dinov2" else None)
+    # On a symmetric object the root keeps its side. Otherwise the placements are labels like any others.
+    hands = options.hands if alignment.handed else "one"
+    fit = fit_chosen(specimens, features, rng, part_of(progress, 0.1, 1.0), hands, options.upright)
+    return Constellation(
+        fit.detector, layout_of(fragments), alignment.size, fragments[0].cutout.width
+    ), fit.handed
 
 
 def _cover(size: Floats, rng: np.random.Generator) -> tuple[Floats, Image]:
@@ -88,20 +105,22 @@ def _cover(size: Floats, rng: np.random.Generator) -> tuple[Floats, Image]:
     return apply(similarity(1, rng.normal(0, 4), rng.normal(0, 0.1, 2) * size), corners), tones
 
 
-def _marked(site: Site, nodes: Indices, name: str, cover: tuple[Floats, Image] | None = None) -> Example:
-    """The site's image with its landmarks, flipped if that gives it the first drawn root's hand."""
-    example = site.photo.example
-    points = np.vstack([site.pose[:2, 2], site.mesh.nodes[nodes]]) * site.photo.step
-    if site.mesh.mirrored:
-        points[:, 0] = site.photo.width - 1 - points[:, 0]
+def _marked(
+    instance: RootInstance, nodes: Indices, name: str, handed: bool, cover: tuple[Floats, Image] | None = None
+) -> Example:
+    """The instance's image with its landmarks, flipped if it is a symmetric object's reflection."""
+    example, flipped = instance.photo.example, instance.mesh.mirrored and not handed
+    points = np.vstack([instance.pose[:2, 2], instance.mesh.nodes[nodes]]) * instance.photo.step
+    if flipped:
+        points[:, 0] = instance.photo.width - 1 - points[:, 0]
 
     def load() -> Image:
         image = example.load()
         if cover:
-            corners = apply(site.to_example, cover[0]).round().astype(np.int32)
+            corners = apply(instance.to_example, cover[0]).round().astype(np.int32)
             inside = cv2.fillConvexPoly(np.zeros(image.shape[:2], np.uint8), corners, (1,))
             paint = cv2.resize(cover[1], inside.shape[::-1])
             image = cv2.copyTo(cv2.merge([paint] * (image.size // paint.size)), inside, image.copy())
-        return cv2.flip(image, 1) if site.mesh.mirrored else image
+        return cv2.flip(image, 1) if flipped else image
 
     return replace(example, name=name, objects=points[None], load=load)

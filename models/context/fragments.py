@@ -10,7 +10,7 @@ import scipy.stats
 
 from models.arrays import Floats, Image, Mask
 from models.context.alignment.mesh import NODES, PATCH
-from models.context.alignment.survey import Site, Survey
+from models.context.alignment.root_alignment import RootAlignment, RootInstance
 from models.context.voting.matching import UNIT, Cutout
 from models.examples import TrainingError
 from models.features.dncc import correlate, difference_of_gaussians
@@ -43,13 +43,16 @@ class ContextFragment:
     offset: Floats  # (2,) units, the mean of the root minus the match
     covariance: Floats  # (2, 2)
     node: int | None = None  # of the mesh, if that is what matched it
+    others: tuple[Cutout, ...] = ()  # the same part in the other images where DNCC found it
 
     @property
     def weight(self) -> float:
+        """High for a fragment that is both reliable and steady."""
         return self.posterior / float(np.trace(self.covariance))
 
     @property
     def entropy(self) -> float:
+        """Of its grey levels, in nats."""
         return entropy(self.cutout.view())
 
 
@@ -82,36 +85,40 @@ def select(
 
 
 def layout_of(fragments: Sequence[ContextFragment]) -> Layout:
+    """The fragments' (fragments, 2) offsets and (fragments, 2, 2) covariances."""
     return Layout(np.array([f.offset for f in fragments]), np.array([f.covariance for f in fragments]))
 
 
-def dncc_patches(survey: Survey) -> list[ContextFragment]:
+def dncc_patches(alignment: RootAlignment) -> list[ContextFragment]:
     """Patches of several sizes that DNCC finds in place. Images are compared upright and at one scale."""
-    sites = sorted(survey.sites, key=lambda site: site.reflection)[:JUDGES]
-    views = [difference_of_gaussians(_cutout(site, 2 * SEARCHED, np.zeros(2)).view()) for site in sites]
+    instances = sorted(alignment.instances, key=lambda instance: instance.reflection)[:JUDGES]
+    views = [
+        difference_of_gaussians(_cutout(instance, 2 * SEARCHED, np.zeros(2)).view()) for instance in instances
+    ]
     steps = np.arange(-REACH, REACH + SPACING / 2, SPACING)
     places = np.array(list(itertools.product(steps, steps)))
     judged = []
-    for number, (side, place) in enumerate(itertools.product(SIDES, places[_outside(places, survey, REACH)])):
+    for number, (side, place) in enumerate(
+        itertools.product(SIDES, places[_outside(places, alignment, REACH)])
+    ):
         # Taking turns keeps the context from depending on one image's quirks.
-        source = number % len(sites)
-        judged.append(
-            _judge(_cutout(sites[source], side, place), place, views[:source] + views[source + 1 :])
-        )
+        source = number % len(instances)
+        others = [pair for index, pair in enumerate(zip(instances, views, strict=True)) if index != source]
+        judged.append(_judge(_cutout(instances[source], side, place), place, others))
     return [patch for patch in judged if patch]
 
 
-def mesh_patches(survey: Survey) -> list[ContextFragment]:
-    """The patches at the mesh's nodes, which the survey has matched together."""
-    first, sites, window = survey.sites[0], survey.sites, survey.window
-    places = np.array([apply(np.linalg.inv(site.pose), site.mesh.nodes) for site in sites])
-    looks = np.array([site.mesh.looks for site in sites])
-    alike = np.einsum("snd,snd->sn", looks, looks.sum(axis=0) - looks) / (len(sites) - 1) > NODE_MATCHED
-    usable = _outside(places[0], survey, window / 2) & (np.linalg.norm(NODES, axis=1) < 0.51)
+def mesh_patches(alignment: RootAlignment) -> list[ContextFragment]:
+    """The patches at the mesh's nodes, which the alignment has matched together."""
+    first, instances, window = alignment.instances[0], alignment.instances, alignment.window
+    places = np.array([apply(np.linalg.inv(instance.pose), instance.mesh.nodes) for instance in instances])
+    looks = np.array([instance.mesh.descriptors for instance in instances])
+    alike = np.einsum("snd,snd->sn", looks, looks.sum(axis=0) - looks) / (len(instances) - 1) > NODE_MATCHED
+    usable = _outside(places[0], alignment, window / 2) & (np.linalg.norm(NODES, axis=1) < 0.51)
     return [
         ContextFragment(
             _cutout(first, NODE_SIDE * window, places[0, node]),
-            (alike[:, node].sum() + 1) / (len(sites) + 2),
+            (alike[:, node].sum() + 1) / (len(instances) + 2),
             -places[:, node].mean(axis=0),
             np.cov(places[:, node].T) + (NODE_BLUR * window) ** 2 * np.eye(2),
             int(node),
@@ -120,24 +127,28 @@ def mesh_patches(survey: Survey) -> list[ContextFragment]:
     ]
 
 
-def _outside(places: Floats, survey: Survey, reach: float) -> Mask:
+def _outside(places: Floats, alignment: RootAlignment, reach: float) -> Mask:
     """Which places are off the root, which may look like anything. A very long root leaves its ends."""
-    return np.asarray((np.abs(places) > np.minimum(survey.size, reach) / 2).any(axis=1))
+    return np.asarray((np.abs(places) > np.minimum(alignment.size, reach) / 2).any(axis=1))
 
 
-def _cutout(site: Site, side: float, place: Floats) -> Cutout:
-    return Cutout(site.photo.image, site.pose @ similarity(1, 0, place), side, side)
+def _cutout(instance: RootInstance, side: float, place: Floats) -> Cutout:
+    return Cutout(instance.photo.image, instance.pose @ similarity(1, 0, place), side, side)
 
 
-def _judge(cutout: Cutout, place: Floats, views: Sequence[Floats]) -> ContextFragment | None:
+def _judge(
+    cutout: Cutout, place: Floats, views: Sequence[tuple[RootInstance, Floats]]
+) -> ContextFragment | None:
     patch, matches = cutout.filtered(), []
-    for view in views:
+    for instance, view in views:
         _, score, _, pixel = cv2.minMaxLoc(correlate(view, patch))
         if score > MATCHED:
-            matches.append(np.array(pixel) / UNIT - SEARCHED)
-    in_place = np.array([place] + [match for match in matches if np.linalg.norm(match - place) < IN_PLACE])
+            matches.append((instance, np.array(pixel) / UNIT - SEARCHED))
+    right = [(instance, match) for instance, match in matches if np.linalg.norm(match - place) < IN_PLACE]
+    in_place = np.array([place] + [match for _, match in right])
     if len(in_place) < max(2, LEAST_SHARE * len(views)):
         return None
     posterior = len(in_place) / (len(matches) + 2)  # Laplace's rule of succession
     covariance = np.cov(in_place.T) + BLUR**2 * np.eye(2)
-    return ContextFragment(cutout, posterior, -in_place.mean(axis=0), covariance)
+    others = tuple(_cutout(instance, cutout.width, match) for instance, match in right)
+    return ContextFragment(cutout, posterior, -in_place.mean(axis=0), covariance, others=others)

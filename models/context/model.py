@@ -19,15 +19,16 @@ class ContextModel:
 
     @property
     def features(self) -> Features:
-        return self.pipeline.detector.features if isinstance(self.pipeline, Constellation) else "gradient"
+        return self.pipeline.features
 
     @property
     def uses_colour(self) -> bool:
-        return isinstance(self.pipeline, Constellation) and self.pipeline.detector.uses_colour
+        return self.pipeline.uses_colour
 
     @property
     def most_objects(self) -> int:
         return 1
 
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
+        """The roots in the image, most confident first, each as one landmark and a box."""
         return self.pipeline.detect(image, options)

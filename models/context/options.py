@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from models.geometry.hands import Hands
 from models.landmarks.options import Features
 
 Pipeline = Literal["landmarks", "voting", "direct"]
@@ -17,6 +18,8 @@ _READ_BY: dict[str, tuple[Pipeline, ...]] = {
     "distance": ("voting", "direct"),
     "candidates": ("voting",),
     "consensus": ("voting",),
+    "hands": ("landmarks",),
+    "upright": ("landmarks",),
 }
 
 
@@ -45,8 +48,10 @@ class ContextOptions(BaseModel):
         "alone and lets them vote. `direct` matches the root itself, without a context.",
     )
     features: Features | None = Field(
-        None, description="Left out, DINOv2 is tried where gradients do poorly."
+        None, description="The locator of `landmarks`. Left out, the training images decide."
     )
+    hands: Hands | None = Field(None, description="Whether mirror images occur. Left out, the images decide.")
+    upright: bool | None = Field(None, description="Whether objects stand one way up. Left out, likewise.")
     matcher: Matcher = Field("sift", description="How `voting` and `direct` match a patch.")
     distance: Distance = Field("chi_square", description="How SIFT descriptors are compared.")
     candidates: Candidates = Field("pairs", description="How many fragments cast one vote, in `voting`.")
@@ -66,6 +71,6 @@ class ContextOptions(BaseModel):
                 raise ValueError(f"`{name}` needs `pipeline` to be {' or '.join(pipelines)}")
         if self.matcher == "dncc" and self.distance != "chi_square":
             raise ValueError("`distance` needs `matcher` to be sift")
-        if self.features == "dinov2" and self.pipeline != "landmarks":
-            raise ValueError("dinov2 features need `pipeline` to be landmarks")
+        if self.features not in (None, "gradient") and self.pipeline != "landmarks":
+            raise ValueError(f"{self.features} features need `pipeline` to be landmarks")
         return self

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from models.context.alignment.survey import Survey
+from models.context.alignment.root_alignment import RootAlignment
 from models.context.fragments import ContextFragment
 from models.context.options import Pipeline, RootBox
 from models.context.report import ContextReport, Fragment, Placement
@@ -15,19 +15,21 @@ from models.landmarks.options import Features
 
 
 def write_report(
-    survey: Survey,
+    alignment: RootAlignment,
     roots: Sequence[RootBox],
     fragments: Sequence[ContextFragment],
     images: int,
     pipeline: Pipeline,
     features: Features,
+    mirrors: bool,
 ) -> ContextReport:
-    placements = _placements(survey, roots)
+    """`images` counts the data set's, and `mirrors` says whether the model looks for mirror images."""
+    placements = _placements(alignment, roots)
     if pipeline == "direct":
         placements, notes = placements[:1], ["The first box is matched as it is. No context was learned."]
     else:
-        notes = _notes(survey, placements, images, pipeline)
-    pose = survey.sites[0].to_example
+        notes = _notes(alignment, placements, images, mirrors)
+    pose = alignment.instances[0].to_example
     return ContextReport(
         images=images,
         used=sum(placement.box is not None for placement in placements),
@@ -47,12 +49,14 @@ def write_report(
     )
 
 
-def _placements(survey: Survey, roots: Sequence[RootBox]) -> list[Placement]:
+def _placements(alignment: RootAlignment, roots: Sequence[RootBox]) -> list[Placement]:
     drawn = {root.image: Box(*root.centre, root.width, root.height, 0.0) for root in roots}
     placed = {
-        s.photo.example.name: box_at(s.to_example, survey.size) for s in survey.sites if not s.reflection
+        s.photo.example.name: box_at(s.to_example, alignment.size)
+        for s in alignment.instances
+        if not s.reflection
     }
-    names = (photo.example.name for photo in survey.photos)
+    names = (photo.example.name for photo in alignment.photos)
     return [
         Placement(
             image=name,
@@ -60,11 +64,13 @@ def _placements(survey: Survey, roots: Sequence[RootBox]) -> list[Placement]:
             box=drawn.get(name) or placed.get(name),
             agreement=agreement,
         )
-        for name, agreement in zip(names, survey.agreements, strict=True)
+        for name, agreement in zip(names, alignment.agreements, strict=True)
     ]
 
 
-def _notes(survey: Survey, placements: Sequence[Placement], images: int, pipeline: Pipeline) -> list[str]:
+def _notes(
+    alignment: RootAlignment, placements: Sequence[Placement], images: int, mirrors: bool
+) -> list[str]:
     notes = []
     if len(placements) < images:
         notes.append(f"A random {len(placements)} of the {images} images were enough to learn from.")
@@ -73,12 +79,12 @@ def _notes(survey: Survey, placements: Sequence[Placement], images: int, pipelin
             f"The root was not placed in {skipped} of the images. If one does show the object, "
             "a further box drawn there will teach that view."
         )
-    if survey.deep:
+    if alignment.features == "dinov2":
         notes.append("The images differ too much for gradients, so DINOv2 features placed the root.")
-    if not survey.handed:
+    if not alignment.handed:
         notes.append(
             "The object looks like its mirror image, so the root stays on the side where it was drawn."
         )
-    elif pipeline == "landmarks":
+    elif mirrors:
         notes.append("The object differs from its mirror image, and both are looked for.")
     return notes

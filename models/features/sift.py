@@ -5,11 +5,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from models.arrays import Floats, Image
+from models.geometry.pyramid import Pyramid
+from models.geometry.transforms import similarity
 
 CELLS = 4
 ORIENTATIONS = 8
 LENGTH = CELLS * CELLS * ORIENTATIONS
 STEPS_PER_CELL = 3
+STEP = 2  # pixels between descriptors, where an image is resampled for them
 CLIP = 0.2  # of the descriptor's length, so that one strong edge does not drown the rest
 FLAT = 1e-3  # is added to every bin, which makes the descriptor of a blank region uniform
 
@@ -37,6 +40,14 @@ def dense_sift(grey: Image, step: int) -> Floats:
     lengths = np.sqrt(np.einsum("yxd,yxd->yx", descriptors, descriptors))
     np.minimum(descriptors, CLIP * lengths[..., None], out=descriptors)
     return descriptors / descriptors.sum(axis=-1, keepdims=True)
+
+
+def sift_grid(image: Pyramid, to_image: Floats, size: int) -> Floats:
+    """(size, size, 128) descriptors of a grey image. 3x3 `to_image` takes (column, row) to each centre."""
+    margin = 8  # steps, beyond the reach of the outer cells
+    to_grid = similarity(1 / STEP, 0, (-margin, -margin))
+    view = image.view(to_image @ to_grid, (STEP * (size - 1 + 2 * margin) + 1,) * 2)
+    return dense_sift(view, STEP)[margin:-margin, margin:-margin]
 
 
 def _orientation_planes(grey: Image) -> Floats:

@@ -1,1 +1,1 @@
-"""Finding the root in every training image, from one box."""
+"""BestFits the root in every training image, from one box."""

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import ClassVar, Self
 
 import numba
 import numpy as np
@@ -18,7 +18,7 @@ from models.arrays import Floats
 from models.features.gradients import Patch
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import FLIP, apply, estimate, is_mirroring
-from models.learning.augmentation import random_pose
+from models.landmarks.options import Features
 
 ACROSS = 13  # nodes
 SPACING = 4  # steps between nodes
@@ -45,6 +45,7 @@ _FIELD = _grid(STEPS + 1 + 2 * REACH, 1 / STEPS)
 BOUNDS = _FIELD[[0, -1], [0, -1]]  # the corners of what the nodes can reach
 
 Window = tuple[Pyramid, Floats]  # an image, and the window's pose in it
+Search = Callable[[Pyramid], list[Floats]]  # an image's best few poses of the window in each hand
 Describer = Callable[[Floats], Floats]
 
 
@@ -55,10 +56,11 @@ class Mesh:
     image: Pyramid
     nodes: Floats  # (nodes, 2) in the image
     mirrored: bool
-    looks: Floats  # (nodes, dimensions), of length at most 1
+    descriptors: Floats  # (nodes, dimensions), of length at most 1
 
     @property
     def pose(self) -> Floats:
+        """The 3x3 similarity that fits the nodes best."""
         return pose_of(NODES, self.nodes, self.mirrored)
 
     def carry(self, places: Floats) -> Floats:
@@ -68,25 +70,39 @@ class Mesh:
         return np.column_stack([map_coordinates(plane, indices, order=1, mode="nearest") for plane in planes])
 
     def place_of(self, point: Floats) -> Floats:
-        """The place of the window that is carried to `point`."""
+        """The (2,) place of the window that is carried to the (2,) `point`."""
         place, to_window = np.zeros(2), np.linalg.inv(self.pose)[:2, :2]
         for _ in range(20):
             place += 0.5 * to_window @ (point - self.carry(place[None])[0])
         return place
 
     def likeness(self, template: Floats) -> float:
-        """The cosine between all the looks and a template of them."""
-        lengths = np.linalg.norm(self.looks) * np.linalg.norm(template)
-        return float(np.vdot(self.looks, template) / (lengths + 1e-6))
+        """The cosine between all the descriptors and a (nodes, dimensions) template of them."""
+        lengths = np.linalg.norm(self.descriptors) * np.linalg.norm(template)
+        return float(np.vdot(self.descriptors, template) / (lengths + 1e-6))
 
 
 def pose_of(source: Floats, target: Floats, mirrored: bool) -> Floats:
+    """The 3x3 similarity of the given hand that best takes (n, 2) `source` to `target`."""
     hand = FLIP if mirrored else np.eye(3)
     return estimate(apply(hand, source), target) @ hand
 
 
-class Mesher(ABC):
+class MeshAligner(ABC):
     """Lays meshes by some kind of feature, in a space where random patches are white."""
+
+    features: ClassVar[Features]
+    narrowing: ClassVar[tuple[float, ...]]  # units, the sides of ever smaller windows about the root
+    averaged: ClassVar[int]  # how many of the last windows place the root
+
+    @property
+    def trust(self) -> float:
+        """What a margin over chance is multiplied by, to compare it with that of other features."""
+        return 1.0
+
+    @abstractmethod
+    def search(self, meshes: Sequence[Mesh], rng: np.random.Generator) -> Search:
+        """A search for the mean of what lies under the meshes."""
 
     @abstractmethod
     def describer(self, image: Pyramid, pose: Floats) -> Describer:
@@ -95,7 +111,7 @@ class Mesher(ABC):
     @classmethod
     @abstractmethod
     def near(cls, windows: Sequence[Window], rng: np.random.Generator) -> Self:
-        """A mesher for these windows."""
+        """An aligner for these windows."""
 
     def lay(self, image: Pyramid, pose: Floats) -> Mesh:
         """The mesh unbent."""
@@ -104,31 +120,13 @@ class Mesher(ABC):
     def bend(self, image: Pyramid, pose: Floats, template: Floats) -> Mesh:
         """The smooth bend under which the nodes look most like the (nodes, dimensions) template."""
         describe = self.describer(image, pose)
-        likelihoods = np.exp(SHARPNESS * _likenesses(_looks(describe, _FIELD), template))
+        likelihoods = np.exp(SHARPNESS * _likenesses(_descriptors(describe, _FIELD), template))
         moves, (variances, modes) = np.zeros(NODES.shape), _bends()
         # Expectation and maximisation, with likelihoods that are blurred less and less
         for blur in BLURS:
-            wishes = _local_means(likelihoods, moves, blur)
-            moves = modes @ ((variances / (variances + blur**2))[:, None] * (modes.T @ wishes))
+            peaks = _local_means(likelihoods, moves, blur)
+            moves = modes @ ((variances / (variances + blur**2))[:, None] * (modes.T @ peaks))
         return _mesh(image, pose, describe, NODES + moves / STEPS)
-
-
-@dataclass(frozen=True)
-class GradientMesher(Mesher):
-    whitening: Floats  # (patch length, dimensions)
-
-    @classmethod
-    def near(cls, windows: Sequence[Window], rng: np.random.Generator) -> Self:
-        chosen = [windows[index % len(windows)] for index in range(24)]
-        patches = np.concatenate(
-            [PATCH.describe(image, pose @ random_pose(rng, 0.3, 360, 0.1), NODES) for image, pose in chosen]
-        )
-        whitening = whitening_of(patches - patches.mean(axis=1, keepdims=True))
-        return cls(whitening - whitening.mean(axis=0))  # a blank patch becomes zero
-
-    def describer(self, image: Pyramid, pose: Floats) -> Describer:
-        cells = PATCH.around(image, pose, BOUNDS)
-        return lambda places: cells.describe(places) @ self.whitening
 
 
 def whitening_of(samples: Floats) -> Floats:
@@ -141,13 +139,13 @@ def whitening_of(samples: Floats) -> Floats:
 def _mesh(image: Pyramid, pose: Floats, describe: Describer, places: Floats) -> Mesh:
     nodes = apply(pose, places)
     inside = ((nodes >= 0) & (nodes < (image.width, image.height))).all(axis=1, keepdims=True)
-    return Mesh(image, nodes, is_mirroring(pose), _looks(describe, places) * inside)
+    return Mesh(image, nodes, is_mirroring(pose), _descriptors(describe, places) * inside)
 
 
-def _looks(describe: Describer, places: Floats) -> Floats:
-    looks = describe(places.reshape(-1, 2))
-    looks /= np.sqrt(np.einsum("nd,nd->n", looks, looks) + FAINT**2)[:, None]
-    return looks.reshape(*places.shape[:-1], -1)
+def _descriptors(describe: Describer, places: Floats) -> Floats:
+    descriptors = describe(places.reshape(-1, 2))
+    descriptors /= np.sqrt(np.einsum("nd,nd->n", descriptors, descriptors) + FAINT**2)[:, None]
+    return descriptors.reshape(*places.shape[:-1], -1)
 
 
 @cache

@@ -11,10 +11,12 @@ import numpy as np
 
 from models.arrays import Floats
 from models.context.alignment.congealing import congeal, template_for
-from models.context.alignment.mesh import GradientMesher, Mesh, Mesher
-from models.context.alignment.surround import Finding, SurroundSearch, examine
-from models.context.alignment.token_mesher import TokenMesher
+from models.context.alignment.fits import BestFits, fit_from
+from models.context.alignment.gradient_aligner import GradientAligner
+from models.context.alignment.mesh import Mesh, MeshAligner
+from models.context.alignment.token_aligner import TokenAligner
 from models.examples import Progress, part_of
+from models.geometry.hands import LOOKS_SYMMETRIC, Hands
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import FLIP, apply, scale_of, similarity
 from models.landmarks.options import Features
@@ -23,16 +25,14 @@ WINDOWS = (4.5, 7.0, 11.0, 2.5)  # sides in units, in the order of trial
 NARROW_TRUST = 0.7  # the last holds so little that chance repeats it more easily
 SMALLEST_WINDOW, LARGEST_WINDOW = 0.12, 0.9  # of the image's long side
 JOINING = (0.3, 0.65, 1.0)  # share of the images that may join the mean, in each round
-LEADS = (0.04, 0.08, 0.12)  # likeness above chance that they need
-CLEAR = 0.24  # usual lead at which no other window is tried
-HANDICAP = 1.25  # until the object is known to be handed, a mirrored fit must be this much better
-SYMMETRIC = 0.86  # above this, mirror images are not looked for
+MARGINS = (0.04, 0.08, 0.12)  # likeness above chance that they need
+CLEAR_MARGIN = 0.24  # usual margin at which no other window is tried
 # Where the mesh fits as well a little way off, as along an edge, it fixes no place.
 _SLIDES = [similarity(1, 0, shift) for shift in ((0, 0), (0.4, 0), (-0.4, 0), (0, 0.4), (0, -0.4))]
 
 
 @dataclass(frozen=True)
-class Drawn:
+class DrawnBox:
     """A box that the user drew, in the pixels of a training pyramid."""
 
     centre: Floats
@@ -40,84 +40,86 @@ class Drawn:
 
     @property
     def unit(self) -> float:
+        """The side of a square that is as large as the box."""
         return float(np.sqrt(self.size.prod()))
 
 
 @dataclass(frozen=True)
 class Placing:
-    mesher: Mesher
+    aligner: MeshAligner
     meshes: list[Mesh]  # those of the drawn images first; a symmetric object may have one in each hand
     agreements: list[float]  # each image's best likeness to the others
-    lead: float  # over chance, of the median image or, if that is less, of the first drawn one
+    margin: float  # over chance, of the median image or, if that is less, of the first drawn one
     handed: bool
 
 
 def place(
     images: Sequence[Pyramid],
-    drawn: Sequence[Drawn],
+    drawn: Sequence[DrawnBox],
     features: Features,
     rng: np.random.Generator,
     progress: Progress,
+    hands: Hands | None = None,
 ) -> Placing:
     """The first images have the `drawn` boxes. Those that do not show the surround get no mesh."""
-    tokens = TokenMesher.over(images, part_of(progress, 0.0, 0.8)) if features == "dinov2" else None
+    tokens = TokenAligner.over(images, part_of(progress, 0.0, 0.8)) if features == "dinov2" else None
     start, windows = 0.8 if tokens else 0.0, _windows_about(images[0], drawn[0])
     trials: list[Placing] = []
     for window in windows:
         end = start + 0.6 * (1 - start)
-        mesher = tokens or GradientMesher.near([(images[0], window)], rng)
-        placing = _grow(mesher, images, drawn, window, rng, part_of(progress, start, end))
-        trust = (tokens.trust if tokens else 1) * (NARROW_TRUST if window[0, 0] < windows[0][0, 0] else 1)
-        placing = replace(placing, lead=trust * placing.lead)
+        aligner = tokens or GradientAligner.near([(images[0], window)], rng)
+        placing = _place_in_window(aligner, images, drawn, window, hands, rng, part_of(progress, start, end))
+        trust = aligner.trust * (NARROW_TRUST if window[0, 0] < windows[0][0, 0] else 1)
+        placing = replace(placing, margin=trust * placing.margin)
         start, trials = end, [*trials, placing]
         # A wider window might do better still, but by holding more backdrop than object.
-        if placing.lead > CLEAR:
+        if placing.margin > CLEAR_MARGIN:
             break
-    return max(trials, key=lambda placing: placing.lead)
+    return max(trials, key=lambda placing: placing.margin)
 
 
-def _windows_about(image: Pyramid, drawn: Drawn) -> list[Floats]:
+def _windows_about(image: Pyramid, drawn: DrawnBox) -> list[Floats]:
     """Poses of windows that hold the root, moved off the image's edges."""
     size = np.array([image.width, image.height])
     unit = max(drawn.unit, SMALLEST_WINDOW * size.max() / WINDOWS[0])
     windows = []
     for side in dict.fromkeys(np.minimum(unit * np.array(WINDOWS), LARGEST_WINDOW * size.max())):
-        margin = np.minimum(side, size) / 2
-        inward = np.clip(drawn.centre, margin, size - margin)
+        half = np.minimum(side, size) / 2
+        inward = np.clip(drawn.centre, half, size - half)
         windows.append(similarity(side, 0, np.clip(inward, drawn.centre - side / 4, drawn.centre + side / 4)))
     return windows
 
 
-def _grow(
-    mesher: Mesher,
+def _place_in_window(
+    aligner: MeshAligner,
     images: Sequence[Pyramid],
-    drawn: Sequence[Drawn],
+    drawn: Sequence[DrawnBox],
     window: Floats,
+    hands: Hands | None,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Placing:
-    meshes = [mesher.lay(images[0], window)]
-    for done, (share, lead) in enumerate(zip(JOINING, LEADS, strict=True)):
-        search = (
-            mesher.search(meshes) if isinstance(mesher, TokenMesher) else SurroundSearch.of(meshes, rng).poses
-        )
-        findings = []
+    meshes = [aligner.lay(images[0], window)]
+    # Until the object is known to differ from its mirror image, a mirrored fit must be clearly better.
+    mirror_weight = 0.0 if hands == "one" else LOOKS_SYMMETRIC
+    for done, (share, margin) in enumerate(zip(JOINING, MARGINS, strict=True)):
+        search, all_fits = aligner.search(meshes, rng), []
         for index, image in enumerate(images):
             progress((done + index / len(images)) / len(JOINING), "placing the root")
             known = [mesh.pose for mesh in meshes if mesh.image is image]
             poses = search(image) + [pose @ slide for pose in known for slide in _SLIDES]
             if 0 < index < len(drawn):
                 poses = _poses_at(drawn[index], poses, meshes[0], drawn[0])
-            findings.append(examine(mesher, image, poses, template_for(image, meshes)))
-        chance = float(np.median([finding.rival for finding in findings]))
-        best = [finding.best(HANDICAP) for finding in findings]
+            all_fits.append(fit_from(aligner, image, poses, template_for(image, meshes)))
+        chance = float(np.median([fits.rival for fits in all_fits]))
+        best = [fits.best(mirror_weight) for fits in all_fits]
         order = sorted(range(len(drawn), len(images)), key=lambda index: -best[index].likeness)
-        joining = [i for i in order[: round(share * len(images))] if best[i].likeness > chance + lead]
-        meshes = congeal(mesher, [meshes[0], *(best[i].mesh for i in (*range(1, len(drawn)), *joining))], 2)
-    return _settle(mesher, meshes[: len(drawn)], findings, chance)
+        joining = [i for i in order[: round(share * len(images))] if best[i].likeness > chance + margin]
+        meshes = congeal(aligner, [meshes[0], *(best[i].mesh for i in (*range(1, len(drawn)), *joining))], 2)
+    return _keep_clear_fits(aligner, meshes[: len(drawn)], all_fits, chance, hands)
 
 
-def _poses_at(drawn: Drawn, found: Sequence[Floats], first: Mesh, first_drawn: Drawn) -> list[Floats]:
+def _poses_at(drawn: DrawnBox, found: Sequence[Floats], first: Mesh, first_drawn: DrawnBox) -> list[Floats]:
     """Poses that put the root in a drawn box, which tells its size but not its rotation or hand."""
     root, side = first.place_of(first_drawn.centre), scale_of(first.pose) * drawn.unit / first_drawn.unit
     turned = [
@@ -128,25 +130,32 @@ def _poses_at(drawn: Drawn, found: Sequence[Floats], first: Mesh, first_drawn: D
     return turned + [p for p in found if np.linalg.norm(apply(p, root) - drawn.centre) < drawn.unit / 2]
 
 
-def _settle(mesher: Mesher, drawn: Sequence[Mesh], findings: Sequence[Finding], chance: float) -> Placing:
+def _keep_clear_fits(
+    aligner: MeshAligner,
+    drawn: Sequence[Mesh],
+    all_fits: Sequence[BestFits],
+    chance: float,
+    hands: Hands | None,
+) -> Placing:
     """Decide whether the object is handed, and keep the fits that are well above chance."""
-    agreements = [max(finding.best().likeness, 0.0) for finding in findings]
-    enough = chance + LEADS[-1]
-    handed = _symmetry([f for f in findings if f.best().likeness > enough] or findings) < SYMMETRIC
-    others = findings[len(drawn) :]
+    agreements = [max(fits.best().likeness, 0.0) for fits in all_fits]
+    enough = chance + MARGINS[-1]
+    clear = [fits for fits in all_fits if fits.best().likeness > enough]
+    handed = hands == "both" or _symmetry(clear or all_fits) < LOOKS_SYMMETRIC
+    others = all_fits[len(drawn) :]
     if handed:
-        matches = [finding.best() for finding in others]
+        matches = [fits.plain if hands == "one" else fits.best() for fits in others]
     else:
-        matches = [f.plain if mesh.mirrored else f.mirrored for mesh, f in zip(drawn, findings, strict=False)]
-        matches += [match for finding in others for match in (finding.plain, finding.mirrored)]
+        matches = [f.plain if mesh.mirrored else f.mirrored for mesh, f in zip(drawn, all_fits, strict=False)]
+        matches += [match for fits in others for match in (fits.plain, fits.mirrored)]
     meshes = [*drawn, *(match.mesh for match in matches if match.likeness > enough)]
     # A mean that has drifted to some commoner part no longer fits the box that it began with.
     own = drawn[0].likeness(template_for(drawn[0].image, meshes))
-    lead = min(float(np.median(agreements[1:])), own) - chance
-    return Placing(mesher, congeal(mesher, meshes, 3), agreements, lead, handed)
+    margin = min(float(np.median(agreements[1:])), own) - chance
+    return Placing(aligner, congeal(aligner, meshes, 3), agreements, margin, handed)
 
 
-def _symmetry(findings: Sequence[Finding]) -> float:
+def _symmetry(all_fits: Sequence[BestFits]) -> float:
     """How well the worse hand fits beside the better, in the most even images: light and view favour one."""
-    worse, better = np.sort([(f.plain.likeness, f.mirrored.likeness) for f in findings]).T
+    worse, better = np.sort([(f.plain.likeness, f.mirrored.likeness) for f in all_fits]).T
     return float(np.percentile(worse / better.clip(1e-6), 75))

@@ -1,14 +1,10 @@
 """What every part detector answers: the likeliest places of each landmark, taken alone."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-from numba import njit
-
-from models.arrays import Floats, Indices
+from models.arrays import Floats
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 
@@ -49,20 +45,3 @@ class PartDetector(Protocol):
 
     def likelihood_map(self, image: Pyramid, landmark: int, mirrors: bool = False) -> Floats:
         """The (rows, columns) best log-likelihood over poses, on a grid that covers the image exactly."""
-
-
-@njit("i8[::1](f8[:, :], f8[:], i8)", cache=True, nogil=True)
-def first_apart(places: Floats, radii: Floats, count: int) -> Indices:
-    """Indices of the first `count` of (n, 2) places that lie beyond the (n,) radii of those before them."""
-    kept, taken = np.empty(min(count, len(places)), np.int64), 0
-    for index in range(len(places)):
-        if taken == len(kept):
-            break
-        for other in kept[:taken]:
-            gap = math.hypot(places[index, 0] - places[other, 0], places[index, 1] - places[other, 1])
-            if gap < min(radii[index], radii[other]):
-                break
-        else:
-            kept[taken] = index
-            taken += 1
-    return kept[:taken]

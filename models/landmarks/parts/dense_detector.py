@@ -16,9 +16,10 @@ from models.features.dense import DenseFeatures
 from models.features.tokens import Grid, centred, places_of
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
+from models.geometry.suppression import first_apart
 from models.geometry.transforms import apply, is_inside, is_mirroring, rotation_of, scale_of, similarity
 from models.landmarks.detector import LandmarkDetector
-from models.landmarks.parts.candidates import Candidate, first_apart
+from models.landmarks.parts.candidates import Candidate
 from models.landmarks.parts.likelihoods import Likelihoods
 
 PLACES_PER_SPAN = 70  # at which the cells' likelihoods are interpolated

@@ -16,7 +16,8 @@ from models.arrays import Complexes, Floats, Indices, require_shape
 from models.features.gabor import GaborBank, reflect, rotate
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
-from models.landmarks.parts.candidates import Candidate, first_apart
+from models.geometry.suppression import first_apart
+from models.landmarks.parts.candidates import Candidate
 from models.landmarks.parts.gabor_pyramid import GaborPyramid
 from models.landmarks.parts.likelihoods import Likelihoods
 

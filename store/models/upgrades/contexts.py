@@ -14,5 +14,6 @@ def _gabor_part_detector(node: Node) -> Node:
 
 FROM_1: Rules = {
     "Constellation": renamed(finder="detector"),
+    "Voter": renamed(doubt="threshold"),
     "PartDetector": _gabor_part_detector,
 }

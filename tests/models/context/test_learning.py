@@ -15,6 +15,8 @@ from models.context.training import train_context
 from models.detection import DetectOptions
 from models.examples import Example, TrainingError
 from models.geometry.transforms import apply, span_of
+from models.landmarks.locator import Locator
+from models.landmarks.locators import LOCATORS
 from models.learning.augmentation import clutter
 from store.models.tree import TreeReader, flatten
 
@@ -123,8 +125,18 @@ def test_explained_votes_gather_at_the_root(learned, mirrored):
 def test_a_stored_model_answers_alike(learned):
     arrays, image = bytearray(), draw_fish(55).image
     tree = json.loads(json.dumps(flatten(learned[0], arrays)))
-    stored = TreeReader(memoryview(arrays)).read(ContextModel, tree)
+    stored = TreeReader(memoryview(arrays), {Locator: LOCATORS}).read(ContextModel, tree)
     assert stored.detect(image, ALWAYS_ANSWER)[0].box == learned[0].detect(image, ALWAYS_ANSWER)[0].box
+
+
+@pytest.mark.parametrize("hands", ["one", "both"])
+def test_hands_says_whether_mirror_images_are_looked_for(hands):
+    examples = fish_examples(range(3), rotation=0, span=280)
+    model, _ = train_context(
+        examples, [eye_box(examples[0])], ContextOptions(features="gradient", hands=hands)
+    )
+    (found,) = model.detect(draw_fish(56, span=280, mirrored=True).image, ALWAYS_ANSWER)
+    assert found.mirrored == (hands == "both")
 
 
 def test_unrelated_pictures_give_no_context():

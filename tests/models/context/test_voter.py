@@ -62,6 +62,17 @@ def test_sift_pairs_find_the_root_turned_and_scaled(sift, distance):
     assert np.linalg.norm(np.median(found.explanation.votes, axis=0) - found.points[0]) < 2
 
 
+@pytest.mark.parametrize("scale", [0.5, 1.9])
+def test_sift_is_as_exact_at_half_and_double_size(sift, scale):
+    assert miss(replace(sift, root=None), *turn_image(scene(), 30, scale)) < 1.5 * scale
+
+
+def test_the_root_s_own_look_corrects_the_votes(sift):
+    image, moved = scene(), similarity(1, 0, (6, 0))
+    image[75:115, 91:131] = scene()[75:115, 85:125]
+    assert miss(sift, image, moved) < 2 < 4 < miss(replace(sift, root=None), image, moved)
+
+
 def test_single_fragments_cannot_follow_a_turn(sift):
     single = replace(sift, candidates="single")
     assert miss(single, scene(), np.eye(3)) < 3 < 15 < miss(single, *turn_image(scene(), 90))
@@ -112,7 +123,14 @@ def test_entropy_drops_flat_patches_however_steady():
     assert [patch.offset[0] for patch in select(patches, 0, 1)] == [50] * 4 + [150] * 4
 
 
-@pytest.mark.parametrize("options", [{"matcher": "dncc"}, {"pipeline": "direct", "candidates": "triples"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"matcher": "dncc"},
+        {"pipeline": "voting", "hands": "one"},
+        {"pipeline": "direct", "candidates": "triples"},
+    ],
+)
 def test_an_option_that_would_do_nothing_is_refused(options):
     with pytest.raises(ValidationError, match="needs `pipeline`"):
         ContextOptions(**options)

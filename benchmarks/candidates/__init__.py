@@ -1,0 +1,1 @@
+"""Candidates: the experiments of Kamarainen and Ilonen, and what trained models give."""
