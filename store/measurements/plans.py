@@ -51,11 +51,12 @@ def settings_for_model(dataset: Dataset) -> dict[str, Any]:
     return settings
 
 
-def plan_of_model(description: Description | None, names: Sequence[str] | None = None) -> MeasurementPlan:
-    """In the model's names for its landmarks, or in `names`, which follow them."""
+def plan_of_model(description: Description | None, names: Mapping[int, str] | None = None) -> MeasurementPlan:
+    """In the model's names for its landmarks, or in `names` for those at these positions."""
     if description is None:
         return MeasurementPlan()
-    by_id = dict(zip(description.landmark_ids, names or description.landmarks, strict=True))
+    names = dict(enumerate(description.landmarks)) if names is None else names
+    by_id = {description.landmark_ids[position]: name for position, name in names.items()}
     try:
         plan = MeasurementPlan.model_validate(description.settings.get(_KEY, {}))
     except ValidationError as error:
@@ -65,11 +66,11 @@ def plan_of_model(description: Description | None, names: Sequence[str] | None =
 
 def plan_of_batch(batch: Batch, dataset: Dataset | None = None) -> MeasurementPlan:
     """The data set's plan over the model's, in the batch's names. `dataset` is the set as it is now."""
-    predicted = sorted((each.in_model, each.name) for each in batch.columns if each.in_model is not None)
+    predicted = {each.in_model: each.name for each in batch.columns if each.in_model is not None}
     own = _stored(
         (dataset or batch.dataset).settings(), dict(zip(batch.landmark_ids, batch.landmarks, strict=True))
     )
-    return own.over(plan_of_model(batch.description, [name for _, name in predicted]))
+    return own.over(plan_of_model(batch.description, predicted))
 
 
 def measuring_of(dataset: Dataset, names: Sequence[str], model: Description | None = None) -> Measuring:
