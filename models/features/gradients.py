@@ -44,6 +44,7 @@ class Patch:
 
     @property
     def length(self) -> int:
+        """Of one description."""
         return self.across**2 * CHANNELS
 
     def describe(self, image: Pyramid, pose: Floats, points: Floats) -> Floats:
@@ -68,6 +69,7 @@ class Surroundings:
     corner: Floats  # of the first cell from the canonical origin, in cells
 
     def describe(self, points: Floats) -> Floats:
+        """(..., patch length) descriptions of canonical (..., 2) points."""
         patch = self.patch
         centres = (points.reshape(-1, 2) * (patch.span / patch.stride) - self.corner).astype(np.float32)
         patches = _sample(self.cells, centres, patch.cell / patch.stride, patch.across)

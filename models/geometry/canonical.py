@@ -38,7 +38,7 @@ def canonical_shape(shapes: Floats, kind: TransformKind, rng: np.random.Generato
 
 
 def turned_like(space: Floats, shapes: Floats) -> Floats:
-    """A centred shape at the mean rotation of `shapes`."""
+    """A centred (landmarks, 2) shape, at the mean rotation of the (objects, landmarks, 2) `shapes`."""
     usable = [shape for shape in shapes if span_of(np.where(np.isnan(space), np.nan, shape)) > 0]
     turns = np.radians([rotation_of(estimate(space, shape)) for shape in usable])
     return apply(similarity(degrees=np.degrees(np.angle(np.exp(1j * turns).sum()))), space)

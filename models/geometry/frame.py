@@ -36,7 +36,7 @@ class Frame:
         return frame
 
     def align(self, points: Floats, mirrored: bool = False) -> tuple[Floats, Floats]:
-        """The pose that takes the frame to image `points`, and those points in the frame."""
+        """The 3x3 pose that takes the frame to (landmarks, 2) image points, and those in the frame."""
         return _align(self.shape, self.steadiness, np.asarray(points, float), -1.0 if mirrored else 1.0)
 
     def distances(self, pose: Floats, others: Sequence[Floats]) -> Floats:

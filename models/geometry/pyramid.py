@@ -9,6 +9,7 @@ from models.geometry.transforms import similarity
 
 
 def to_grey(image: Image) -> Image:
+    """(height, width), from a grey or BGR image."""
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
@@ -21,6 +22,7 @@ class Pyramid:
         self._levels = [image]
 
     def level(self, index: int) -> Image:
+        """The image, halved `index` times."""
         while len(self._levels) <= index:
             self._levels.append(cv2.pyrDown(self._levels[-1], borderType=cv2.BORDER_REPLICATE))
         return self._levels[index]

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 from scipy.spatial.distance import cdist
 
-from models.arrays import Floats
+from models.arrays import Floats, require_range, require_shape
 
 UNSEEN = 0.4  # variance of the ways to vary that training has not shown, as a share of those that it has
 ASSUMED_SCATTER = 0.02  # spans; worth a third of an example, so that one image does not make shapes rigid
@@ -17,6 +16,13 @@ LABEL_NOISE = 0.01  # spans; a departure this small is no surprise
 class ShapePrior:
     mean: Floats  # (landmarks, 2)
     covariance: Floats  # (2 * landmarks, 2 * landmarks)
+
+    def check(self, landmarks: int) -> None:
+        """Refuse a stored prior that is malformed, or is not of this many landmarks."""
+        require_shape("mean shape", self.mean, landmarks, 2)
+        require_shape("covariance", self.covariance, 2 * landmarks, 2 * landmarks)
+        require_range("mean shape", self.mean, -100, 100)
+        require_range("covariance", self.covariance, -100, 100)
 
     @classmethod
     def of(cls, shapes: Floats) -> "ShapePrior":
@@ -31,9 +37,18 @@ class ShapePrior:
         modes = np.concatenate([apart / np.sqrt(len(shapes)), poses]).reshape(-1, mean.size)
         return cls(mean, modes.T @ modes + unseen)
 
+    def posterior(self, measured: Floats, noise: Floats) -> Floats:
+        """The likeliest (landmarks, 2) shape, given a measured one and the covariance of its noise."""
+        departure = (measured - self.mean).ravel()
+        return measured - self._noise_in(departure, noise).reshape(-1, 2)
+
     def correction(self, noise: Floats) -> Floats:
-        """The matrix that takes a measured shape's departure from the mean to what is noise in it."""
-        return scipy.linalg.solve(self.covariance + noise, noise, assume_a="pos").T.astype(np.float32)
+        """For a fixed covariance of noise: the matrix that takes a shape less the mean to the noise in it."""
+        return self._noise_in(np.eye(self.mean.size), noise).astype(np.float32)
+
+    def _noise_in(self, departures: Floats, noise: Floats) -> Floats:
+        """The Wiener filter."""
+        return noise @ np.linalg.solve(self.covariance + noise, departures)
 
     def surprise(self) -> Floats:
         """The matrix that takes a departure from the mean to how far each coordinate lies from where the

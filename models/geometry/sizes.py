@@ -25,6 +25,7 @@ class SizeRange:
 
     @classmethod
     def of(cls, spans: Floats, image_areas: Floats) -> "SizeRange":
+        """From the (n,) spans of the training objects, and the (n,) areas of their images."""
         return cls(
             np.percentile(spans, [0, 50, 100]), np.percentile(spans / np.sqrt(image_areas), [0, 50, 100])
         )

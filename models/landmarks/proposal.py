@@ -41,7 +41,7 @@ class Proposal:
 
 
 def overlap(first: Floats, second: Floats) -> bool:
-    """Whether two sets of landmarks cover mostly the same part of the image, in whatever pose."""
+    """Whether two (landmarks, 2) shapes cover mostly the same part of the image, in whatever pose."""
     return _hulls_overlap(_hull(first), _hull(second))
 
 

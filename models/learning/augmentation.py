@@ -9,13 +9,13 @@ from models.geometry.transforms import similarity
 
 
 def random_pose(rng: np.random.Generator, scale: float, degrees: float, shift: float = 0.0) -> Floats:
-    """A similarity near the identity. The arguments are standard deviations."""
+    """A 3x3 similarity near the identity. The arguments are standard deviations."""
     draws = rng.normal(size=4)
     return similarity(np.exp(scale * draws[0]), degrees * draws[1], shift * draws[2:])
 
 
 def random_stretch(rng: np.random.Generator, amount: float) -> Floats:
-    """Longer along a random axis and shorter across it."""
+    """A 3x3 transform: longer along a random axis and shorter across it."""
     a, b = amount * rng.normal(size=2)
     return np.array([[1 + a, b, 0], [b, 1 - a, 0], [0, 0, 1]])
 
@@ -26,6 +26,7 @@ def random_bends(rng: np.random.Generator, shape: Floats, count: int) -> Floats:
 
 
 def relit(rng: np.random.Generator, view: Image) -> Image:
+    """The same grey or BGR picture with another gamma, and dimmer."""
     gamma, dimming = np.exp(0.2 * rng.normal(size=2))
     tones = 255 * min(dimming, 1 / dimming) * np.linspace(0, 1, 256) ** gamma
     return cv2.LUT(view, tones.astype(np.uint8))

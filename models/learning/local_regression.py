@@ -17,7 +17,7 @@ PENALTY = 0.003
 
 
 def draw_views(training_set: TrainingSet, patches_each: int, rng: np.random.Generator) -> Indices:
-    """The specimen to show in each view. Larger sets get more views, as far as memory allows."""
+    """(views,) specimens to show. Larger sets get more views, as far as memory allows."""
     wanted = np.clip(4 * len(training_set), *VIEWS)
     return training_set.draw(min(wanted, max(VIEWS[0] // 4, MOST_PATCHES // patches_each)), rng)
 
@@ -26,7 +26,7 @@ def fit_locally(
     training_set: TrainingSet,
     patch: Patch,
     landmarks: Indices,
-    drawn: Indices,
+    shown: Indices,
     offsets: Floats,
     targets: Floats,
     rng: np.random.Generator,
@@ -36,8 +36,8 @@ def fit_locally(
     Gives (fits, landmarks, patch length + 1, k) weights, and the held-out residuals of the targets.
     """
     starts = offsets.shape[1]
-    features = np.empty((len(landmarks), len(drawn), starts, patch.length), np.float32)
-    for view, index in enumerate(drawn):
+    features = np.empty((len(landmarks), len(shown), starts, patch.length), np.float32)
+    for view, index in enumerate(shown):
         change = random_pose(rng, 0.12, 8) @ random_stretch(rng, 0.1)
         points = (apply(change, training_set.truths[index, landmarks]) + offsets[view]).swapaxes(0, 1)
         pose = training_set.poses[index] @ np.linalg.inv(change)
@@ -46,12 +46,12 @@ def fit_locally(
 
     window, fits, residuals = _window(patch), [], np.zeros_like(targets)
     for column, landmark in enumerate(landmarks):
-        marked = training_set.marked[drawn, landmark]
-        # A landmark that no drawn view has marked learns from where the mean shape puts it.
+        marked = training_set.marked[shown, landmark]
+        # A landmark that no shown view has marked learns from where the mean shape puts it.
         marked = marked if marked.any() else ~marked
         rows = features[column, marked].reshape(-1, patch.length) * window
         wanted = targets[marked, :, column].reshape(len(rows), -1)
-        folds = np.repeat(training_set.folds[drawn[marked]], starts)
+        folds = np.repeat(training_set.folds[shown[marked]], starts)
         weights = fit_ridge(rows, wanted, folds, training_set.fold_count, PENALTY)
         misses = predict_held_out(weights, rows, folds) - wanted
         residuals[marked, :, column] = misses.reshape(-1, starts, wanted.shape[1])

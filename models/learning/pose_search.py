@@ -150,11 +150,11 @@ class PoseSearch:
 
 def fit_pose_searches(training_set: TrainingSet, rng: np.random.Generator) -> list[PoseSearch]:
     """Linear discriminants between the object at each rotation, in both hands, and random windows."""
-    drawn = training_set.draw(max(VIEWS, min(len(training_set), 4 * VIEWS)), rng)
+    shown = training_set.draw(max(VIEWS, min(len(training_set), 4 * VIEWS)), rng)
     quarter = np.array(
-        [[_window(training_set, index, turn, rng) for index in drawn] for turn in range(ROTATIONS // 4)]
+        [[_window(training_set, index, turn, rng) for index in shown] for turn in range(ROTATIONS // 4)]
     )
-    taking_part = training_set.subsets[:, drawn].astype(np.float32)
+    taking_part = training_set.subsets[:, shown].astype(np.float32)
     means = np.einsum(
         "fs,rsyxc->fryxc",
         taking_part / np.maximum(taking_part.sum(1, keepdims=True), 1),

@@ -41,11 +41,12 @@ def fit_ridge(features: Floats, targets: Floats, folds: Indices, fold_count: int
 
 
 def predict(weights: Floats, features: Floats) -> Floats:
+    """(..., targets) from (features + 1, targets) weights and (..., features)."""
     return features @ weights[:-1] + weights[-1]
 
 
 def predict_held_out(weights: Floats, features: Floats, folds: Indices) -> Floats:
-    """Each row's prediction by the weights that did not see it. Rows of fold -1 are in every fit."""
+    """(rows, targets), each by the weights that did not see it. Rows of fold -1 are in every fit."""
     predictions = np.empty((len(features), weights.shape[-1]), np.float32)
     for fold, without in enumerate(weights, start=-1):
         predictions[folds == fold] = predict(without, features[folds == fold])

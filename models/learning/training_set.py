@@ -67,14 +67,15 @@ class TrainingSet:
         return np.array([np.ones(len(self), bool), *(self.folds != fold for fold in range(self.fold_count))])
 
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
-        """`count` specimens in order, each as often as the others."""
+        """(count,) indices of specimens in order, each as often as the others."""
         return np.sort(np.resize(rng.permutation(len(self)), count))
 
     def sizes(self) -> SizeRange:
+        """How large the objects are in their images."""
         return SizeRange.of(self.image_spans(), np.array([np.prod(s.image_size) for s in self.specimens]))
 
     def image_spans(self) -> Floats:
-        """Each object's size in pixels of its own image, counting the points that are missing."""
+        """(specimens,) spans in pixels of their own images, counting the points that are missing."""
         return np.array(
             [
                 span_of(apply(s.to_image @ pose, self.frame.shape))

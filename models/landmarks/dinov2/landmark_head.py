@@ -19,14 +19,13 @@ from models.geometry.shape_prior import ShapePrior
 from models.geometry.transforms import apply
 from models.landmarks.dinov2.readout import Readout, Regression
 from models.landmarks.dinov2.views import Views, draw_views
-from models.landmarks.proposal import Proposal
 from models.learning.augmentation import random_pose, random_stretch
 from models.learning.training_set import TrainingSet
 
 REACH = 0.7  # tokens, the standard deviation of a landmark's nearness
 WINDOWS = (0.35, 0.1)  # spans about a landmark's place so far, within which votes count
 POWER = 3  # of a token's nearness, the weight of its vote
-DOUBT = 0.1  # the variance of a landmark's place over that of its votes, at a nearness of 1
+VOTE_VARIANCE = 0.1  # the variance of a landmark's place over that of its votes, at a nearness of 1
 MOST_TOKENS = 1024
 
 
@@ -48,20 +47,19 @@ class LandmarkHead:
         require_range("spacing of the tokens", self.to_frame[0, 0], 0.01, 1)
         require_range("place of the grid", self.to_frame, -4, 4)
         require_range("mean shape", self.prior.mean, -4, 4)
-        require_shape("mean shape", self.prior.mean, None, 2)
-        require_shape("covariance", self.prior.covariance, *(self.prior.mean.size,) * 2)
-        require_range("covariance", self.prior.covariance, -100, 100)
+        self.prior.check(len(self.prior.mean))
         require_range("usual nearness", self.usual, 1e-6, 1e4)
         self.readout.check(3 * len(self.prior.mean))
 
-    def mark(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
+    def locate(self, image: Pyramid, pose: Floats) -> tuple[Floats, Floats]:
+        """The (landmarks, 2) points in the image, from a rough 3x3 pose, and their (landmarks,) evidence."""
         view = view_of(image, pose @ self.to_frame, self.grid)
         (tokens,) = patch_features([view], self.readout.layers, self.kept)
         points, evidence = self.place(tokens)
-        return Proposal(apply(pose, points), mirrored, float(evidence.mean()), evidence)
+        return apply(pose, points), evidence
 
     def place(self, tokens: Floats) -> tuple[Floats, Floats]:
-        """The (landmarks, 2) points in a view's own frame, and how much it looks like each there."""
+        """From (places, channels) tokens, the (landmarks, 2) points in their frame, and their evidence."""
         outputs = self.readout.read(tokens).reshape(len(tokens), -1, 3).transpose(1, 0, 2).astype(float)
         nearness = outputs[..., 0].clip(1e-4)
         ways = (outputs[..., 1:] / (nearness[..., None] + 0.01)).clip(-2 * REACH, 2 * REACH)
@@ -78,16 +76,15 @@ class LandmarkHead:
         means = (weights * votes).sum(axis=1)
         offsets = votes - means[:, None]
         scatter = (weights * offsets).mT @ offsets + (0.1 * self.to_frame[0, 0]) ** 2 * np.eye(2)
-        noise = scipy.linalg.block_diag(*(DOUBT * scatter / nearness.max(axis=1)[:, None, None]))
-        pulls = np.linalg.solve(self.prior.covariance + noise, (means - self.prior.mean).ravel())
-        return self.prior.mean + (self.prior.covariance @ pulls).reshape(-1, 2)
+        noise = scipy.linalg.block_diag(*(VOTE_VARIANCE * scatter / nearness.max(axis=1)[:, None, None]))
+        return self.prior.posterior(means, noise)
 
 
 @dataclass(frozen=True)
 class HeadDesign:
     tokens: int  # in the whole grid
     margin: float  # spans seen beyond the mean shape
-    # Tokens know their own place. Unless training poses stray far, a marker learns to repeat its pose.
+    # Tokens know their own place. Unless training poses stray far, a head learns to repeat its pose.
     jitter: float
     views: int
     regression: Regression
@@ -95,31 +92,31 @@ class HeadDesign:
     def fit(
         self, training_set: TrainingSet, rng: np.random.Generator, progress: Progress
     ) -> tuple[list[LandmarkHead], Floats]:
-        """The markers, and a sample of their (n, landmarks, 2) held-out errors, in the frame."""
+        """The heads, and a sample of their (n, landmarks, 2) held-out errors, in the frame."""
         grid, kept, to_frame = self._lay_grid(training_set.frame.shape)
-        drawn = draw_views(training_set, self.views, rng)
-        changes = np.array([self._change(rng) for _ in drawn])
-        views = Views(training_set, drawn, changes @ to_frame, grid, kept)
+        shown = draw_views(training_set, self.views, rng)
+        changes = np.array([self._change(rng) for _ in shown])
+        views = Views(training_set, shown, changes @ to_frame, grid, kept)
         tokens = views.describe(self.regression.layers, rng, progress)
-        markers = [
+        heads = [
             LandmarkHead(grid, kept, to_frame, readout, ShapePrior.of(training_set.truths[subset]), 1.0)
             for subset, readout in zip(
                 training_set.subsets, self._fit_readouts(views, tokens, rng), strict=True
             )
         ]
         errors, evidence = [], []
-        strays = np.linalg.norm(changes - np.eye(3), axis=(1, 2))
-        for view in strays.argsort()[: len(drawn) // 3]:  # the views most like those in use
-            index = drawn[view]
-            points, nearness = markers[1 + training_set.folds[index]].place(tokens[view])
+        departures = np.linalg.norm(changes - np.eye(3), axis=(1, 2))
+        for view in departures.argsort()[: len(shown) // 3]:  # the views most like those in use
+            index = shown[view]
+            points, nearness = heads[1 + training_set.folds[index]].place(tokens[view])
             errors.append(
                 (apply(changes[view], points) - training_set.truths[index])
                 * training_set.marked[index, :, None]
             )
             evidence.append(nearness.mean())
-        # A marker knows its own images by heart; others give less.
+        # A head knows its own images by heart; others give less.
         usual = float(np.median(evidence)) * (1 if training_set.fold_count else 0.5)
-        return [replace(marker, usual=usual) for marker in markers], np.array(errors)
+        return [replace(head, usual=usual) for head in heads], np.array(errors)
 
     def _lay_grid(self, shape: Floats) -> tuple[Grid, Indices, Floats]:
         extent = np.ptp(shape, axis=0) + 2 * self.margin
@@ -141,12 +138,12 @@ class HeadDesign:
         heights = training_set.marked / training_set.marked.mean(axis=0).clip(0.25)
 
         def targets_of(view: int) -> Floats:
-            index = views.drawn[view]
+            index = views.shown[view]
             ways = apply(np.linalg.inv(views.to_frame[view]), training_set.truths[index]) - places[:, None]
             nearness = (heights[index] * bump(ways, REACH))[..., None]
             return np.concatenate([nearness, nearness * ways], axis=-1).reshape(len(places), -1)
 
         interest = np.array([targets_of(view)[:, ::3].max(axis=1) for view in range(len(tokens))]) + 0.03
         return self.regression.fit(
-            tokens, targets_of, interest, training_set.folds[views.drawn], training_set.fold_count, rng
+            tokens, targets_of, interest, training_set.folds[views.shown], training_set.fold_count, rng
         )

@@ -25,7 +25,7 @@ from models.learning.training_set import TrainingSet
 REGRESSION = Regression(layers=(12,), sharpness=1.5, penalty=3e-5, centres=1024)
 OUTPUTS = 4  # nearness; and times nearness, the place in the frame and the log of the span
 NEARNESS = 0.3  # spans, the standard deviation of the bump about the centre
-ATTENTION = 0.4  # spans, likewise for the tokens that a sighting listens to
+ATTENTION = 0.4  # spans, likewise for the tokens that an estimate is made from
 SPANS = (2.5, 6.0, 12.0)  # tokens: the least, middle and greatest span that is learned
 SIDE = 12  # tokens along a training view
 VIEWS = 260
@@ -47,14 +47,14 @@ class PoseHead:
     def __post_init__(self) -> None:
         self.readout.check(OUTPUTS)
 
-    def look(self, image: Pyramid, to_image: Floats, grid: Grid) -> Iterator[PoseEstimate]:
-        """Ever weaker sightings, without end, in a grid of tokens laid over the image."""
+    def estimates(self, image: Pyramid, to_image: Floats, grid: Grid) -> Iterator[PoseEstimate]:
+        """Ever weaker estimates, without end, from a grid of tokens that the 3x3 `to_image` lays out."""
         (tokens,) = patch_features([view_of(image, to_image, grid)], self.readout.layers)
         outputs, places = self.readout.read(tokens), places_of(grid)
         unclaimed = gaussian_filter(outputs[:, 0].reshape(grid[::-1]), 0.7).ravel().clip(1e-3)
         while True:
             seed = int(unclaimed.argmax())
-            centre, span, layout = _settle(outputs, places, seed)
+            centre, span, layout = _climb(outputs, places, seed)
             turns = [complex(m[0, 0] + m[1, 1], m[0, 1] - m[1, 0]) for m in (layout, layout * [-1, 1])]
             plain, mirrored = (to_image @ similarity(span, np.angle(z, deg=True), centre) for z in turns)
             yield PoseEstimate(
@@ -69,11 +69,11 @@ class PoseHead:
         The object is turned upright for this, where the features tell its parts apart best.
         """
         grid = (SIDE, SIDE)
-        fits = next(self.look(image, pose @ centred(grid, np.zeros(2), 1.5 / SIDE), grid)).fits
+        fits = next(self.estimates(image, pose @ centred(grid, np.zeros(2), 1.5 / SIDE), grid)).fits
         return fits[0] / (sum(fits) + 1e-9)
 
 
-def _settle(outputs: Floats, places: Floats, seed: int) -> tuple[Floats, float, Floats]:
+def _climb(outputs: Floats, places: Floats, seed: int) -> tuple[Floats, float, Floats]:
     """Climb from a token to its object's centre and span, and the 2x2 moment of its parts' layout."""
     nearness = outputs[:, 0].clip(1e-3)
     centre, log_span = places[seed], outputs[seed, 3] / nearness[seed]
@@ -91,23 +91,24 @@ def _span(log_span: float) -> float:
 def fit_pose_heads(
     training_set: TrainingSet, both_hands: bool, rng: np.random.Generator, progress: Progress
 ) -> list[PoseHead]:
-    drawn = draw_views(training_set, VIEWS, rng)
+    """The heads fitted to all the specimens, then without each fold."""
+    shown = draw_views(training_set, VIEWS, rng)
     shares = training_set.image_spans() / np.sqrt(
         [np.prod(specimen.image_size) for specimen in training_set.specimens]
     )
     # Steps of the golden angle spread any number of views evenly.
-    placements = np.array([_placement(shares[index], 137.5 * row, rng) for row, index in enumerate(drawn)])
+    placements = np.array([_placement(shares[index], 137.5 * row, rng) for row, index in enumerate(shown)])
     if both_hands:
         placements[::2] @= FLIP
-    views = Views(training_set, drawn, np.linalg.inv(placements), (SIDE, SIDE), np.arange(SIDE**2))
+    views = Views(training_set, shown, np.linalg.inv(placements), (SIDE, SIDE), np.arange(SIDE**2))
     neighbours = _neighbours(training_set)
     targets = np.array(
         [
             sum(_targets(to_other @ to_frame) for to_other in neighbours[index])
-            for index, to_frame in zip(drawn, views.to_frame, strict=True)
+            for index, to_frame in zip(shown, views.to_frame, strict=True)
         ]
     )
-    tokens, folds = views.describe(REGRESSION.layers, rng, progress), training_set.folds[drawn]
+    tokens, folds = views.describe(REGRESSION.layers, rng, progress), training_set.folds[shown]
     readouts = REGRESSION.fit(
         tokens, targets.__getitem__, targets[..., 0] + 0.1, folds, training_set.fold_count, rng
     )

@@ -24,6 +24,7 @@ class Readout:
     weights: Floats  # (centres, outputs)
 
     def check(self, outputs: int) -> None:
+        """Refuse a stored readout that is malformed, or does not give this many outputs."""
         require_range("number of layers", len(self.layers), 1, LAYERS)
         require_range("layers", np.diff([0, *self.layers, LAYERS + 1]), 1, LAYERS)
         require_range("sharpness", self.sharpness, 0, 20)

@@ -21,16 +21,16 @@ class Views:
     """Training views. They are cut from the images themselves, for their colour and their backgrounds."""
 
     training_set: TrainingSet
-    drawn: Indices  # (views,) specimens, in order
+    shown: Indices  # (views,) specimens, in order
     to_frame: Floats  # (views, 3, 3), from the grid to the specimen's frame
     grid: Grid
     kept: Indices  # of the grid's places
 
     def describe(self, layers: Sequence[int], rng: np.random.Generator, progress: Progress) -> Floats:
         """(views, places, channels) tokens, in half precision."""
-        tokens = np.empty((len(self.drawn), len(self.kept), CHANNELS * len(layers)), np.float16)
+        tokens = np.empty((len(self.shown), len(self.kept), CHANNELS * len(layers)), np.float16)
         loaded, waiting = None, []
-        for row, (index, to_frame) in enumerate(zip(self.drawn, self.to_frame, strict=True), 1):
+        for row, (index, to_frame) in enumerate(zip(self.shown, self.to_frame, strict=True), 1):
             specimen = self.training_set.specimens[index]
             if specimen.example is not loaded:
                 loaded, image = specimen.example, Pyramid(specimen.example.load())
@@ -43,5 +43,5 @@ class Views:
 
 
 def draw_views(training_set: TrainingSet, usual: int, rng: np.random.Generator) -> Indices:
-    """The specimen of each view: `usual` views for twenty specimens, and within bounds more for more."""
+    """(views,) specimens to show: `usual` views for twenty specimens, and within bounds more for more."""
     return training_set.draw(round(usual * np.clip(np.sqrt(len(training_set) / 20), 0.5, 4)), rng)

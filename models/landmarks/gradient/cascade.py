@@ -1,4 +1,4 @@
-"""From a rough pose to all landmarks: regressions that each look at the whole object."""
+"""From a rough pose to all landmarks: regressions that each see the whole object."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -32,18 +32,20 @@ class ShapeStep:
     weights: Floats  # (anchors * patch length + 1, landmarks * 2)
 
     def check(self, landmarks: int) -> None:
+        """Refuse stored arrays that are malformed, or are not for this many landmarks."""
         require_shape("anchors", self.anchors, None)
         require_range("anchors", self.anchors, 0, landmarks - 1)
         require_shape("weights", self.weights, len(self.anchors) * self.patch.length + 1, landmarks * 2)
 
     def move(self, frame: Frame, image: Pyramid, points: Floats, mirrored: bool) -> Floats:
+        """The (landmarks, 2) points in the image, after this step."""
         pose, current = frame.align(points, mirrored)
         features = self.patch.describe(image, pose, current[self.anchors]).ravel()
         return apply(pose, current + predict(self.weights, features).reshape(-1, 2))
 
 
 def spread_landmarks(shape: Floats, count: int) -> Indices:
-    """Up to `count` landmarks, each the farthest from those before it."""
+    """Up to `count` indices into the (landmarks, 2) shape, each the farthest from those before it."""
     distances = cdist(shape, shape)
     chosen = [int(distances.sum(axis=1).argmin())]
     while len(chosen) < min(count, len(shape)):
@@ -57,21 +59,24 @@ def fit_cascades(
     """The cascades, and a sample of the (n, landmarks, 2) errors that they leave on held-out objects."""
     shape = training_set.frame.shape
     anchors = spread_landmarks(shape, ANCHORS)
-    drawn = training_set.draw(np.clip(6 * len(training_set), *STARTS), rng)
-    starts = np.array([apply(random_pose(rng, 0.09, 7, 0.04), shape) for _ in drawn])
+    shown = training_set.draw(np.clip(6 * len(training_set), *STARTS), rng)
+    starts = np.array([apply(random_pose(rng, 0.09, 7, 0.04), shape) for _ in shown])
     steps = []
     for patch in PATCHES:
-        views = [_look(training_set, patch, anchors, *pair, rng) for pair in zip(drawn, starts, strict=True)]
+        views = [
+            _training_view(training_set, patch, anchors, *pair, rng)
+            for pair in zip(shown, starts, strict=True)
+        ]
         features, moves = (np.array(column) for column in zip(*views, strict=True))
-        folds = training_set.folds[drawn]
+        folds = training_set.folds[shown]
         weights = fit_ridge(features, moves, folds, training_set.fold_count, PENALTY)
         steps.append([ShapeStep(patch, anchors, fit) for fit in weights])
-        errors = (predict_held_out(weights, features, folds) - moves).reshape(len(drawn), -1, 2)
-        starts = training_set.truths[drawn] + _varied(errors, folds, shape, rng)
+        errors = (predict_held_out(weights, features, folds) - moves).reshape(len(shown), -1, 2)
+        starts = training_set.truths[shown] + _varied(errors, folds, shape, rng)
     return list(zip(*steps, strict=True)), errors
 
 
-def _look(
+def _training_view(
     training_set: TrainingSet,
     patch: Patch,
     anchors: Indices,

@@ -36,6 +36,7 @@ class PartsFallback:
     options: DetectOptions
 
     def detections(self) -> list[Detection]:
+        """The objects, most confident first."""
         count, search = self.options.max_objects, self.options.search
         proposals = [] if search == "parts" else self.detector.search(self.image, count)
         poses = self._poses if search == "parts" else self._second_opinions(proposals)
@@ -76,7 +77,7 @@ class PartsFallback:
         return [pose for pose in poses if len(pose.backers) >= backers and pose.strength >= strength]
 
     def _is_covered(self, proposal: Proposal) -> bool:
-        return self.occlusion is not None and self.occlusion.is_needed(proposal)
+        return self.occlusion is not None and self.occlusion.is_covered(proposal)
 
     def _refitted(self, proposal: Proposal, poses: list[PoseProposal]) -> Proposal:
         if not (self.occlusion and self._is_covered(proposal)):
@@ -85,7 +86,7 @@ class PartsFallback:
         starts = [start for start in starts if overlap(start[0], proposal.points)][:2]
         if not starts and self.detector.calibration.of_object(proposal) < HINT:
             return proposal
-        return self.occlusion.mend(self.detector.refiner, self.image, proposal, starts)
+        return self.occlusion.refit(self.detector.refiner, self.image, proposal, starts)
 
     def _finish(self, proposal: Proposal) -> Iterator[Detection]:
         detector = self.detector

@@ -25,6 +25,7 @@ class Appearance:
     templates: Floats  # (landmarks, dimensions), whitened unit vectors
 
     def check(self, landmarks: int) -> None:
+        """Refuse stored arrays that are malformed, or are not for this many landmarks."""
         require_shape("whitening", self.whitening, self.patch.length, None)
         require_shape("templates", self.templates, landmarks, self.whitening.shape[1])
 
@@ -33,10 +34,12 @@ class Appearance:
         return self.likeness_of(self.patch.describe(image, pose, points))
 
     def likeness_of(self, descriptions: Floats) -> Floats:
+        """(..., landmarks) likeness of (..., landmarks, patch length) descriptions."""
         return np.einsum("...ld,ld->...l", _unit(descriptions @ self.whitening), self.templates)
 
 
 def fit_appearances(training_set: TrainingSet, patch: Patch, rng: np.random.Generator) -> list[Appearance]:
+    """The appearance of all the specimens, then without each fold."""
     background = np.concatenate(
         [
             patch.describe(

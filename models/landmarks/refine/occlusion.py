@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.linalg
 
 from models.arrays import Floats, require_range, require_shape
 from models.geometry.pyramid import Pyramid
@@ -21,24 +20,24 @@ DEVIATIONS = 2.5  # below its usual likeness, from which a landmark is doubted
 LEAST_DEVIATION = 0.04
 DOUBT = 0.1  # a further shortfall in likeness that makes a landmark e times as uncertain
 COVERED = 0.2  # share of hidden landmarks from which the object counts as covered
-CLEAR = 0.75  # a likeness that chance seldom gives
-LEAST_CLEAR = 3  # landmarks; fewer can be fitted to something in most images
+RECOGNISED = 0.75  # a likeness that chance seldom gives
+LEAST_RECOGNISED = 3  # landmarks; fewer can be fitted to something in most images
 ROUNDS = (8, 2, 1)  # of the refiner's finest steps; coarse ones carry hidden landmarks far
 
 
 class OccludedProposal(Proposal):
-    """Its points are final: refinement them once more would let the cover drag them again."""
+    """Its points are final: refining them once more would let the cover drag them again."""
 
 
 @dataclass(frozen=True)
-class Norm:
+class UsualLikeness:
     """How much held-out landmarks look like themselves."""
 
     usual: Floats  # (landmarks,)
     least: Floats  # (landmarks,)
 
     @classmethod
-    def of(cls, likeness: Floats) -> "Norm":
+    def of(cls, likeness: Floats) -> "UsualLikeness":
         """From (objects, landmarks)."""
         spread = likeness.std(axis=0)
         spread = np.maximum(spread, max(np.median(spread), LEAST_DEVIATION))
@@ -46,49 +45,51 @@ class Norm:
         return cls(usual, usual - DEVIATIONS * spread)
 
     def shortfall(self, likeness: Floats) -> Floats:
-        """Judged by the clearest landmarks, since blur or another camera lowers all alike."""
+        """(landmarks,). Judged by the best landmarks, since blur or another camera lowers all alike."""
         return self.least * np.clip(np.percentile(likeness / self.usual, 85), 0, 1) - likeness
 
 
 @dataclass(frozen=True)
 class OcclusionModel:
     hidden: Floats  # (landmarks,) a proposal's point evidence below which the landmark seems hidden
-    refined: Norm
+    refined: UsualLikeness
     errors: Floats  # (landmarks,) in spans, as they usually are
-    mean: Floats  # of the shape prior
-    covariance: Floats
+    prior: ShapePrior
 
     def __post_init__(self) -> None:
-        landmarks = len(self.mean)
-        require_shape("mean", self.mean, landmarks, 2)
-        require_shape("covariance", self.covariance, 2 * landmarks, 2 * landmarks)
-        require_range("covariance", self.covariance, -100, 100)
-        require_range("mean", self.mean, -100, 100)
+        landmarks = len(self.hidden)
+        self.prior.check(landmarks)
         for each in (self.errors, self.refined.usual):
             require_shape("usual errors and likeness", each, landmarks)
             require_range("usual errors and likeness", each, 1e-4, 100)
         for each in (self.hidden, self.refined.least):
             require_shape("least likeness", each, landmarks)
 
-    def is_needed(self, proposal: Proposal) -> bool:
+    @property
+    def mean(self) -> Floats:
+        """The (landmarks, 2) mean shape."""
+        return self.prior.mean
+
+    def is_covered(self, proposal: Proposal) -> bool:
+        """Whether enough of its landmarks seem hidden."""
         return bool(np.mean(proposal.point_evidence < self.hidden) >= COVERED)
 
-    def mend(
+    def refit(
         self, refiner: Refiner, image: Pyramid, proposal: Proposal, others: Sequence[tuple[Floats, bool]]
     ) -> OccludedProposal:
-        """From the start (points, mirrored) that leads to most of them looking right."""
+        """From the proposal or another ((landmarks, 2) points, mirrored), whichever ends best."""
         starts = [(proposal.points, proposal.mirrored), *others]
-        ends = [(*self._settle(refiner, image, *start), start[1]) for start in starts]
+        ends = [(*self._converge(refiner, image, *start), start[1]) for start in starts]
         points, likeness, mirrored = max(
             ends, key=lambda end: (np.clip(end[1] / self.refined.usual, 0, 1) ** 3).sum()
         )
-        evidence, clear = proposal.evidence, likeness > CLEAR
-        if clear.sum() >= max(LEAST_CLEAR, len(clear) / 4):
+        evidence, recognised = proposal.evidence, likeness > RECOGNISED
+        if recognised.sum() >= max(LEAST_RECOGNISED, len(recognised) / 4):
             # Chance evens out as the root of the number of landmarks, so fewer must look better.
-            evidence = max(evidence, float(likeness[clear].mean() * np.sqrt(clear.mean())))
+            evidence = max(evidence, float(likeness[recognised].mean() * np.sqrt(recognised.mean())))
         return OccludedProposal(points, mirrored, evidence, proposal.point_evidence)
 
-    def _settle(
+    def _converge(
         self, refiner: Refiner, image: Pyramid, points: Floats, mirrored: bool
     ) -> tuple[Floats, Floats]:
         for steps in ROUNDS:
@@ -96,9 +97,7 @@ class OcclusionModel:
             likeness = signs[:, 0]
             pose, seen = refiner.frame.align(points, mirrored)
             doubt = np.exp(np.clip(self.refined.shortfall(likeness) / DOUBT, -2, 6))
-            noise = np.repeat(self.errors * doubt, 2) ** 2
-            pull = scipy.linalg.solve(self.covariance + np.diag(noise), (seen - self.mean).ravel())
-            points = apply(pose, seen - (noise * pull).reshape(-1, 2))
+            points = apply(pose, self.prior.posterior(seen, np.diag(np.repeat(self.errors * doubt, 2) ** 2)))
         return points, likeness
 
 
@@ -108,11 +107,9 @@ def fit_occlusion_model(fit: Fit) -> OcclusionModel | None:
         return None
     _, proposed, refined, *_ = np.transpose([held.cues for held in fit.held_out], (2, 0, 1))
     errors = np.ma.median(np.ma.masked_invalid([held.errors for held in fit.held_out]), axis=0).filled(0.02)
-    prior = ShapePrior.of(fit.training_set.truths)
     return OcclusionModel(
-        Norm.of(proposed).least - DOUBT,
-        Norm.of(refined),
+        UsualLikeness.of(proposed).least - DOUBT,
+        UsualLikeness.of(refined),
         np.maximum(errors, 1e-3),
-        prior.mean,
-        prior.covariance,
+        ShapePrior.of(fit.training_set.truths),
     )

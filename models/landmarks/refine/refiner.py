@@ -1,7 +1,7 @@
 """From a proposal to the last pixel: steps that look at each landmark alone, coarse to fine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from models.landmarks.refine.response_step import ResponseMapStep, fit_response_
 from models.learning.training_set import TrainingSet
 
 PATCHES = (Patch(64, 2, 4, 6), Patch(140, 2, 4, 6), Patch(300, 2, 4, 6))
+APPEARANCE, DETAIL = Patch(160, 2, 4, 4), replace(PATCHES[-1], across=3)
 TRUSTS = np.linspace(0, 1, 5)
 POOLING = 10  # objects' worth of the other landmarks' evidence, in choosing one landmark's trust
 
@@ -29,6 +30,7 @@ class Refiner:
     surprise: Floats  # (2 * landmarks, 2 * landmarks), see ShapePrior
     trust: Floats  # (landmarks,) share of the steps' move that is taken
     pull: float = 0.5  # towards likely shapes; little is best where the labels are the noisy part
+    detail: Appearance | None = None  # of the landmark's very place, where a small cover shows
 
     def __post_init__(self) -> None:
         require_range("number of steps", len(self.steps), 0, 8)
@@ -36,28 +38,37 @@ class Refiner:
         require_shape("trust", self.trust, len(self.frame.shape))
         require_range("trust", self.trust, 0, 1)
         require_range("pull", self.pull, 0, 1)
-        for stage in (*self.steps, self.appearance):
+        for stage in (*self.steps, self.appearance, self.detail or self.appearance):
             stage.check(len(self.frame.shape))
 
     def refine(self, image: Pyramid, start: Floats, mirrored: bool) -> tuple[Floats, Floats]:
-        """The finished points, and (landmarks, 4) signs of which a shortfall shows that one is wrong.
+        """From (landmarks, 2) points, the finished ones, and (landmarks, 4) signs that each is right.
 
         They are how much the image there looks like the landmark, how much texture it has and how little,
         and how well the place agrees with the others.
         """
-        points = start
+        points, surroundings = start, None
         for step in self.steps:
             pose, current = self.frame.align(points, mirrored)
-            points = apply(pose, step.move(image, pose, current, self.pull))
+            surroundings = step.surroundings(image, pose, current)
+            moved = step.move(surroundings, current, self.pull)
+            points = apply(pose, moved)
         pose, current = self.frame.align(points, mirrored)
-        seen = self.appearance.patch.describe(image, pose, current)
+        patches = self.appearance.patch.describe(image, pose, current)
+        likeness = self.appearance.likeness_of(patches)
+        if self.detail:
+            if surroundings is None:
+                patches = self.detail.patch.describe(image, pose, current)
+            else:  # the last step's cells serve, as they are the costliest
+                patches = replace(surroundings, patch=self.detail.patch).describe(moved)
+            likeness = (likeness + self.detail.likeness_of(patches)) / 2
         surprises = (self.surprise @ (current - self.frame.shape).astype(np.float32).ravel()).reshape(-1, 2)
         agreement = 1 - np.minimum(np.linalg.norm(surprises, axis=1) / 4, 2)
-        texture = seen.mean(axis=1)
-        signs = np.column_stack([self.appearance.likeness_of(seen), texture, -texture, agreement])
-        return self.trusted(start, points), signs
+        texture = patches.mean(axis=1)
+        return self.trusted(start, points), np.column_stack([likeness, texture, -texture, agreement])
 
     def trusted(self, start: Floats, end: Floats) -> Floats:
+        """The (landmarks, 2) points that lie each landmark's trusted share of the way from start to end."""
         return start + self.trust[:, None] * (end - start)
 
 
@@ -70,17 +81,17 @@ def fit_refiners(training_set: TrainingSet, errors: Floats, rng: np.random.Gener
     ]
     if response_steps := fit_response_steps(training_set, errors, rng):
         steps[1:1] = [response_steps, steps[0]]
-    looks, trust = (
-        fit_appearances(training_set, Patch(160, 2, 4, 4), rng),
-        np.ones(len(training_set.frame.shape)),
-    )
+    appearances, details = (fit_appearances(training_set, patch, rng) for patch in (APPEARANCE, DETAIL))
+    trust = np.ones(len(training_set.frame.shape))
     return [
-        Refiner(training_set.frame, chain, look, prior.surprise(), trust)
-        for chain, look, prior in zip(zip(*steps, strict=True), looks, priors, strict=True)
+        Refiner(training_set.frame, chain, appearance, prior.surprise(), trust, detail=detail)
+        for chain, appearance, detail, prior in zip(
+            zip(*steps, strict=True), appearances, details, priors, strict=True
+        )
     ]
 
 
 def choose_trust(errors: Floats) -> Floats:
-    """Each landmark's trust, from the (TRUSTS, n, landmarks) errors of held-out objects, NaN if unmarked."""
+    """(landmarks,) trusts, from the (TRUSTS, n, landmarks) errors of held-out objects, NaN if unmarked."""
     own = np.nansum(errors, axis=1) / (np.nanmean(errors, axis=(0, 1)) + 1e-9)
     return TRUSTS[(own + POOLING * own.mean(axis=1, keepdims=True) / errors.shape[1]).argmin(axis=0)]
