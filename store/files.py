@@ -43,7 +43,7 @@ def is_locked(path: Path) -> bool:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
-    except FileNotFoundError:
+    except (FileNotFoundError, IsADirectoryError):  # a folder that `discard` was removing has no lock
         pass
     return False
 

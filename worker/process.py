@@ -121,7 +121,7 @@ class TicketWorker(SimpleWorker):
         self._shift = shift
 
     def subscribe(self) -> None:
-        """Nothing sends it commands, and RQ's thread for them would outlive each outage of Redis."""
+        """Nothing sends it commands, and RQ's thread for them leaks if Redis fails during a job."""
 
     def execute_job(self, job: Ticket, queue: Queue) -> None:
         queue.intermediate_queue.remove(job.id)

@@ -23,8 +23,8 @@ Reading = tuple[Landmark, ...]  # the landmark that each of a file's columns wou
 Points = NDArray[np.complex128]  # x + iy
 
 _SAMPLE = 30  # objects of the file, and of the set
-_FAR = 0.2  # spans; a point this far off is simply another point
-_CLEARLY_LESS = 0.5
+_NEAR, _UNKNOWN = 0.002, 0.1  # spans: a click's own error, and what a point that one side lacks counts as
+_CLEARLY_NEARER, _MOST = 2, 0.75
 _SOME_SIZE = 1000  # pixels
 
 
@@ -89,7 +89,10 @@ class FormerLayouts:
         ]
         if (choice := _clear_choice(same_shape)) is None and marked:
             order = ", ".join(each.name for each in readings[0][:20])
-            self.notes.append(f"{file} may be older than a change of the landmarks, and was read as {order}")
+            self.notes.append(
+                f"{file} may be older than a change of the landmarks, and was read as {order}. If that is "
+                "wrong, undo the upload, and give the landmarks the file's order while you send it again"
+            )
         return readings[choice or 0]
 
     def _with_own_labels(self, written: str, points: Floats, frame: int) -> Iterator[tuple[Points, Points]]:
@@ -123,22 +126,23 @@ class FormerLayouts:
 
 
 def _clear_choice(misfits: Sequence[Floats]) -> int | None:
-    """Each of `misfits` is one object's, (readings,)."""
+    """Each of `misfits` is one object's, (readings,). Many objects that agree may each be less sure."""
     if not misfits:
         return None
-    means = np.mean(misfits, axis=0)
-    best, next_best = np.argsort(means, kind="stable")[:2]
-    rival = means[next_best] if best == 0 else means[0]
-    return int(best) if means[best] < _CLEARLY_LESS * rival else None
+    logs = np.log(np.add(misfits, _NEAR))
+    best, next_best = np.argsort(logs.mean(axis=0), kind="stable")[:2]
+    gains = logs[:, next_best if best == 0 else 0] - logs[:, best]
+    agreed = (gains > 0).mean() >= _MOST
+    return int(best) if agreed and gains.sum() / np.sqrt(len(gains)) > np.log(_CLEARLY_NEARER) else None
 
 
 def _misfit(points: Points, known: Points, disputed: NDArray[np.bool_]) -> Floats:
-    """(known,): the mean distance in spans. A point that only one side has counts as neither near nor far."""
+    """(known,): the mean distance in spans. Only the disputed landmarks count."""
     placed = np.ma.masked_invalid(known)
     spans = 2 * np.abs(placed - placed.mean(axis=1, keepdims=True)).max(axis=1, keepdims=True).filled(0)
     distances = np.abs(points - known) / np.maximum(spans, 1)
-    distances = np.where(np.isnan(points) & np.isnan(known), np.nan, np.nan_to_num(distances, nan=_FAR / 2))
-    return np.ma.masked_invalid(np.minimum(distances, _FAR)[:, disputed]).mean(axis=1).filled(_FAR / 2)
+    distances = np.where(np.isnan(points) & np.isnan(known), np.nan, np.nan_to_num(distances, nan=_UNKNOWN))
+    return np.ma.masked_invalid(distances[:, disputed]).mean(axis=1).filled(_UNKNOWN)
 
 
 def _aligned(points: Points, shapes: Points) -> Points:

@@ -10,6 +10,7 @@ from PIL import Image
 
 from app.demo.fish import NAMES, draw_fish
 from app.demo.samples import fish_files
+from store.formats.predictions import RESULTS_MARK
 from tests.store.sets import picture, pictures, zipped
 from worker.batch import CHUNK
 
@@ -103,7 +104,9 @@ def test_a_batch_reports_a_damaged_image_and_lists_the_least_confident_first(ser
 
     _, *rows = csv.reader(io.StringIO(server.client.get(f"/v1/jobs/{job_id}/results?format=csv").text))
     assert [row[0] for row in rows] == list(files)
-    assert np.array(rows[CHUNK][2:-1], float).tolist() == points_of(alone[0]).ravel().tolist()
+    assert (
+        np.array(rows[CHUNK][2 : 2 + 2 * len(NAMES)], float).tolist() == points_of(alone[0]).ravel().tolist()
+    )
     assert not any(rows[-1][1:] + rows[-2][1:])
 
 
@@ -140,7 +143,8 @@ def test_predictions_on_mixed_pictures_become_labels_for_a_new_version(server, f
         ).raise_for_status()
 
     corrected = client.get(results, params={"format": "tps", "corrected": True}).text
-    assert corrected == client.get("/v1/datasets/mixed/annotations?format=tps").text
+    labels = client.get("/v1/datasets/mixed/annotations?format=tps").text
+    assert corrected.replace(f"COMMENT={RESULTS_MARK}\n", "") == labels
     assert corrected != client.get(results, params={"format": "tps"}).text
     trained = server.train("mixed", "corrected")["result"]
     assert (trained["version"], trained["report"]["images"]) == (2, 7)

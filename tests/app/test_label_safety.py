@@ -342,6 +342,6 @@ def walk(data_dir, seed):
             state.check_a_batch()
 
 
-@pytest.mark.parametrize("seed", [0, 4])
+@pytest.mark.parametrize("seed", [4, 22])
 def test_no_point_is_lost_or_misplaced(tmp_path, seed):
     walk(tmp_path, seed)

@@ -54,7 +54,7 @@ SPOILS = {
     "cut": ("bad_model", lambda content: content[:-1000]),
     "empty": ("bad_model", lambda content: b""),
     "flipped": ("bad_model", lambda content: content[:-99] + bytes([content[-99] ^ 1]) + content[-98:]),
-    "newer": ("newer_format", lambda content: content.replace(b"model 1\n", b"model 2\n", 1)),
+    "newer": ("newer_format", lambda content: content.replace(b"landmarkd model ", b"landmarkd model 9", 1)),
 }
 
 

@@ -43,6 +43,7 @@ def test_the_sweep_takes_what_a_killed_process_left_and_nothing_in_use(tmp_path)
         "    (folder / 'half').write_text('half'); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", dying, tmp_path]).returncode == 9
+    (tmp_path / "tmp/half-discarded").mkdir()
     with scratch_folder(tmp_path) as in_use:
         (in_use / "work").write_text("work")
         age(tmp_path / "tmp")

@@ -1,10 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
 from runtime.errors import Invalid
 from runtime.settings import Settings
 from store.jobs.records import JobRecord
+from store.jobs.requests import SearchOptions
 from store.jobs.store import JobStore
 
 
@@ -30,3 +32,11 @@ def test_a_stored_job_survives_an_option_that_has_changed(tmp_path, outdated):
 def test_a_record_that_is_wrong_elsewhere_is_damaged(tmp_path):
     with pytest.raises(Invalid, match="damaged"):
         stored(tmp_path, kind="unheard of")
+
+
+@pytest.mark.parametrize(
+    ("asked", "most", "expected"), [(None, 1, 1), (None, 30, 30), (None, 500, 100), (2, 30, 2)]
+)
+def test_left_out_the_model_says_how_many_objects_within_the_limit(asked, most, expected):
+    options = SearchOptions(max_objects=asked).for_model(SimpleNamespace(most_objects=most), 100)
+    assert options.max_objects == expected

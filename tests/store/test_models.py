@@ -61,3 +61,13 @@ def test_the_cache_drops_the_least_recently_used(models, fish_model_file):
     cache.load(c)
     assert cache.load(a) is first
     assert cache.load(b) is not second
+
+
+def test_a_bare_name_passes_over_a_version_that_is_not_usable(tmp_path):
+    models = ModelStore(Settings(data_dir=tmp_path))
+    models.publish("leg", b"first", problem="The labels disagree.")
+    with pytest.raises(Conflict, match=r"The labels disagree.*leg@1"):
+        models.resolve("leg")
+    models.publish("leg", b"second")
+    models.publish("leg", b"third", problem="The labels disagree.")
+    assert (models.resolve("leg").version, models.resolve("leg@3").version) == (2, 3)
