@@ -48,12 +48,12 @@ def _bar(title: str) -> Iterator[Report]:
 
 
 def _lines(title: str) -> Report:
-    shown, due = "", time.monotonic() + _SECONDS_BETWEEN_LINES
+    shown_share, shown_stage, due = 0.0, "", time.monotonic() + _SECONDS_BETWEEN_LINES
 
     def report(share: float, stage: str) -> None:
-        nonlocal shown, due
-        if stage != shown or time.monotonic() > due:
-            shown, due = stage, time.monotonic() + _SECONDS_BETWEEN_LINES
+        nonlocal shown_share, shown_stage, due
+        if stage != shown_stage or (share > shown_share and time.monotonic() > due):
+            shown_share, shown_stage, due = share, stage, time.monotonic() + _SECONDS_BETWEEN_LINES
             print(f"{share:4.0%} {stage or title}", file=sys.stderr, flush=True)
 
     return report

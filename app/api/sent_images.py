@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from runtime.errors import Invalid
+from runtime.errors import Invalid, TooLarge
 
 Fields = dict[str, bytes]
 
@@ -18,6 +18,7 @@ _BINARY = {"type": "string", "format": "binary"}
 _BASE64 = {"type": "string", "description": "The file's bytes in base64, or a data URL of them."}
 _JSON = re.compile(rb"\s{0,100}\{")  # no image begins so, whatever Content-Type says
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200};base64,", re.IGNORECASE)
+_MOST_JSON_VALUES = 1_000_000  # each takes many times its bytes once parsed
 _WHITE_SPACE = b" \t\r\n"
 _STANDARD_ALPHABET = bytes.maketrans(b"-_", b"+/")
 
@@ -70,6 +71,10 @@ def unwrap(content: bytes) -> tuple[bytes, Fields]:
     """The image in a JSON body, and its other fields as JSON. Any other body is the image itself."""
     if not _JSON.match(content):
         return content, {}
+    if sum(map(content.count, b",[{")) > _MOST_JSON_VALUES:
+        raise TooLarge(
+            f"The JSON body has over {_MOST_JSON_VALUES:,} values. Send the image as base64, not as numbers."
+        )
     try:
         fields = from_json(content)
     except ValueError as error:

@@ -6,9 +6,10 @@ from typing import Any
 import typer
 
 from app.cli.session import Session
-from landmarkd import Batch
+from landmarkd import Batch, ImageResult
 
 _IMAGES_NAMED = 5
+_DOUBTFUL = 0.9
 
 
 def show_batch(session: Session, batch: Batch, output: Path | None, all_points: bool, is_kept: bool) -> None:
@@ -40,9 +41,21 @@ def _images_to_check(batch: Batch) -> list[str]:
         names = ", ".join(empty) + f" and {more:,} more" * (more > 0)
         lines.append(f"Nothing was sure enough in {names}. --min-confidence 0 gives the best guess.")
     if doubtful:
-        named = (f"{each.image} ({each.reply['confidence']:.2f})" for each in doubtful)
-        lines.append(f"Least confident: {', '.join(named)}")
+        lines.append(f"Least confident: {', '.join(map(_with_confidence, doubtful))}")
     return lines
+
+
+def _with_confidence(result: ImageResult) -> str:
+    """A sure object may have a doubtful point."""
+    points = (
+        (confidence, name)
+        for found in result.objects
+        for confidence, name, visible in zip(found.confidences, found.names, found.visible, strict=True)
+        if visible
+    )
+    lowest, name = min(points, default=(1, ""))
+    point = f", {name} {lowest:.2f}" if lowest < _DOUBTFUL else ""
+    return f"{result.image} ({min(found.confidence for found in result.objects):.2f}{point})"
 
 
 def _hidden(outcome: dict[str, Any], all_points: bool) -> list[str]:

@@ -15,6 +15,7 @@ from landmarkd import Batch, Error, Job, Model, NotFound
 from landmarkd.api import without_none
 from landmarkd.model import Search
 from landmarkd.uploads import find_files
+from landmarkd.video import is_video
 from landmarkd.working_sets import batch_set
 
 
@@ -44,6 +45,8 @@ def detect(
     """Find a model's landmarks in images or videos. A TPS file among images gives their ID and SCALE."""
     options = without_none({"max_objects": max_objects, "min_confidence": min_confidence, "search": search})
     files = find_files(paths or [])
+    if overlays and not output.force and not any(map(is_video, files)):
+        _require_apart(overlays, paths or [])
     chosen = session.service.model(model)
     plan.check(chosen.landmarks)
     if output.format == "measurements" and not plan.measurements:
@@ -55,10 +58,6 @@ def detect(
         )
     if smooth:
         raise Error("--smooth is for videos, and there are only images to work on.", "bad_option")
-    if overlays and not output.force and any(_holds(overlays, path) for path in paths or []):
-        raise Error(
-            f"{overlays} holds the images, which overlays could replace. Name a new folder.", "bad_path"
-        )
     with output.open("results") as file:
         may_store = dataset or session.api.call("GET", "access")["access"] == "full"
         data_dir = None if may_store else session.move_to_temporary_folder()
@@ -93,5 +92,8 @@ def _require_measurements(model: Model, dataset: str | None) -> None:
         raise Error(f"{model.ref} has no measurements. Define some, such as {example}.", "no_measurements")
 
 
-def _holds(folder: Path, path: Path) -> bool:
-    return path.resolve().is_relative_to(folder.resolve())
+def _require_apart(overlays: Path, paths: list[Path]) -> None:
+    if any(path.resolve().is_relative_to(overlays.resolve()) for path in paths):
+        raise Error(
+            f"{overlays} holds the images. Name a new folder for overlays, or give --force.", "bad_path"
+        )

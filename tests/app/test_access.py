@@ -17,6 +17,7 @@ DETECTING = {
     "GET /v1/models",
     "GET /v1/models/{ref}",
     "POST /v1/models/{ref}/detect",
+    "POST /v1/models/{ref}/track",
     "POST /v1/models/{ref}/candidates",
     "POST /v1/preview",
 }

@@ -183,6 +183,7 @@ def test_an_image_in_json_gives_the_same_answer(server, ask, new_fish):
         ({"image": "photos/fish.jpg"}, "bad_base64"),
         ({"image": "é"}, "bad_base64"),
         ({"image": 3}, "image_needed"),
+        ({"image": [0] * 1_000_001}, "too_large"),
         ({"picture": plain}, "image_needed"),
         ({"image": plain, "max_objects": 3}, "invalid_request"),
     ):

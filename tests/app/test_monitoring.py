@@ -1,9 +1,11 @@
 import asyncio
 import json
 import re
+import sys
 
 import httpx
 import pytest
+from fastapi import Response
 from prometheus_client import Histogram
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -91,3 +93,13 @@ def test_the_api_description_loads_nothing_from_another_host(server):
     assert len(addresses) == 4
     assert all(re.match("/[^/]", address) for address in addresses)
     assert all(server.client.get(address).is_success for address in addresses)
+
+
+@pytest.mark.parametrize(("on_terminal", "lines"), [(False, 1), (True, 0)])
+def test_requests_do_not_fill_a_terminal(caplog, monkeypatch, on_terminal, lines):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+    latency = Histogram("latency", "", ("method", "route", "status"), registry=None)
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(TracingMiddleware(Response(), latency)))
+    with caplog.at_level("INFO", "app.api.tracing"):
+        asyncio.run(client.get("http://localhost/v1/jobs"))
+    assert caplog.messages.count("request") == lines
