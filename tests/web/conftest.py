@@ -10,26 +10,29 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from app.demo.samples import fish_files
-from tests.web.driving import expect_labels, put, stored_points
+from tests.web.driving import BROWSER, DOWNLOADS, expect_labels, put, stored_points
 
 BROWSERS = {  # the programs to look for, and how to start them
     "chromium": (("chromium", "chromium-browser", "google-chrome"), {"args": ["--disable-gpu"]}),
     "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),  # over WebDriver BiDi
 }
+# For a screenshot, Playwright gives Firefox the style sheet "body {}", which the page's policy refuses.
+DRIVERS_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
 LAPTOP = {"width": 1280, "height": 760}
 PATIENCE_MS = int(os.environ.get("TEST_PATIENCE_MS", 300_000))  # it only keeps a fault from hanging
 
 
 @pytest.fixture(scope="module")  # Playwright holds the thread's event loop, which other tests need
 def browser():
-    name = os.environ.get("TEST_BROWSER", "chromium")
-    programs, options = BROWSERS[name]
+    programs, options = BROWSERS[BROWSER]
     executable = next(filter(None, map(shutil.which, programs)), None)
     if not executable:
-        pytest.skip(f"there is no {name} on PATH")
+        pytest.skip(f"there is no {BROWSER} on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield getattr(playwright, name).launch(executable_path=executable, **options)
+        yield getattr(playwright, BROWSER).launch(
+            executable_path=executable, downloads_path=DOWNLOADS.name, **options
+        )
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +50,8 @@ def visit(browser, laptop):
 
     def open_page(service, route="", refusals=False, **device):
         def note(message):
-            if message.type == "error" and not (refusals and "Failed to load resource" in message.text):
+            meant = refusals and "Failed to load resource" in message.text
+            if message.type == "error" and not meant and DRIVERS_STYLE not in message.text:
                 errors.append(f"{message.text} {message.location['url']}")
 
         def check_host(request):

@@ -1,7 +1,19 @@
 """What a user does on the page, and what the service then holds."""
 
+import os
+import tempfile
+from pathlib import Path
+
 import numpy as np
+import pytest
 from playwright.sync_api import expect
+
+from benchmarks.service import wait_until
+
+BROWSER = os.environ.get("TEST_BROWSER", "chromium")
+DOWNLOADS = tempfile.TemporaryDirectory()
+
+needs_gestures = pytest.mark.skipif(BROWSER == "firefox", reason="its driver sends no taps or double clicks")
 
 
 def button(page, name):
@@ -62,7 +74,16 @@ def stored_points(service, dataset, image):
 
 
 def download(page, menu, format):
+    """Read from the browser's folder, since Firefox's driver does not announce a download."""
+    folder = Path(DOWNLOADS.name)
+    earlier = set(folder.iterdir())
+
+    def saved():
+        page.wait_for_timeout(50)  # in which a test's own routes are answered
+        new = set(folder.iterdir()) - earlier
+        partial = any(file.suffix in (".part", ".crdownload") for file in new)
+        return len(new) == 1 and not partial and new.pop().read_text()
+
     button(page, menu).click()
-    with page.expect_download() as started:
-        page.get_by_role("button", name=format).click()
-    return started.value.path().read_text()
+    page.get_by_role("button", name=format).click()
+    return wait_until(saved)

@@ -11,7 +11,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.demo.samples import fish_files
-from tests.web.driving import button, drag, expect_labels, go_to, screen_of
+from tests.web.driving import button, drag, expect_labels, go_to, needs_gestures, screen_of
 
 SPOT = (171, 92)
 NAN = [np.nan, np.nan]
@@ -37,7 +37,7 @@ def deep_tiff():
 
 def spot_on_screen(page, near, ratio):
     """Found in a screenshot, so that nothing rests on the page's own arithmetic."""
-    shot = cv2.imdecode(np.frombuffer(page.screenshot(), np.uint8), cv2.IMREAD_GRAYSCALE)
+    shot = cv2.imdecode(np.frombuffer(page.screenshot(caret="initial"), np.uint8), cv2.IMREAD_GRAYSCALE)
     left, top = (np.multiply(near, ratio) - 60 * ratio).astype(int)
     window = shot[top : top + int(120 * ratio), left : left + int(120 * ratio)]
     rows, columns = np.nonzero(window < 100)
@@ -136,6 +136,7 @@ def test_the_keys_follow_a_landmark_and_lead_to_the_next_image(edit):
     expect(page.get_by_role("figure")).to_have_text("a in fish-000.jpg")
 
 
+@needs_gestures
 def test_every_click_places_the_next_point_and_a_double_click_places_one(edit):
     page, saved = edit(objects=[[[100, 100], None, None]])  # left half marked
     screen = screen_of(page, "fish-000.jpg")
@@ -179,6 +180,7 @@ def test_the_header_fits_a_tablet(edit):
         expect(link).to_be_in_viewport(ratio=1)
 
 
+@needs_gestures
 def test_marking_on_a_phone(edit):
     phone = {"viewport": {"width": 375, "height": 720}, "has_touch": True, "is_mobile": True}
     page, saved = edit(device_scale_factor=3, **phone)

@@ -26,7 +26,7 @@ def tps_points(text):
     """By image, with y down."""
     records = re.findall(r"LM=\d+\s([^A-Z]*).*?IMAGE=(\S+)", text, re.DOTALL)
     points = {image: np.array(numbers.split(), float).reshape(-1, 2) for numbers, image in records}
-    return {image: np.c_[each[:, 0], HEIGHT - each[:, 1]] for image, each in points.items()}
+    return {image: np.c_[each[:, 0], HEIGHT - 1 - each[:, 1]] for image, each in points.items()}
 
 
 def test_mark_train_detect_correct_and_download(start_server, visit):
@@ -86,7 +86,7 @@ def test_mark_train_detect_correct_and_download(start_server, visit):
     saved = tps_points(download(page, "Download", "TPS"))
     assert saved.keys() == truth.keys()
     predicted[0] += [6, -4]
-    np.testing.assert_allclose(saved[worse["image"]], predicted, atol=1.1)
+    np.testing.assert_allclose(saved[worse["image"]], predicted, atol=0.8)
     assert np.linalg.norm(saved[better["image"]] - truth[better["image"]], axis=1).mean() < 10
 
     button(page, "Retrain").click()

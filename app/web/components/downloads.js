@@ -6,7 +6,7 @@ import { Button, Failure } from "./controls.js";
 // The format, its name, the file's extension, what it is for, and whether labels cannot be written in it.
 const FORMATS = [
   ["csv", "CSV", "csv", "for spreadsheets"],
-  ["tps", "TPS", "tps", "for geomorph and MorphoJ"],
+  ["tps", "TPS", "tps", "geomorph, MorphoJ"],
   ["coco", "COCO", "json", "keypoints JSON"],
   ["coco-results", "COCO results", "json", "for loadRes", "results only"],
   ["dlib", "dlib", "xml", "imglab XML"],

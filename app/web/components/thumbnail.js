@@ -54,7 +54,7 @@ export function Card({ set, image, points, boxes, current, children, ...rest }) 
   return html`
     <${rest.href ? "a" : "button"} class="card" title=${image.name} aria-current=${current || null} ...${rest}>
       <${Thumbnail} set=${set} image=${image} points=${points} boxes=${boxes} />
-      ${cut > 0 && html`<span class="folder name"><bdi>${image.name.slice(0, cut)}</bdi></span>`}
-      <span class="caption"><span class="name">${image.name.slice(cut)}</span>${children}</span>
+      ${cut > 0 && html`<span class="folder name tail"><bdi>${image.name.slice(0, cut)}</bdi></span>`}
+      <span class="caption"><span class="name tail"><bdi>${image.name.slice(cut)}</bdi></span>${children}</span>
     <//>`;
 }

@@ -1,5 +1,5 @@
 // The model that suggests points while marking.
-import { Button, Failure, Field, Select } from "../components/controls.js";
+import { Button, Failure, Field, Notice, Select } from "../components/controls.js";
 import { JobStatus } from "../components/job.js";
 import { path } from "../lib/api.js";
 import { count } from "../lib/format.js";
@@ -25,7 +25,7 @@ export const HelperPicker = ({ label, models, helper }) => html`
 export function useHelper(image) {
   const { api, dataset, set, usableModels, route } = useWorkspace();
   const names = dataset.landmarks;
-  const all = usableModels.filter(({ kind }) => kind === "landmarks");
+  const all = usableModels.filter(({ kind, problem }) => kind === "landmarks" && !problem);
   const own = modelsOf(dataset, all);
   // Another set's model may share nothing but names such as lm01, so it is offered and not assumed.
   const others = all.filter(
@@ -66,6 +66,7 @@ export function HelperSection({ image, helper, models: choices }) {
   const { dataset, models, jobs, marked, saver } = useWorkspace();
   const request = draftRequest(dataset, models.value);
   const job = jobs.value?.find(({ kind, model }) => kind === "landmarks" && model === request.model);
+  const problem = models.value.find(({ name }) => name === request.model)?.problem;
   const training = Boolean(job && isActive(job));
   const train = useAction(async () => {
     await saver.finish();
@@ -87,6 +88,7 @@ export function HelperSection({ image, helper, models: choices }) {
         !training &&
         html`<${Button} icon="train" disabled=${train.busy} onClick=${train.run}>Suggest from my ${count(marked, "image")}<//>`
       }
+      ${offered && !training && problem && html`<${Notice} kind="warning">${problem}<//>`}
       <${Failure} error=${train.error} />
     </section>`;
 }

@@ -53,7 +53,7 @@ export function Stage({ place, name, tools, needs, children }) {
         <${Button} kind="quiet" icon="previous" label="Previous image" disabled=${!place.previous} onClick=${place.previous} />
         <span class="muted figures">${place.index + 1} / ${place.items.length}</span>
         <${Button} kind="quiet" icon="next" label="Next image" disabled=${!place.next} onClick=${place.next} />
-        <h1 class="name grow" title=${name}>${name}</h1>
+        <h1 class="name tail grow" title=${name}><bdi>${name}</bdi></h1>
         ${tools}
       </div>
       ${waiting ? html`<${Pending} of=${waiting} />` : children}

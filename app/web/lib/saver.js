@@ -104,6 +104,8 @@ function createSaver(api, events) {
     async open(set, image, signal) {
       const key = keyOf({ set, image });
       if (unsaved.has(key)) return unsaved.get(key);
+      // A set's first labels name its landmarks, which would make these stale at once.
+      if ([...unsaved.values()].some(({ base }) => !base.landmark_ids.length)) await send();
       opened.set(key, await call({ set, image }, { signal }));
       return opened.get(key);
     },

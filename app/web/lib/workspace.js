@@ -60,7 +60,8 @@ export function useLoadedWorkspace(api, access, route) {
     if (!datasets.value) return;
     datasets.reload();
     jobs.reload();
-    if (route.view === "review") images.reload(); // it must show the labels that a download would hold
+    // Review must show the labels that a download would hold.
+    if (route.view === "review") saver.send().then(images.reload);
   }, [route.view]);
   useEffect(() => {
     if (images.value?.complete && images.value.total !== dataset.images) images.reload();

@@ -10,7 +10,7 @@ import { useWorkspace } from "../lib/workspace.js";
 
 const about = (number) => (number < 9.95 ? number.toFixed(1) : Math.round(number).toLocaleString("en"));
 
-function Verdict({ objects, error, wrong }) {
+export function Verdict({ objects, error, wrong }) {
   if (wrong === Infinity)
     return html`<span class="badge doubtful">${error ? "failed" : objects.length ? "hidden" : "none"}</span>`;
   const title = `About ${about(wrong)} of its ${count(countVisible(objects), "point")} are likely to be off`;

@@ -20,7 +20,7 @@ import { html, useMemo, useRef, useState } from "../lib/preact.js";
 import { amendRoute, goTo, link } from "../lib/route.js";
 import { isChecked, useWorkspace } from "../lib/workspace.js";
 import { NewBatch } from "./batch.js";
-import { Outlook, ResultCard, Unseen } from "./review-parts.js";
+import { Outlook, ResultCard, Unseen, Verdict } from "./review-parts.js";
 
 /** A result that cannot become a label: a context's box, or landmarks that the set does not have. */
 function Inspector({ place, image, result, skeleton, footer, children }) {
@@ -83,11 +83,14 @@ function Results({ job, batches, results }) {
         <section class="stack tight">
           <div class="row">
             <h2 class="grow">Least confident first</h2>
+            ${!checked(result) && html`<${Verdict} ...${result} />`}
             ${editable && html`<${Button} kind="quiet small" icon="shapes" label="Shapes of these results" href=${link({ view: "shapes", set, job: job.id })} />`}
-            <${Button} kind="small" icon="plus" href=${link({ view: "review", set, new: 1 })}>New batch<//>
           </div>
-          <${Select} aria-label="Batch" value=${job.id} onChange=${(id) => goTo({ view: "review", set, job: id })}
-            options=${batches.map((each) => [each.id, `${each.model}, version ${each.version} · ${moment(each.created_at)}`])} />
+          <div class="row compact">
+            <${Select} class="grow" aria-label="Batch" value=${job.id} onChange=${(id) => goTo({ view: "review", set, job: id })}
+              options=${batches.map((each) => [each.id, `${each.model}, version ${each.version} · ${moment(each.created_at)}`])} />
+            <${Button} icon="plus" label="New batch" href=${link({ view: "review", set, new: 1 })} />
+          </div>
           ${
             canSkip &&
             html`<${Switch} label="Skip the ${done.size.toLocaleString("en")} marked before" checked=${!route.all}
