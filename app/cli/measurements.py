@@ -53,7 +53,7 @@ class PlanOptions(Options):
             _measurement(kind, text) for kind, texts in kinds.items() for text in texts or ()
         ]
         given = {"unit": unit, "scale": scale, "ruler": None if ruler is None else _ruler(ruler)}
-        self.changes = {key: value for key, value in given.items() if value is not None}
+        self.changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
 
     def check(self, landmarks: Sequence[str]) -> None:
         """Refuse, before any image is searched, a name that a model's `landmarks` lack."""

@@ -103,7 +103,7 @@ class MeasurementPlan(_Strict):
     @property
     def landmarks(self) -> tuple[str, ...]:
         """All that it names."""
-        users = [*self.measurements, *([self.ruler] if self.ruler else [])]
+        users: list[Measurement | Ruler] = [*self.measurements, *([self.ruler] if self.ruler else [])]
         return tuple(dict.fromkeys(name for user in users for name in user.landmarks))
 
     def renamed(self, rename: Callable[[str], str]) -> "MeasurementPlan":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -47,9 +48,7 @@ def screen(
     for specimen in specimens:
         points = kept[specimen.example.name][specimen.index]
         if (parked := is_parked(points[None], specimen.image_size)[0]).any():
-            suspects.append(
-                _parked(specimen, [names[each] for each in np.flatnonzero(parked)], points[parked])
-            )
+            suspects.append(_parked(specimen, list(compress(names, parked)), points[parked]))
             points[parked] = np.nan
     for specimen in blank:
         kept[specimen.example.name][specimen.index] = np.nan
