@@ -5,6 +5,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from landmarkd.errors import NotFound
 from landmarkd.job import Job
 from landmarkd.objects import Floats, ImageResult
 from landmarkd.outputs import Location, choose_format, saving
@@ -52,7 +53,17 @@ class Batch:
             self.write(file, format, **query)
 
     def write(self, file: IO[bytes], format: str = "csv", **query: Any) -> None:
+        if format == "yolo":
+            self._warn_if_images_are_gone()
         self.job.api.download(file, "jobs", self.job.id, "results", format=format, **query)
+
+    def _warn_if_images_are_gone(self) -> None:
+        try:
+            self.job.api.call("GET", "datasets", self.job.record["dataset"])
+        except NotFound:
+            self.job.api.feedback.warn(
+                "The ZIP holds labels only, since the images were not kept. Run the batch with a data set."
+            )
 
     def _results(self, **query: Any) -> list[ImageResult]:
         return [ImageResult.from_reply(item) for item in self._page(**query)["items"]]

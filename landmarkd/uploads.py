@@ -24,6 +24,7 @@ class Reading:
     overwrite: bool = False  # lets a file replace labels that were edited by hand
     ignore_exif: bool | None = None  # the labels were placed on pictures that EXIF had not turned
     semilandmarks: int | None = None  # points on each curve
+    landmark_order: str | int | None = None  # that a file follows, if the set has had several
     frames: int | None = None  # to pick from each video
 
 

@@ -39,7 +39,7 @@ def detections_png(
             for vote in detection.explanation.votes:
                 sheet.dot(vote, _VOTE, 1)
         sheet.outline(detection.box, colour_of(detection.confidence), 1)
-        seen = {names[index]: index for index in np.flatnonzero(detection.visible)}
+        seen = {names[index]: index for index in np.flatnonzero(detection.visible).tolist()}
         for ends in skeleton:
             if all(name in seen for name in ends):
                 sheet.line(detection.points[[seen[name] for name in ends]], _WHITE, 0.7)

@@ -6,6 +6,7 @@ import typer
 
 from app.cli.options import AllPoints, Output
 from app.cli.session import Session, command
+from landmarkd import Batch
 
 
 @command
@@ -40,12 +41,13 @@ def export(
 ) -> None:
     """Save the results or tracks of a detect job."""
     ended = session.service.job(job)
-    route = "tracks" if ended.record.get("videos") else "results"
+    query = {"corrected": corrected, "all_points": all_points}
 
     def write(file: IO[bytes], format: str) -> None:
-        session.api.download(
-            file, "jobs", job, route, format=format, corrected=corrected, all_points=all_points
-        )
+        if ended.record.get("videos"):
+            session.api.download(file, "jobs", job, "tracks", format=format, **query)
+        else:
+            Batch(ended).write(file, format, **query)
 
     output.save(session, "results", write)
 

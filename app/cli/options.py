@@ -57,8 +57,15 @@ class ReadingOptions(Options):
             int | None,
             typer.Option(help="How many points to space along each curve.", rich_help_panel=_LABELS),
         ] = None,
+        landmark_order: Annotated[
+            str | None,
+            typer.Option(
+                help="After a reorder, the order that they follow: present, or a number from the refusal.",
+                rich_help_panel=_LABELS,
+            ),
+        ] = None,
     ) -> None:
-        self.reading = Reading(y_axis, overwrite, ignore_exif, semilandmarks)
+        self.reading = Reading(y_axis, overwrite, ignore_exif, semilandmarks, landmark_order)
 
 
 class Output(Options):

@@ -90,7 +90,7 @@ def test_errors_carry_the_code_and_detail(service, model):
         service.train("absent", model="never")
 
 
-def test_a_batch_gives_arrays_and_files(service, model, tmp_path):
+def test_a_batch_gives_arrays_and_files(service, model, tmp_path, capsys):
     Image.new("L", (300, 200), 128).save(blank := io.BytesIO(), "png")
     files = fish_files([50, 51], marked=False) | {"nothing.png": blank.getvalue(), "torn.jpg": b"\xff\xd8"}
     batch = model.batch(folder_of(tmp_path / "photos", files))
@@ -101,6 +101,8 @@ def test_a_batch_gives_arrays_and_files(service, model, tmp_path):
     assert np.isnan(points[2:]).all()
     batch.export(tmp_path / "results.tps")
     assert (tmp_path / "results.tps").read_text().count("LM=") == 4
+    batch.export(tmp_path / "yolo.zip")
+    assert "labels only" in capsys.readouterr().err
     assert not [each for each in service.datasets() if each.name.startswith("temporary")]
 
 
