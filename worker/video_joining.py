@@ -1,7 +1,6 @@
 """The last step of a detect job on videos: which sightings are objects, and which object is which."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +54,7 @@ def _join(tracks: Tracks, options: DetectOptions) -> dict[str, Any]:
 
 
 def _best_of_runs(tracks: Tracks) -> list[dict[int, float]]:
-    """For each chunk, the highest confidence that each run reaches, there or beyond its ends."""
+    """For each chunk, the highest confidence that each run reaches, there or in a chunk next to it."""
     bests: list[dict[int, float]] = []
     links: list[list[tuple[int, int]]] = []  # between runs of the chunk before and of this one
     leaving = None
@@ -66,11 +65,12 @@ def _best_of_runs(tracks: Tracks) -> list[dict[int, float]]:
         arriving = sightings[sightings["frame"] == chunk.frames.start]
         links.append([] if leaving is None else list(_continuing(leaving, arriving)))
         leaving = sightings[sightings["frame"] == chunk.frames.stop - 1]
-    borders = list(zip(pairwise(bests), links[1:], strict=True))
-    for (before, after), pairs in [*borders, *reversed(borders)]:
+    joined = [dict(each) for each in bests]
+    for index, pairs in enumerate(links):
         for old, new in pairs:
-            before[old] = after[new] = max(before[old], after[new])
-    return bests
+            joined[index - 1][old] = max(joined[index - 1][old], bests[index][new])
+            joined[index][new] = max(joined[index][new], bests[index - 1][old])
+    return joined
 
 
 def _continuing(leaving: Sightings, arriving: Sightings) -> Iterator[tuple[int, int]]:

@@ -55,9 +55,7 @@ def track_videos(
     files, held = videos
     names = sorted([*files, *held])
     if output.format not in _FORMATS:
-        raise Error(
-            f"Tracks cannot be written as {output.format}. Use {' or '.join(_FORMATS)}.", "bad_format"
-        )
+        raise Error(f"Tracks cannot be written as {output.format}. Use {', '.join(_FORMATS)}.", "bad_format")
     apart = output.format == "deeplabcut" and len(names) > 1
     if apart and not output.path:
         raise Error(

@@ -42,6 +42,8 @@ class Track:
     unseen: int = 0  # frames since the last of them
     run: int = 1  # the last of them that followed each other with no gap and no leap
     best: float = 0.0  # the highest confidence in that run
+    shortfall: float = 0.0  # of its last confidence from what is asked, in log odds
+    doubt: float = 0.0  # gathered since it last had none
 
     def expected(self) -> Placement:
         """Where it should be in the next frame."""

@@ -15,6 +15,8 @@ from models.landmarks.model import LandmarkModel
 FAINT = 4.0  # below `min_confidence`, down to which an object is followed
 FALL = 1.0  # since the last search, which calls for another
 CONTINUITY = 2.0  # by which a find that continues no track must beat one that does
+SUDDEN = 2.5  # below `min_confidence`: an object that sinks so far in one frame has gone
+PATIENCE = 10_000  # summed squares of the odds missed by: 4 frames at 2% confidence, 120 at 10%, 1,800 at 30%
 # In spans
 NEAR = 0.3  # from where a track was expected, past which a find does not continue it
 SAME = 0.12  # between the centres of two finds of one object
@@ -53,12 +55,22 @@ class Tracker:
         self.level = max(self.level, min(map(_log_odds, found), default=-FAINT))
         tracks = Identities(self.options.max_objects, self.tracks).assign([placement_of(d) for d in found])
         for track, each in zip(tracks, found, strict=True):
-            track.best = max(each.confidence, track.best * (track.run > 1))
+            self._weigh(track, each)
         return sorted(zip(tracks, found, strict=True), key=lambda pair: pair[0].number)
 
     @property
     def _faintest(self) -> float:
         return float(expit(logit(self.options.min_confidence) - FAINT))
+
+    def _weigh(self, track: Track, found: Detection) -> None:
+        """End a run that is faint for too long, or all at once: it may have slid onto the scenery."""
+        shortfall = float(np.clip(logit(self.options.min_confidence) - _log_odds(found), 0, FAINT))
+        least, most = sorted((shortfall, track.shortfall))
+        doubt = np.exp(2 * shortfall)
+        if track.run == 1 or (least == 0 and most > SUDDEN) or (shortfall and track.doubt + doubt > PATIENCE):
+            track.run, track.best, track.doubt = 1, 0, 0
+        track.best, track.shortfall = max(track.best, found.confidence), shortfall
+        track.doubt = track.doubt + float(doubt) if shortfall else 0
 
     def _must_search(self, found: list[Detection]) -> bool:
         if len(found) < max(1, sum(not track.unseen for track in self.tracks)):

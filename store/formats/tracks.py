@@ -68,7 +68,7 @@ def _frame_rows(videos: Sequence[EditedTracks], all_points: bool = False) -> Ite
                 _confidences(frames, "point_confidences"),
             )
             for index, present in enumerate(frames.present):
-                tracks = (np.flatnonzero(present) + 1).tolist() or [""]
+                tracks: Sequence[object] = (np.flatnonzero(present) + 1).tolist() or [""]
                 moment, status = (frames.start + index, times[index]), frames.status(index)
                 yield Row(
                     record.name,

@@ -78,7 +78,7 @@ def _correct(frames: Frames, index: int, objects: Floats) -> None:
     nearest = frames.sightings[waits.argmin(axis=0), np.arange(waits.shape[1])]
     distances = np.nanmean(np.linalg.norm(objects[:, None] - nearest["points"], axis=3), axis=2)
     columns = linear_sum_assignment(np.where(frames.present.any(axis=0), distances, 1e9))[1]
-    rows, placed = nearest[columns], np.isfinite(objects).all(axis=2)
+    rows, placed = nearest[columns], np.isfinite(objects[..., 0])
     rows["points"] = np.where(placed[..., None], objects, rows["points"])
     rows["confidence"], rows["point_confidences"], rows["visible"] = 1, placed, placed
     low, high = np.nanmin(objects, axis=1), np.nanmax(objects, axis=1)

@@ -66,7 +66,7 @@ def as_sighting(frame: int, run: int, found: Detection) -> tuple[Any, ...]:
     return frame, run, *pose, found.points, found.point_confidences, found.visible
 
 
-def as_detection(sighting: np.void) -> Detection:
+def as_detection(sighting: Any) -> Detection:
     _, _, confidence, mirrored, box, points, point_confidences, visible = sighting.tolist()
     return Detection(
         confidence, mirrored, Box(*box.tolist()), points.astype(float), point_confidences, visible

@@ -91,7 +91,7 @@ def packets_of(stream: "VideoStream") -> Iterator["Packet"]:
     import av
 
     with suppress(av.FFmpegError, OSError):
-        yield from (each for each in stream.container.demux(stream) if each.size and not each.is_corrupt)  # type: ignore[union-attr]
+        yield from (each for each in stream.container.demux(stream) if each.size and not each.is_corrupt)  # type: ignore[attr-defined]
 
 
 def read_timeline(path: Path, name: str, settings: Settings) -> tuple[Timeline, bool]:

@@ -91,7 +91,7 @@ class VideoFile:
 
         for stamp in (key.stamp, int(self.timeline.keyframes[0, 3])):
             with suppress(av.FFmpegError):
-                stream.container.seek(stamp, stream=stream)  # type: ignore[union-attr]
+                stream.container.seek(stamp, stream=stream)  # type: ignore[attr-defined]
             packets = dropwhile(lambda packet: (packet.pos or 0) < key.position, packets_of(stream))
             if (first := next(packets, None)) is not None and (first.pos or 0) == key.position:
                 return chain([first], packets)

@@ -43,7 +43,8 @@ def encode_mp4(
         for time, picture in pictures:
             if width % 2 or height % 2:  # colour is stored for squares of four pixels
                 picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
-            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+            planes: Image = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
+            frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
             frame.pts = stamp = max(stamp + 1, round(time / _TICK))
             frame.time_base = _TICK
             container.mux(stream.encode(frame))

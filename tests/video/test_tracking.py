@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.detection import Placement
+from models.detection import Box, Detection, DetectOptions, Placement
 from models.geometry.transforms import apply, similarity
 from models.landmarks.hindsight import builds_of
 from models.landmarks.identities import Identities
 from models.landmarks.smoothing import smooth_paths
+from models.landmarks.tracking import Tracker
 from runtime.settings import Settings
 from store.datasets.frame_names import frame_name, parts_of_few_videos
 from store.datasets.videos import stage_video
@@ -61,6 +62,29 @@ def test_a_newcomer_far_away_does_not_take_the_number_of_one_that_is_briefly_abs
         for t in range(50)
     ]
     assert numbers_by_object(frames, 10) == [[1], [2]]
+
+
+class Echo:
+    """A model whose image is the confidence with which it finds one object, always in one place."""
+
+    def detect(self, confidence, options):
+        return [Detection(confidence, False, Box(0, 0, 100, 16, 0), SHAPE, np.ones(4), np.ones(4, bool))]
+
+
+@pytest.mark.parametrize(
+    ("confidences", "reported"),
+    [
+        ([0.9, *[0.2] * 100, 0.9], 102),  # an animal that rears
+        ([0.9, *[0.022] * 100], 1),  # one that vanishes, beside scenery that looks a little like it
+        ([0.9, 0.3, 0.1, *[0.022] * 100], 8),  # one that walks out there
+        ([0.3] * 100, 0),
+    ],
+)
+def test_a_faint_object_counts_only_near_a_confident_frame(confidences, reported):
+    tracker, count = Tracker(Echo(), DetectOptions()), 0
+    for confidence in confidences:
+        count += sum(track.best >= 0.5 for track, _ in tracker.step(confidence))
+    assert count == reported
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

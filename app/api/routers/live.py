@@ -47,6 +47,8 @@ class TrackState(BaseModel):
     unseen: Count
     run: Count
     best: float = Field(ge=0, le=1)
+    shortfall: float = Field(ge=0, le=100)
+    doubt: float = Field(ge=0, le=1e9)
 
 
 class State(BaseModel):
