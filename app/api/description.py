@@ -13,14 +13,26 @@ top-left pixel. Angles are degrees, counter-clockwise. Errors are RFC 9457 probl
 """
 
 
-def describe_keys(app: FastAPI) -> None:
-    """Give /docs its Authorize button. Middleware checks the keys, so FastAPI cannot see them."""
+def complete_description(app: FastAPI) -> None:
+    """Middleware checks the keys, so FastAPI cannot see that /docs needs an Authorize button."""
     describe_routes = app.openapi
 
     def describe() -> dict[str, Any]:
         schema = describe_routes()
         schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"key": []}, {}]
+        _tuples_as_arrays(schema["components"])
         return schema
 
     app.openapi = describe  # type: ignore[method-assign]
+
+
+def _tuples_as_arrays(node: Any) -> None:
+    """Not every tool reads `prefixItems`. An array of a fixed length says the same of a pair of one type."""
+    if isinstance(node, dict):
+        members = node.get("prefixItems")
+        if members and all(member == members[0] for member in members):
+            node["items"] = node.pop("prefixItems")[0]
+        node = list(node.values())
+    for child in node if isinstance(node, list) else ():
+        _tuples_as_arrays(child)

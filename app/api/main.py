@@ -8,7 +8,7 @@ from fastapi_offline import FastAPIOffline
 
 from app.api.access import AccessMiddleware
 from app.api.browsers import BrowserMiddleware
-from app.api.description import DESCRIPTION, describe_keys
+from app.api.description import DESCRIPTION, complete_description
 from app.api.errors import add_error_handlers, documented_problems
 from app.api.inference import InferencePool
 from app.api.limits import LimitsMiddleware
@@ -62,7 +62,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.model_cache = ModelCache(settings.model_cache_bytes)
     app.state.metrics = Metrics(settings)
     add_error_handlers(app)
-    describe_keys(app)
+    complete_description(app)
     for resource in _RESOURCES:
         app.include_router(resource.router)
 
