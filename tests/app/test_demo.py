@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from app.demo.setup import CONTEXT_MODEL, LANDMARK_MODEL, MARKED
+from app.demo.setup import CONTEXT_MODEL, LANDMARK_MODEL, MARKED, UNMARKED
 from benchmarks.service import wait_until
 
 
@@ -46,3 +46,4 @@ def test_the_demo_trains_once_and_its_curl_line_works(start_server, users_folder
     invitations(service.start(), 2)
     assert service.client.get(f"/v1/models/{LANDMARK_MODEL}").json()["versions"] == [1]
     assert service.client.get(f"/v1/datasets/{MARKED}").json()["images"] == 19
+    assert [job["kind"] for job in service.client.get(f"/v1/jobs?dataset={UNMARKED}").json()] == ["detect"]

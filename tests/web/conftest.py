@@ -51,7 +51,7 @@ def visit(browser, laptop):
     def open_page(service, route="", refusals=False, **device):
         def note(message):
             meant = refusals and "Failed to load resource" in message.text
-            if message.type == "error" and not meant and DRIVERS_STYLE not in message.text:
+            if message.type == "error" and not meant:
                 errors.append(f"{message.text} {message.location['url']}")
 
         def check_host(request):
@@ -70,7 +70,7 @@ def visit(browser, laptop):
     yield open_page
     for page in pages:
         page.close()
-    assert not errors
+    assert not [error for error in errors if DRIVERS_STYLE not in error]
 
 
 @pytest.fixture

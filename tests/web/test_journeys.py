@@ -29,6 +29,12 @@ def tps_points(text):
     return {image: np.c_[each[:, 0], HEIGHT - 1 - each[:, 1]] for image, each in points.items()}
 
 
+def right_points(result):
+    """How many are expected to be."""
+    (fish,) = result["objects"]
+    return sum(min(point["confidence"], fish["confidence"]) for point in fish["landmarks"])
+
+
 def test_mark_train_detect_correct_and_download(start_server, visit):
     service = start_server()
     truth = {f"fish-{seed:03}.jpg": draw_fish(seed).points for seed in range(9)}
@@ -73,9 +79,8 @@ def test_mark_train_detect_correct_and_download(start_server, visit):
     expect(cards.first).to_have_attribute("aria-current", "true")
     job = service.client.get("/v1/jobs", params={"kind": "detect"}).json()[0]
     results = service.client.get(f"/v1/jobs/{job['id']}/results").json()["items"]
-    worse, better = (each for each in results if each["image"] > "fish-006.jpg")
+    worse, better = sorted((each for each in results if each["image"] > "fish-006.jpg"), key=right_points)
     expect(cards.locator(".name")).to_have_text([worse["image"], better["image"]])
-    assert worse["confidence"] <= better["confidence"]
 
     predicted = np.array([[point["x"], point["y"]] for point in worse["objects"][0]["landmarks"]])
     screen = screen_of(page, worse["image"])

@@ -6,6 +6,8 @@ import { useAction } from "../lib/loading.js";
 import { html, useState } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
 
+const ORDER_CHOICE = /^landmark_order=(\w+): (.*)$/gm; // a line of a refusal
+
 const titleOf = (warning) => warning.split(" (")[0];
 
 /** Each takes one line until it is opened, and then lists all of its `names`. */
@@ -38,6 +40,11 @@ function remedies({ error, rest }) {
       ["y counts down from the top", { y_axis: "down" }],
       ["y counts up from the bottom", { y_axis: "up" }],
     ];
+  if (error.code === "landmark_order_needed")
+    return [...error.message.matchAll(ORDER_CHOICE)].map(([, order, text]) => [
+      text,
+      { landmark_order: order },
+    ]);
   if ([0, 401, 429].includes(error.status) || error.status >= 500) return [["Try again"]];
   const [culprit] = rest
     .filter(({ name }) => error.message.includes(name))
@@ -57,11 +64,11 @@ function Refused({ outcome }) {
   const { upload } = useWorkspace();
   return html`
     <${Notice} kind="error" onClose=${() => upload.dismiss(outcome)}>
-      <p><b>${count(outcome.rest.length, "file")} not added.</b> ${outcome.error.message} ${addition(outcome)}</p>
+      <p><b>${count(outcome.rest.length, "file")} not added.</b> ${outcome.error.message.replaceAll(ORDER_CHOICE, "")} ${addition(outcome)}</p>
       <div class="row wrap">
         ${remedies(outcome).map(
           ([text, ...way]) =>
-            html`<${Button} kind="small" onClick=${() => upload.resume(outcome, ...way)}><span class="name">${text}</span><//>`,
+            html`<${Button} kind="small" title=${text} onClick=${() => upload.resume(outcome, ...way)}><span class="name">${text}</span><//>`,
         )}
       </div>
     <//>`;
