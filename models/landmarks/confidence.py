@@ -1,27 +1,30 @@
-"""Turning evidence into probabilities."""
+"""Turning evidence into probabilities, by logistic regression on what held-out images showed."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit, logit
 
 from models.arrays import Floats, Mask, require_range, require_shape
 from models.landmarks.proposal import Proposal
+from models.learning.logistic import fit_logistic
 
 NEAR = 0.05  # spans from the truth within which a landmark counts as right
 CUES = 6
+OWN_CUE = 1  # the locator's evidence for the landmark
 LEAST_SPREAD = 0.05  # of a cue, since the next images will vary more than a few from one camera
+COVER_SHARE = 0.4  # what a covered object counts for, since most that are met in use are not
 
 
 @dataclass(frozen=True)
 class Calibration:
     object_weights: Floats  # slope and intercept, on a proposal's evidence
     sure: float  # evidence at which looking further does not pay
-    point_weights: Floats  # (CUES,)
+    point_weights: Floats  # (CUES,), on each cue's shortfall
     point_biases: Floats  # (landmarks,)
     usual: Floats  # (landmarks, CUES), the cues of a landmark that is right
     spread: Floats  # likewise, how much they vary
+    own_weight: float = 0.0  # on the log odds of the locator's evidence for the landmark
 
     def __post_init__(self) -> None:
         require_shape("object_weights", self.object_weights, 2)
@@ -33,10 +36,18 @@ class Calibration:
         require_range("sure", self.sure, -1e9, 1e9)
 
     def of_object(self, proposal: Proposal) -> float:
+        """The probability that a proposal is a true object."""
         return float(expit(self.object_weights[0] * proposal.evidence + self.object_weights[1]))
 
     def of_points(self, cues: Floats) -> Floats:
-        return expit(_relative(cues, self.usual, self.spread) @ self.point_weights + self.point_biases)
+        """From (..., landmarks, CUES), the probability that each landmark is within NEAR of the truth."""
+        return expit(
+            self.shortfalls(cues) @ self.point_weights + self.own_weight * _own(cues) + self.point_biases
+        )
+
+    def shortfalls(self, cues: Floats) -> Floats:
+        """(..., landmarks, CUES) cues as how far they fall below what is usual, in units of their spread."""
+        return _shortfalls(cues, self.usual, self.spread)
 
 
 def cues_of(proposal: Proposal, signs: Floats) -> Floats:
@@ -44,50 +55,50 @@ def cues_of(proposal: Proposal, signs: Floats) -> Floats:
     return np.column_stack([np.full(len(signs), proposal.evidence), proposal.point_evidence, signs])
 
 
-def calibrate(true: Floats, false: Floats, cues: Floats, right: Mask, shares: Floats) -> Calibration:
-    """Fit to the evidence of true and false objects, and to the (n, landmarks, CUES) held-out cues.
+def calibrate(
+    true: Floats, false: Floats, cues: Floats, right: Mask, marked: Mask, plain: Mask
+) -> Calibration:
+    """Fit to the evidence of true and of false objects, and to the (n, landmarks, CUES) cues of n trials.
 
-    `shares` says how much each of those landmarks counts: 0 if it has no label.
+    `right` and `marked` are (n, landmarks). `plain` is (n,): true for an object as its image shows it, and
+    false for one that was covered, or for a picture of nothing.
     """
-    # A few images show less than the world will: real objects can be half hidden, and false ones stronger.
-    faint = np.outer(true - np.median(false), [0.4, 0.55, 0.7, 0.85, 1, 1, 1, 1]).ravel() + np.median(false)
-    strong = (false[:, None] + abs(np.median(false)) * np.array([0, 0, 0.15, 0.3, 0.45])).ravel()
-    evidence = np.concatenate([faint, strong])
-    is_true = np.arange(len(evidence)) < len(faint)
-    centre, scale = evidence.mean(), evidence.std() + 1e-6
-    balance = np.where(is_true, 50 / len(faint), 50 / len(strong))
-    (slope,), (bias,) = _logistic(
-        ((evidence - centre) / scale)[:, None, None], is_true[:, None], balance[:, None], 0.01
-    )
-    object_weights = np.array([slope / scale, bias - slope * centre / scale])
+    object_weights = _object_weights(true, false)
     certain = (4.0 - object_weights[1]) / max(object_weights[0], 1e-6)
 
-    sound = np.ma.array(cues, mask=np.repeat(~(right & (shares > 0))[..., None], CUES, -1))
+    sound = np.ma.array(cues, mask=np.repeat(~(right & marked)[..., None], CUES, -1))
     usual = np.ma.median(sound, axis=0).filled(0)
     spread = np.ma.median(abs(sound - usual), axis=0).filled(0)
     spread += spread.mean(axis=0) + LEAST_SPREAD * np.abs(usual).mean(axis=0) + 1e-6
-    weights, biases = _logistic(_relative(cues, usual, spread), right, shares, 0.3)
+    inputs = np.concatenate([_shortfalls(cues, usual, spread), _own(cues)[..., None]], axis=-1)
+    weights, biases = fit_logistic(inputs, right, marked * np.where(plain, 1, COVER_SHARE)[:, None], 0.3)
+    # Covers teach what a wrong landmark looks like, but make it too common: plain images set the level.
+    odds = (inputs @ weights + biases)[plain].reshape(-1, 1)
+    outcomes, shares = right[plain].reshape(-1, 1), marked[plain].reshape(-1, 1)
+    _, (level,) = fit_logistic(
+        np.zeros((len(odds), 1, 1)), outcomes, shares, 1, offsets=odds, bias_penalty=0.5
+    )
     sure = float(max(certain, 0.75 * np.median(true)))
-    return Calibration(object_weights, sure, weights, biases, usual, spread)
+    return Calibration(
+        object_weights, sure, weights[:CUES], biases + level, usual, spread, float(weights[CUES])
+    )
 
 
-def _relative(cues: Floats, usual: Floats, spread: Floats) -> Floats:
-    """Cues as a shortfall from what is usual for that landmark, in units of their spread."""
+def _object_weights(true: Floats, false: Floats) -> Floats:
+    """Slope and intercept, with an object as likely as none. If the two never mix, the line lies midway."""
+    evidence = np.concatenate([true, false])
+    is_true = np.arange(len(evidence)) < len(true)
+    balance = np.where(is_true, 50 / len(true), 50 / len(false))
+    centre = np.average(evidence, weights=balance)
+    scale = np.sqrt(np.average((evidence - centre) ** 2, weights=balance)) + 1e-6
+    inputs = ((evidence - centre) / scale)[:, None, None]
+    (slope,), (bias,) = fit_logistic(inputs, is_true[:, None], balance[:, None], 0.05)
+    return np.array([slope / scale, bias - slope * centre / scale])
+
+
+def _shortfalls(cues: Floats, usual: Floats, spread: Floats) -> Floats:
     return np.minimum((cues - usual) / spread, 0)
 
 
-def _logistic(cues: Floats, outcomes: Mask, shares: Floats, penalty: float) -> tuple[Floats, Floats]:
-    """Weights of at least 0 on (n, columns, cues), and a bias for each column that is drawn to their mean."""
-    count, signs = cues.shape[-1], np.where(outcomes, 1.0, -1.0)
-
-    def loss(parameters: Floats) -> tuple[float, Floats]:
-        weights, biases = parameters[:count], parameters[count:]
-        margins = signs * (cues @ weights + biases)
-        pull, apart = -signs * shares * expit(-margins), biases - biases.mean()
-        cost = -(shares * log_expit(margins)).sum() + (penalty * weights @ weights + apart @ apart) / 2
-        slopes = np.tensordot(pull, cues, 2) + penalty * weights, pull.sum(axis=0) + apart + 0.01 * biases
-        return cost + 0.005 * biases @ biases, np.concatenate(slopes)
-
-    bounds = [(0.0, None)] * count + [(None, None)] * cues.shape[1]
-    fitted = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return fitted[:count], fitted[count:]
+def _own(cues: Floats) -> Floats:
+    return logit(cues[..., OWN_CUE].clip(0.02, 0.98))

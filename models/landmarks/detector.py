@@ -13,6 +13,9 @@ from models.landmarks.locator import Locator
 from models.landmarks.options import Features
 from models.landmarks.proposal import Proposal, best_apart
 from models.landmarks.refine.refiner import Refiner
+from models.landmarks.visibility import Visibility
+
+PLAUSIBLE = 0.2  # confidence from which a proposal is a reason to look for further objects
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,13 @@ class LandmarkDetector:
     locator: Locator
     refiner: Refiner
     calibration: Calibration
+    visibility: Visibility | None = None
 
     def __post_init__(self) -> None:
         require_shape("the locator's shape", self.locator.frame.shape, len(self.frame.shape), 2)
         require_shape("point_biases", self.calibration.point_biases, len(self.frame.shape))
+        if self.visibility:
+            require_shape("the biases of visibility", self.visibility.biases, len(self.frame.shape))
 
     @property
     def frame(self) -> Frame:
@@ -38,10 +44,12 @@ class LandmarkDetector:
         return self.locator.uses_colour
 
     def pyramid(self, image: Image) -> Pyramid:
+        """The image as the locator takes it."""
         return pyramid_for(self.locator, image)
 
     def detect(self, image: Pyramid, options: DetectOptions) -> list[Detection]:
-        return self.finish(image, self.search(image, options.max_objects), options)
+        """The objects in the image, most confident first."""
+        return self.finish(image, self.search(image, options.max_objects, options.min_confidence), options)
 
     def follow(self, image: Pyramid, previous: Iterable[Placement]) -> list[Detection]:
         """For each object of an earlier picture, where it is now, however low the confidence."""
@@ -51,32 +59,42 @@ class LandmarkDetector:
         ]
         return self.finish(image, proposals, DetectOptions(min_confidence=0))
 
-    def search(self, image: Pyramid, objects: int) -> list[Proposal]:
-        return best_apart(self.locator.propose(image, objects), objects, self.calibration.sure)
+    def search(self, image: Pyramid, objects: int, min_confidence: float = 0.0) -> list[Proposal]:
+        """Up to `objects` proposals that do not overlap, best first."""
+        least, calibration = min(min_confidence, PLAUSIBLE), self.calibration
+        proposals = self.locator.propose(image, objects)
+        return best_apart(
+            proposals, objects, calibration.sure, lambda each: calibration.of_object(each) >= least
+        )
 
     def finish(
         self, image: Pyramid, proposals: Iterable[Proposal], options: DetectOptions
     ) -> list[Detection]:
         """Refine the proposals that are confident enough."""
-        detections = []
-        for proposal in proposals:
-            confidence = self.calibration.of_object(proposal)
-            if confidence >= options.min_confidence:
-                points, cues = refined(self.refiner, image, proposal)
-                box = self._box(points, proposal.mirrored)
-                point_confidences = self.calibration.of_points(cues) * (1 - proposal.ambiguity)
-                detections.append(
-                    Detection(
-                        confidence,
-                        proposal.mirrored,
-                        box,
-                        points,
-                        point_confidences,
-                        is_inside(points, image.width, image.height),
-                        proposal.explanation,
-                    )
-                )
-        return detections
+        return [
+            self.detection_of(proposal, *refined(self.refiner, image, proposal), (image.width, image.height))
+            for proposal in proposals
+            if self.calibration.of_object(proposal) >= options.min_confidence
+        ]
+
+    def detection_of(
+        self, proposal: Proposal, points: Floats, cues: Floats, image_size: tuple[int, int]
+    ) -> Detection:
+        """The answer for a proposal's finished (landmarks, 2) points and their (landmarks, CUES) cues."""
+        confidences, visible = self.calibration.of_points(cues), is_inside(points, *image_size)
+        if self.visibility:
+            visible &= ~self.visibility.hidden(
+                self.calibration.shortfalls(cues), proposal.presence, confidences
+            )
+        return Detection(
+            self.calibration.of_object(proposal),
+            proposal.mirrored,
+            self._box(points, proposal.mirrored),
+            points,
+            confidences * (1 - proposal.ambiguity),
+            visible,
+            proposal.explanation,
+        )
 
     def _box(self, points: Floats, mirrored: bool) -> Box:
         pose, aligned = self.frame.align(points, mirrored)

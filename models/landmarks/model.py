@@ -27,7 +27,7 @@ class LandmarkModel:
         require_shape("shape", self.shape, len(self.names), 2)
         require_shape("the parts' distinctness", self.part_detector.distinctness, len(self.names))
         if self.occlusion:
-            require_shape("the occlusion's mean", self.occlusion.mean, len(self.names), 2)
+            require_shape("the occlusion's mean", self.occlusion.prior.mean, len(self.names), 2)
 
     @property
     def shape(self) -> Floats:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from models.geometry.hands import Hands
 from models.geometry.transforms import TransformKind
 
-Features = Literal["gradient", "dinov2"]
+Features = Literal["gradient", "network", "dinov2"]
 
 
 class LandmarkOptions(BaseModel):

@@ -1,20 +1,31 @@
-"""Which features a model uses: those asked for, or those that cross-validation prefers."""
+"""Which locator a model uses: the one asked for, or the quickest that validation shows to be good."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from models.examples import Progress, no_progress, part_of
-from models.features.dinov2 import BackboneMissingError, require_backbone
+from models.examples import Example, Progress, no_progress, part_of
+from models.features.backbones import BackboneMissingError
 from models.geometry.hands import Hands
+from models.landmarks.locators import METHODS
 from models.landmarks.options import Features
-from models.landmarks.training.fitting import Fit, fit_dinov2_detector, fit_gradient_detector
+from models.landmarks.training.fitting import Fit, fit_detector
 from models.landmarks.training.mirroring import gather_training_set
 from models.learning.specimens import Specimen
+from models.learning.training_set import FOLDS, TrainingSet
 
-POOR = 5.0  # held-out error, in percent of the span, above which deep features are tried
-CLEARLY_BETTER = 0.8  # their error over that of gradients, below which they are worth their time
+NEGLIGIBLE = 1.0  # held-out error, in percent of the span, that leaves too little to gain
+STEADY = 3.5  # and up to which it may be the labels' own noise
+POOR = 4.0  # from which objects may differ so much in looks that DINOv2 does best
+MISS, MOST_MISSED = (
+    4.0,
+    0.04,
+)  # times a landmark's median error, and the share of points that may be so far off
+SURE = 0.95  # mean confidence in the held-out objects
+LEEWAY = 1.1  # the network is validated before its last steps, so its error may be this much higher
+LEAST_IMAGES = 6  # to choose by, where they come from too few groups to validate on
 
 
 def fit_chosen(
@@ -22,37 +33,76 @@ def fit_chosen(
     features: Features | None,
     rng: np.random.Generator,
     progress: Progress = no_progress,
-    hands: Hands | bool | None = None,
+    hands: Hands | None = None,
     upright: bool | None = None,
+    empty: Sequence[Example] = (),
 ) -> Fit:
-    if features == "dinov2":
-        require_backbone()
-    if isinstance(hands, bool):
-        hands = "both" if hands else "one"
+    """Fit with `features`, or choose them and say why in the notes. `empty` images hold no object."""
     progress(0.0, "aligning")
-    training_set = gather_training_set(specimens, rng, hands, upright)
-    if features == "dinov2":
-        return fit_dinov2_detector(training_set, rng, progress)
-    fit = fit_gradient_detector(training_set, rng, progress if features else part_of(progress, 0.0, 0.3))
-    if not fit.training_set.fold_count:
-        return (
-            fit if features else _noted(fit, "Without validation to choose by, gradient features were used.")
-        )
-    result = f"Gradient features have a held-out error of {fit.error:.1f}% of the span"
-    if fit.error <= POOR:
-        return fit if features else _noted(fit, f"{result}, so they were kept and DINOv2 features not tried.")
-    hint = f"{result}. Where objects differ widely in looks, DINOv2 features usually do much better."
-    try:
-        require_backbone()
-    except BackboneMissingError as missing:
-        return _noted(fit, f"{hint} {missing}")
+    given = replace(gather_training_set(specimens, rng, hands, upright), empty=empty)
+    training_set = _with_folds(given)
     if features:
-        return _noted(fit, f"{hint} To try them, train without the option `features`.")
-    deep = fit_dinov2_detector(training_set, rng, part_of(progress, 0.3, 1.0))
-    result += f", and DINOv2 features {deep.error:.1f}%"
-    if deep.error < CLEARLY_BETTER * fit.error:
-        return _noted(deep, f"{result}, so DINOv2 features were chosen.")
-    return _noted(fit, f"{result}. That is not clearly better, so the quicker gradient features were kept.")
+        fit = fit_detector(METHODS[features], training_set, rng, progress)
+        if features == "gradient" and training_set.fold_count and fit.error > POOR:
+            fit = _noted(
+                fit, f"{_result(fit)} To try the network and DINOv2, train without the option `features`."
+            )
+    else:
+        fit = _choose(training_set, rng, progress)
+    return replace(fit, training_set=given)
+
+
+def _with_folds(training_set: TrainingSet) -> TrainingSet:
+    """One group's images are too alike for an honest report, but runs of them serve to choose by."""
+    names, images = np.unique(
+        [specimen.example.name for specimen in training_set.specimens], return_inverse=True
+    )
+    if training_set.fold_count or len(names) < LEAST_IMAGES:
+        return training_set
+    return replace(training_set, folds=images * FOLDS // len(names), fold_count=FOLDS)
+
+
+def _choose(training_set: TrainingSet, rng: np.random.Generator, progress: Progress) -> Fit:
+    # How long the whole takes is not known yet. Mostly it is this alone, or ten times as long.
+    best = first = fit_detector(METHODS["gradient"], training_set, rng, part_of(progress, 0.0, 0.2))
+    if not training_set.fold_count:
+        return _noted(best, "Without validation to choose by, gradient features were used.")
+    if _is_steady(best):
+        return _noted(best, f"{_result(best)} They were kept, and the network and DINOv2 not tried.")
+    alone = all(specimen.index == 0 for specimen in training_set.specimens)
+    rivals: list[Features] = ["dinov2", "network"] if alone and best.error > POOR else ["network"]
+    notes, ends = [_result(best)], np.cumsum([0, *(METHODS[features].effort for features in rivals)])
+    for features, (start, end) in zip(rivals, pairwise(0.2 + 0.8 * ends / ends[-1]), strict=True):
+        try:
+            fit = fit_detector(METHODS[features], training_set, rng, part_of(progress, start, end))
+        except BackboneMissingError as missing:
+            notes.append(
+                f"Training could not try {METHODS[features].name}, which may do much better. {missing}"
+            )
+            continue
+        notes.append(_result(fit))
+        best = fit if _beats(fit, best) else best
+    best = best if best is first else replace(best, rival=first)
+    return _noted(best, " ".join([*notes, f"The model uses {METHODS[best.detector.features].name}."]))
+
+
+def _is_steady(fit: Fit) -> bool:
+    """Whether its errors are like the noise of labels: small, with no gross misses and no doubts."""
+    errors = 100 * np.ma.masked_invalid([held.errors for held in fit.held_out])
+    missed = (errors > np.maximum(MISS * np.ma.median(errors, axis=0), 2 * NEGLIGIBLE)).mean()
+    confidence = np.mean([fit.detector.calibration.of_object(held.proposal) for held in fit.held_out])
+    return bool(fit.error < NEGLIGIBLE or (fit.error < STEADY and missed < MOST_MISSED and confidence > SURE))
+
+
+def _beats(fit: Fit, other: Fit) -> bool:
+    """On the images that both held out. As a few may hide the other's misses, its others count too."""
+    images = {held.example.name for held in fit.held_out}
+    same = replace(other, held_out=[held for held in other.held_out if held.example.name in images])
+    return fit.error < LEEWAY * max(same.error, (same.error + other.error) / 2)
+
+
+def _result(fit: Fit) -> str:
+    return f"With {METHODS[fit.detector.features].name} the held-out error is {fit.error:.1f}% of the span."
 
 
 def _noted(fit: Fit, note: str) -> Fit:

@@ -1,0 +1,139 @@
+"""Random training crops for the two networks, with their labels."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.arrays import Floats, Image
+from models.examples import TrainingError
+from models.geometry.hands import PosePrior
+from models.geometry.transforms import FLIP, apply, is_inside, is_marked, scale_of, similarity
+from models.landmarks.network.pose_maps import POSE_SPAN
+from models.landmarks.network.scenes import Labels, Scene
+from models.landmarks.network.window import Window
+from models.learning.augmentation import partly_covered, random_pose, random_stretch
+from models.learning.negatives import collage
+
+SIDE = 96  # pixels of the pose network's crops
+ZOOM = 1.6  # each way
+NEAR_OBJECTS = 0.75  # share of its crops
+TURNED = 0.6  # share that is turned all round, though training stands upright
+COLLAGES = 0.08  # share that shows a collage
+NEGATIVES = 0.12  # share of the landmark network's crops that show no object
+COVERED = 0.15  # share that is partly covered
+JITTER = (0.12, 12, 0.06)  # of a window: its log scale, its degrees and its place in spans
+BEND = 0.025  # spans
+TINT = 0.06
+
+Draw = tuple[Scene, int]  # a scene, and a row of its labels
+
+
+@dataclass(frozen=True)
+class Sampler:
+    scenes: Sequence[Scene]
+    window: Window
+    prior: PosePrior
+    mirrored_share: float  # of the pose network's crops
+    rng: np.random.Generator
+
+    def draws(self) -> Iterator[Draw]:
+        """Every object once, in random order, over and over."""
+        draws = [(scene, row) for scene in self.scenes for row in scene.shown]
+        if not draws:
+            raise TrainingError("The network needs marked points inside the images of two groups or more.")
+        while True:
+            yield from (draws[index] for index in self.rng.permutation(len(draws)).tolist())
+
+    def pose_crop(self, draw: Draw) -> tuple[Image, Labels]:
+        """A (SIDE, SIDE, 3) crop with every object of its scene, each in the hand that is to be learned."""
+        rng, (scene, row) = self.rng, draw
+        pose, chance = scene.labels.poses[row], rng.random()
+        if chance < COLLAGES:
+            return self._collage((SIDE, SIDE)), _rows(scene.labels, [])
+        if chance < COLLAGES + NEAR_OBJECTS:
+            span = math.sqrt(scene.span * scale_of(pose))
+            centre = pose[:2, 2] + span * rng.uniform(-0.55, 0.55, 2)
+        else:
+            scene = self.scenes[rng.integers(len(self.scenes))]
+            span, centre = scene.span, rng.random(2) * (scene.image.width, scene.image.height)
+        degrees = rng.normal(0, 10) if self.prior.upright and rng.random() > TURNED else rng.uniform(0, 360)
+        to_scene = similarity(
+            span / POSE_SPAN * ZOOM ** rng.uniform(-1, 1), degrees, centre
+        ) @ random_stretch(rng, 0.04)
+        if rng.random() < self.mirrored_share:
+            to_scene = to_scene @ FLIP
+        to_scene = to_scene @ similarity(1, 0, (-SIDE / 2, -SIDE / 2))
+        labels = scene.labels.moved(np.linalg.inv(to_scene))
+        plain_first = np.argsort(np.linalg.det(labels.poses) < 0, kind="stable")
+        rows = plain_first[np.unique(labels.objects[plain_first], return_index=True)[1]]
+        return self._recoloured(scene.image.view(to_scene, (SIDE, SIDE))), _rows(labels, rows)
+
+    def window_crop(self, draw: Draw) -> tuple[Image, Floats, Floats]:
+        """An object in its window, its (landmarks, 2) points, and which are marked.
+
+        That is 1, 0, or NaN where it says nothing of the picture. Without an object, points are infinite.
+        """
+        rng, (scene, row), window = self.rng, draw, self.window
+        points, pose = scene.labels.points[row], scene.labels.poses[row]
+        if rng.random() < NEGATIVES:
+            return self._negative(), np.full_like(points, np.inf), np.full(len(points), np.nan)
+        change = random_pose(rng, *JITTER) @ random_stretch(rng, 0.05)
+        if self.prior.both_hands and not window.turns and rng.random() < 0.5:
+            change = change @ FLIP
+        to_scene, size = pose @ change @ window.to_frame, np.array(window.training_size)
+        focus = apply(np.linalg.inv(to_scene), rng.choice(points[is_marked(points)]))
+        corner = np.clip(focus - size * rng.uniform(0.1, 0.9, 2), 0, window.size - size)
+        view, moved = self._bent(scene, to_scene @ similarity(1, 0, corner), points)
+        expected = is_inside(apply(pose, window.frame.shape), scene.image.width, scene.image.height)
+        marked = np.where(is_marked(points), 1.0, np.where(expected, 0.0, np.nan))
+        marked[is_marked(points) & ~is_inside(moved, *size)] = np.nan
+        if rng.random() < COVERED:
+            side = rng.uniform(0.1, 0.35) * window.span
+            view, marked = partly_covered(rng, view, rng.random(2) * size, side)[0], marked * np.nan
+        return self._recoloured(view), moved, marked
+
+    def _negative(self) -> Image:
+        """Somewhere away from the marked objects, or a collage where there is no such place."""
+        rng, window = self.rng, self.window
+        scene = self.scenes[rng.integers(len(self.scenes))]
+        centre = rng.random(2) * (scene.image.width, scene.image.height)
+        apart = np.linalg.norm(scene.labels.poses[:, :2, 2] - centre, axis=1).min(initial=np.inf)
+        if apart < (0.6 if window.turns else 1.2) * scene.span or rng.random() < 0.3:
+            return self._collage(window.training_size)
+        pose = similarity(scene.span * 1.5 ** rng.uniform(-1, 1), rng.uniform(0, 360), centre)
+        return self._recoloured(scene.image.view(pose @ window.to_frame, window.training_size))
+
+    def _collage(self, size: tuple[int, int]) -> Image:
+        return collage(self.rng, size, [scene.image for scene in self.scenes])
+
+    def _bent(self, scene: Scene, to_scene: Floats, points: Floats) -> tuple[Image, Floats]:
+        """The window's view under a smooth random displacement, and where the points then lie."""
+        size = self.window.training_size
+        knots = self.rng.normal(0, BEND * self.window.span, (3, 3, 2)).astype(np.float32)
+        field = cv2.resize(knots, size, interpolation=cv2.INTER_CUBIC)
+        level = int(math.log2(max(1.3 * scale_of(to_scene), 1)))
+        places = field + np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
+        x, y = cv2.split(cv2.transform(places, to_scene[:2] / 2**level))
+        view = cv2.remap(scene.image.level(level), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        moved = straight = apply(np.linalg.inv(to_scene), points)
+        for _ in range(4):
+            columns, rows = np.nan_to_num(moved).round().clip(0, np.array(size) - 1).astype(int).T
+            moved = straight - field[rows, columns]
+        return view, moved
+
+    def _recoloured(self, view: Image) -> Image:
+        rng = self.rng
+        if rng.random() < 0.1:
+            view = cv2.cvtColor(cv2.cvtColor(view, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+        if rng.random() < 0.2:
+            view = cv2.GaussianBlur(view, (0, 0), rng.uniform(0.4, 1.2))
+        gamma, gain = np.exp(rng.normal(0, (0.25, 0.15)))
+        tones = 255 * gain * np.exp(rng.normal(0, TINT, 3)) * np.linspace(0, 1, 256)[:, None, None] ** gamma
+        return cv2.LUT(view, tones.clip(0, 255).astype(np.uint8))
+
+
+def _rows(labels: Labels, rows: Floats | list[int]) -> Labels:
+    return Labels(labels.points[rows], labels.poses[rows], labels.objects[rows])

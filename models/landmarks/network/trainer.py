@@ -1,0 +1,70 @@
+"""Fine-tuning one network, on a GPU where there is one."""
+
+import copy
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from models.arrays import Image
+from models.landmarks.network.architecture import HeatMapNetwork, best_device, best_precision, fold, to_pixels
+from models.landmarks.network.weights import Network
+
+HEAD_RATE, BODY_RATE = 3e-3, 1e-3
+WARM_UP, DECAY = 0.05, 0.7  # shares of the steps
+AVERAGED = 0.03  # share of the steps over which the weights are averaged
+FROZEN = 1
+
+
+class Trainer:
+    def __init__(
+        self, outputs: int, heat_maps: int, stride: int, resnet: Mapping[str, Tensor], steps: int, seed: int
+    ) -> None:
+        """The first `heat_maps` of the `outputs` start cold, since most cells hold nothing."""
+        self.steps, self.done, self._stride, self._device = steps, 0, stride, best_device()
+        torch.backends.cudnn.deterministic = True
+        with torch.random.fork_rng([]):
+            torch.random.default_generator.manual_seed(seed)
+            module = HeatMapNetwork(outputs, stride)
+        module.load_resnet(resnet)
+        module.output.bias.data.fill_(0)
+        module.output.bias.data[:heat_maps] = -6
+        # The first layers cost most, and what they know of edges and colours suits any object.
+        for early in (module.stem, module.stages[0])[: 2 * FROZEN]:
+            fold(early)
+            early.requires_grad_(False)
+        self._module = module.to(device=self._device, memory_format=torch.channels_last)
+        self._average = copy.deepcopy(self._module)
+        body = [each for each in module.stages.parameters() if each.requires_grad]
+        head = [
+            each
+            for name, each in module.named_parameters()
+            if each.requires_grad and not name.startswith("stages")
+        ]
+        groups = [{"params": body, "lr": BODY_RATE}, {"params": head, "lr": HEAD_RATE}]
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
+        self._states = [
+            [each for each in m.state_dict().values() if each.is_floating_point()]
+            for m in (self._average, module)
+        ]
+
+    def step(self, views: Image, loss_of: Callable[[Tensor], Tensor]) -> None:
+        """Learn from (n, height, width, 3) views, by the loss of their maps."""
+        self.done += 1
+        share = self.done / (self.steps + 1)
+        for group, rate in zip(self._optimiser.param_groups, (BODY_RATE, HEAD_RATE), strict=True):
+            group["lr"] = rate * min(share / WARM_UP, 1, (1 - share) / DECAY)
+        with best_precision(self._device):
+            features = self._module.features(to_pixels(views, self._device))
+        loss_of(self._module.output(features.float())).backward()
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+        torch._foreach_lerp_(*self._states, min(1, 1 / (AVERAGED * self.done)))
+
+    def network(self) -> Network:
+        """The average of the recent weights."""
+        module = copy.deepcopy(self._average).cpu()
+        fold(module)
+        weights = torch.cat([each.detach().flatten() for each in module.parameters()])
+        return Network(module.output.out_channels, self._stride, weights.numpy().astype(np.float16))

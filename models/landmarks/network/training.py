@@ -1,0 +1,121 @@
+"""Training the network locator.
+
+Five folds would cost five trainings. Instead one fold is held out for most of the steps. The networks as they
+stand then are what validation measures, and the remaining steps learn from all the images.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from safetensors.torch import load_file
+
+from models.arrays import Floats
+from models.examples import Example, Progress, part_of
+from models.features.backbones import RESNET
+from models.geometry.hands import RAREST
+from models.geometry.sizes import SizeRange
+from models.geometry.transforms import apply, scale_of
+from models.landmarks.network.crops import Sampler
+from models.landmarks.network.landmark_maps import LANDMARK_STRIDE
+from models.landmarks.network.locator import NetworkLocator
+from models.landmarks.network.losses import landmark_loss, pose_loss, taught
+from models.landmarks.network.pose_maps import POSE_MAPS, POSE_STRIDE
+from models.landmarks.network.scenes import Labels, read_scenes
+from models.landmarks.network.trainer import Trainer
+from models.landmarks.network.window import Window, fit_window
+from models.learning.training_set import TrainingSet
+
+POSE_STEPS, LANDMARK_STEPS = 600, 700  # for twenty images
+POSE_BATCH, LANDMARK_BATCH = 16, 8
+HELD_OUT_FOR = 0.6  # share of the steps
+CATCHING_UP = 2  # times as often as the others, the held-out images are drawn after that
+DETAIL = 1.5  # pixels that scenes keep for each of the window's
+USUAL_ERROR = 0.02  # spans along one axis, which the refiner is to learn to correct
+
+
+def fit_network_locators(
+    training_set: TrainingSet, rng: np.random.Generator, progress: Progress
+) -> tuple[list[NetworkLocator], Floats]:
+    """The locator, and where there are folds one that has not seen the first.
+
+    Also a sample of (n, landmarks, 2) errors like those that they leave, in the frame.
+    """
+    window, images = _labelled_images(training_set)
+    landmarks, sizes = len(window.frame.shape), _sizes(training_set, images)
+    prior = training_set.prior if window.turns else replace(training_set.prior, turn_odds=RAREST)
+    has_copies = len(training_set) > len({(each.example.name, each.index) for each in training_set.specimens})
+    mirrored_share = 0.5 if prior.both_hands or has_copies else 0.25 if prior.handed else 0.0
+    poses, points = _trainers(landmarks, len(images), rng)
+
+    nothing = Labels(np.empty((0, landmarks, 2)), np.empty((0, 3, 3)), np.empty(0))
+    images += [(example, nothing, False) for example in training_set.empty[: len(images)]]
+    scenes = read_scenes(images, DETAIL * window.span, rng, part_of(progress, 0, 0.02))
+    rest = [scene for scene in scenes if not scene.held_out]
+    stages = [(HELD_OUT_FOR, rest)] if training_set.fold_count else []
+    stages.append((1.0, rest + CATCHING_UP * [scene for scene in scenes if scene.held_out]))
+
+    locators = []
+    for until, shown in stages:
+        sampler = Sampler(shown, window, prior, mirrored_share, rng)
+        _train(poses, points, sampler, until, part_of(progress, 0.02, 1))
+        locators.append(
+            NetworkLocator(training_set.frame, sizes, prior, window, poses.network(), points.network())
+        )
+    return locators[::-1], rng.normal(0, USUAL_ERROR, (200, landmarks, 2))
+
+
+def _trainers(landmarks: int, images: int, rng: np.random.Generator) -> tuple[Trainer, Trainer]:
+    """Of the pose network and the landmark network. More images get more steps, up to three times as many."""
+    resnet, length = load_file(RESNET.weights()), float(np.clip((images / 20) ** 0.5, 0.7, 3))
+    outputs, seeds = POSE_MAPS + len(taught(landmarks)), rng.integers(2**32, size=2).tolist()
+    return (
+        Trainer(outputs, 1, POSE_STRIDE, resnet, math.ceil(length * POSE_STEPS), seeds[0]),
+        Trainer(
+            2 * landmarks, landmarks, LANDMARK_STRIDE, resnet, math.ceil(length * LANDMARK_STEPS), seeds[1]
+        ),
+    )
+
+
+def _train(poses: Trainer, points: Trainer, sampler: Sampler, until: float, progress: Progress) -> None:
+    """Both networks in step, up to a share of their steps."""
+    pose_draws, window_draws = sampler.draws(), sampler.draws()
+    while points.done < until * points.steps:
+        progress(points.done / points.steps, "training the network")
+        windows = [sampler.window_crop(draw) for draw in islice(window_draws, LANDMARK_BATCH)]
+        views, truths, marked = map(np.array, zip(*windows, strict=True))
+        points.step(views, partial(landmark_loss, points=truths, marked=marked))
+        while poses.done < poses.steps * points.done / points.steps:
+            crops, batch = zip(*map(sampler.pose_crop, islice(pose_draws, POSE_BATCH)), strict=True)
+            poses.step(np.array(crops), partial(pose_loss, batch=batch))
+
+
+def _sizes(training_set: TrainingSet, images: Sequence[tuple[Example, Labels, bool]]) -> SizeRange:
+    """Without the extremes, which objects with few marked points give, and which zooming covers."""
+    sides = {each.example.name: math.sqrt(math.prod(each.image_size)) for each in training_set.specimens}
+    spans = [(scale_of(pose), sides[example.name]) for example, labels, _ in images for pose in labels.poses]
+    pixels, side = np.transpose(spans)
+    return SizeRange(np.percentile(pixels, [5, 50, 95]), np.percentile(pixels / side, [5, 50, 95]))
+
+
+def _labelled_images(training_set: TrainingSet) -> tuple[Window, list[tuple[Example, Labels, bool]]]:
+    """The window, and each image with its labels and whether it is held out."""
+    specimens = training_set.specimens
+    rows: dict[str, list[int]] = {}
+    for row, specimen in enumerate(specimens):
+        rows.setdefault(specimen.example.name, []).append(row)
+    points = np.array([apply(specimen.to_image, specimen.points) for specimen in specimens])
+    poses = np.array([specimen.to_image for specimen in specimens]) @ training_set.poses
+    objects = np.array([specimen.index for specimen in specimens])
+    window, poses = fit_window(training_set.frame, points, poses, several=len(rows) < len(specimens))
+    return window, [
+        (
+            specimens[own[0]].example,
+            Labels(points[own], poses[own], objects[own]),
+            training_set.folds[own[0]] == 0,
+        )
+        for own in rows.values()
+    ]

@@ -1,0 +1,113 @@
+"""The window through which the landmark network sees an object."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats, require_range, require_shape
+from models.geometry.frame import Frame
+from models.geometry.transforms import apply, is_marked, is_mirroring, scale_of, similarity, span_of
+
+PIXELS = 26_000  # in a window, whatever its proportions
+LEAST_SPAN = 110  # pixels; a window that does not turn grows, up to four times, to show objects this large
+MARGIN = 0.2  # spans seen beyond the landmarks
+RIGID = 0.1  # spans by which a similarity may miss the labels of most objects
+STEADY = 0.9  # mean length of the unit directions between two landmarks, from which they keep their direction
+MOST_PAIRED = 32  # landmarks whose directions are compared
+
+
+@dataclass(frozen=True)
+class Window:
+    """It turns and scales with the object's landmarks, unless those say little about the object's pose.
+
+    A paw that reaches for a lever, or a gauge's needle, would swing the window about. There it stays as
+    the camera stood in training, and only its place comes from the landmarks.
+    """
+
+    size: tuple[int, int]  # width and height in pixels
+    to_frame: Floats  # 3x3, from those pixels
+    frame: Frame
+    scatter: Floats  # (landmarks,) spans by which each strays from its place in the frame
+    turns: bool
+
+    def __post_init__(self) -> None:
+        require_range("size of the window", np.array(self.size), 16, 1024)
+        require_shape("to_frame", self.to_frame, 3, 3)
+        require_range("spacing of the pixels", self.to_frame[0, 0], 1e-4, 1)
+        require_shape("scatter", self.scatter, len(self.frame.shape))
+
+    @property
+    def span(self) -> float:
+        """An object's size in the window's pixels."""
+        return float(1 / self.to_frame[0, 0])
+
+    @property
+    def training_size(self) -> tuple[int, int]:
+        """A window that has grown is learned a part at a time."""
+        shrink = min(1, np.sqrt(PIXELS / np.prod(self.size)))
+        width, height = (16 * round(side * shrink / 16) for side in self.size)
+        return self.size if self.turns else (width, height)
+
+    def pose_of(self, points: Floats, evidences: Floats, near: Floats) -> Floats:
+        """The 3x3 pose of (landmarks, 2) image points, read in pose `near`. Faint points count less."""
+        weights = self.frame.steadiness * (evidences + 1e-3) ** 2
+        if not self.turns:
+            return (
+                similarity(1, 0, np.average(points - apply(near, self.frame.shape), axis=0, weights=weights))
+                @ near
+            )
+        # Where few points are seen, the others keep the window from swinging about them.
+        shares = np.minimum(evidences / 0.3, 1)[:, None]
+        pose = self.frame.align(
+            shares * points + (1 - shares) * apply(near, self.frame.shape), is_mirroring(near)
+        )[0]
+        return pose if 0.5 < scale_of(pose) / scale_of(near) < 2 else near
+
+    def distance(self, first: Floats, second: Floats) -> float:
+        """Spans between the landmarks' places in two poses, on average."""
+        gaps = apply(first, self.frame.shape) - apply(second, self.frame.shape)
+        return float(np.linalg.norm(gaps, axis=1).mean() / scale_of(first))
+
+
+def fit_window(frame: Frame, objects: Floats, poses: Floats, several: bool) -> tuple[Window, Floats]:
+    """For (n, landmarks, 2) image points that `frame` fits in (n, 3, 3) poses: the window, and its poses."""
+    aligned = np.array(
+        [apply(np.linalg.inv(pose), points) for pose, points in zip(poses, objects, strict=True)]
+    )
+    misfits = [np.sqrt(2 * np.nanmean((points - frame.shape) ** 2)) / span_of(points) for points in aligned]
+    turns = several or np.percentile(misfits, 75) < RIGID or not _keep_a_direction(objects)
+    if not turns:
+        frame, poses = _unturned(objects)
+        aligned = (objects - poses[:, None, :2, 2]) / poses[0, 0, 0]
+    low = np.percentile(np.nanmin(aligned, axis=1), 3, axis=0) - MARGIN
+    high = np.percentile(np.nanmax(aligned, axis=1), 97, axis=0) + MARGIN
+    span = np.sqrt(PIXELS / np.prod(high - low))
+    span = span if turns else np.clip(LEAST_SPAN, span, 2 * span)
+    size = 16 * np.clip(np.round((high - low) * span / 16), 3, 64)
+    step = np.sqrt(np.prod((high - low) / size))
+    to_frame = similarity(step, 0, (low + high - step * (size - 1)) / 2)
+    scatter = np.sqrt(np.nanmean((aligned - frame.shape) ** 2, axis=(0, 2)))
+    return Window((int(size[0]), int(size[1])), to_frame, frame, scatter, bool(turns)), poses
+
+
+def _keep_a_direction(objects: Floats) -> bool:
+    """Whether some two landmarks point the same way in all the images."""
+    often = is_marked(objects).mean(axis=0) >= 0.5
+    places = objects[:, often][:, :: 1 + often.sum() // MOST_PAIRED] @ np.array([1, 1j])
+    gaps = np.ma.masked_invalid(places[:, :, None] - places[:, None])
+    return bool((np.abs((gaps / np.abs(gaps)).mean(axis=0).filled(0)) > STEADY).any())
+
+
+def _unturned(objects: Floats) -> tuple[Frame, Floats]:
+    """A frame that is only ever shifted, and each object's pose."""
+    span = float(np.median([span_of(points) for points in objects]))
+    marked, centres = is_marked(objects), np.nanmean(objects, axis=1)
+    for _ in range(5):
+        offsets = (objects - centres[:, None]) / span
+        shape = np.nanmean(offsets, axis=0)
+        scatter = np.nanmean(((offsets - shape) ** 2).sum(axis=-1), axis=0)
+        steadiness = 1 / (scatter + np.median(scatter) + 1e-5)
+        weights = (marked * steadiness)[..., None]
+        centres = np.nansum(weights * (objects - span * shape), axis=1) / weights.sum(axis=1)
+    frame = Frame(shape.clip(-1.5, 1.5), steadiness / steadiness.sum())
+    return frame, np.array([similarity(span, 0, centre) for centre in centres])
