@@ -22,9 +22,9 @@ CONDITIONS = {
     "direct dncc": "Direct DNCC, without a context",
     "found": "Found, under the defaults",
     "found in strangers": "Found in photos of other things",
-}
-COSTS = {
     "placed": "Training images placed, of 20",
+}
+TIMES = {
     "learning seconds": "Learning, CPU s",
     "detection ms": "Detection, CPU ms",
 }
@@ -32,7 +32,9 @@ COSTS = {
 
 def write_page(results: Results, folder: Path) -> str:
     """Gives the tables as text."""
-    tables = {section: _conditions(results[section]) for section in ("faces", "varied") if section in results}
+    # DINOv2 uses a GPU where there is one, so the varied objects' times would not compare.
+    titles = {"faces": CONDITIONS | TIMES, "varied": CONDITIONS}
+    tables = {name: _conditions(results[name], own) for name, own in titles.items() if name in results}
     if paper := results.get("paper"):
         tables |= {view: _pipelines(paper, view) for view in ("plain", "posed")}
         _draw(paper, folder / "images")
@@ -40,10 +42,10 @@ def write_page(results: Results, folder: Path) -> str:
     return "\n\n".join(f"{name}\n{table}" for name, table in tables.items())
 
 
-def _conditions(parts: Results) -> str:
+def _conditions(parts: Results, titles: dict[str, str]) -> str:
     rows = {
         title: [figures[key] for figures in parts.values()]
-        for key, title in (CONDITIONS | COSTS).items()
+        for key, title in titles.items()
         if all(key in figures for figures in parts.values())
     }
     return _table(parts, rows)

@@ -1,1 +1,1 @@
-"""BestFits the root in every training image, from one box."""
+"""Finding the root in every training image, from one box."""

@@ -17,7 +17,7 @@ SCAN_SAMPLES = 2.5  # places scanned to a wavelength of the finest filter
 MARGIN = 0.12  # of the image's shorter side, keeping opposite borders out of each other's responses
 MOST_ACROSS = 16  # objects along the image's side, which bounds the work
 LARGER_BONUS = 0.25  # to a scan's score for each octave of size
-BAND = 2048  # places described at once, which stay in the processor's cache
+BAND = 512  # places described at once, which stay in the processor's cache
 
 
 class GaborPyramid:
@@ -37,6 +37,10 @@ class GaborPyramid:
         to_image = similarity(self._step, 0, -self._margins * self._step)
         view = to_grey(image.view(to_image, (width, height), cubic=True))
         self._responses = Responses(view, bank.finest * IMAGE_SAMPLES, bank)
+
+    def span(self, shifts: Floats) -> Floats:
+        """The object's size in pixels at each of (...) scale shifts."""
+        return self.spans[0] * self.bank.scale_step**shifts
 
     def pitch(self, shift: int) -> float:
         """Pixels between scanned places."""
@@ -77,21 +81,37 @@ class GaborPyramid:
         """Each landmark's `count` highest peaks: (landmarks, count, 4) of score, x, y and scale shift.
 
         `templates` are (components, poses, m * n), of which each landmark in turn has (landmarks,) `counts`.
+        Each is also tried half a turn further, which conjugates it, so `poses` cover half a circle.
         """
-        rows, starts = templates.view(np.float32).reshape(-1, 2 * self.bank.size), np.cumsum(counts) - counts
+        rows, ends = (
+            templates.reshape(-1, self.bank.size),
+            np.cumsum(counts, dtype=np.int64) * templates.shape[1],
+        )
+        real, imaginary = rows.real.copy(), rows.imag.copy()
         peaks = np.zeros((len(counts), count, 4))
         peaks[..., 0] = -np.inf
         for shift in self.spans:
             best = []
             for band in self.bands(shift):
-                scores = rows @ band.reshape(len(band), -1).view(np.float32).T
-                best.append(scores.reshape(len(templates), -1, len(band)).max(axis=1))
+                features = band.reshape(len(band), -1).T
+                best.append(_best_scores(real @ features.real.copy(), imaginary @ features.imag.copy(), ends))
             scores, (xs, ys) = np.hstack(best), self.lines(shift)
-            scores = np.array([own.max(axis=0) for own in np.split(scores, starts[1:])])
             # Smaller sizes have more places, so their peaks are higher by chance alone.
             scores += LARGER_BONUS * shift * math.log2(self.bank.scale_step)
             _keep_peaks(scores.reshape(-1, len(ys), len(xs)), xs, ys, shift, peaks)
         return peaks
+
+
+@njit("f4[:, ::1](f4[:, ::1], f4[:, ::1], i8[::1])", cache=True, nogil=True, fastmath=True)
+def _best_scores(real: Floats, imaginary: Floats, ends: Indices) -> Floats:
+    """(landmarks, places): the best of real ± imaginary over each landmark's rows, which stop at `ends`."""
+    best = np.full((len(ends), real.shape[1]), -1e30, np.float32)
+    for landmark in range(len(ends)):
+        for row in range(ends[landmark - 1] if landmark else 0, ends[landmark]):
+            own, even, odd = best[landmark], real[row], imaginary[row]
+            for place in range(len(own)):
+                own[place] = max(own[place], even[place] + abs(odd[place]))
+    return best
 
 
 @njit("void(f4[:, :, ::1], f8[::1], f8[::1], i8, f8[:, :, ::1])", cache=True, nogil=True)

@@ -133,10 +133,10 @@ def _describe(
     responses = Responses(to_grey(view), span / bank.scale_step, bank)
     places = np.nan_to_num(points - low)[..., None] * span
     jitter = rng.uniform(-JITTER, JITTER, (len(points), 2, 2)) * span / bank.finest / SCAN_SAMPLES
-    anywhere = rng.uniform(0.1, 0.9, (2, 1, 6)) * np.array([width, height])[:, None, None]
+    xs, ys = rng.uniform(0.1, 0.9, (2, 1, 6)) * np.array([width, height])[:, None, None]
     own, around = [], []
     for finer in (0, bank.stride):
         tried = places + jitter / bank.scale_step**finer
         own.append(responses.at(tried[:, 0], tried[:, 1], 1 - finer).reshape(len(points), 4, -1))
-        around.append(responses.at(*anywhere, 1 - finer).reshape(-1, bank.frequencies, bank.orientations))
+        around.append(responses.at(xs, ys, 1 - finer).reshape(-1, bank.frequencies, bank.orientations))
     return np.array(own), np.array(around)
