@@ -89,7 +89,7 @@ def link_or_copy(source: Path, target: Path) -> None:
 
 
 def write_atomically(data_dir: Path, path: Path, content: bytes) -> None:
-    with _temporary_file(data_dir) as temporary:
+    with temporary_file(data_dir) as temporary:
         temporary.write_bytes(content)
         move_into_place(temporary, path)
 
@@ -97,7 +97,7 @@ def write_atomically(data_dir: Path, path: Path, content: bytes) -> None:
 @contextmanager
 def scratch_folder(data_dir: Path) -> Iterator[Path]:
     """An empty folder on the data folder's file system, removed afterwards or swept after a crash."""
-    with _temporary_file(data_dir) as guard:
+    with temporary_file(data_dir) as guard:
         folder = guard.with_suffix(".d")
         folder.mkdir()
         try:
@@ -128,9 +128,10 @@ def sweep(data_dir: Path) -> None:
 
 
 @contextmanager
-def _temporary_file(data_dir: Path) -> Iterator[Path]:
+def temporary_file(data_dir: Path, prefix: str = "") -> Iterator[Path]:
+    """Locked for as long as it is in use."""
     make_data_folder(data_dir)
-    path = data_dir / "tmp" / uuid.uuid4().hex
+    path = data_dir / "tmp" / f"{prefix}{uuid.uuid4().hex}"
     try:
         with locked(path):
             yield path

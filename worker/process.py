@@ -20,6 +20,7 @@ from runtime.logs import configure_logging
 from runtime.process import configure_process
 from runtime.settings import Settings
 from store.datasets.store import DatasetStore
+from store.datasets.temporary import discard_abandoned
 from store.files import make_data_folder, sweep
 from store.jobs.records import Failure
 from store.jobs.store import JobStore
@@ -109,6 +110,7 @@ class Shift:
         sweep(self._settings.data_dir)
         forget_the_dead(self._settings)
         DatasetStore(self._settings).discard_expired()
+        discard_abandoned(self._settings)
 
 
 class TicketWorker(SimpleWorker):

@@ -19,9 +19,10 @@ from store.formats.frames import ignoring_orientation
 from store.formats.limits import Limits
 from store.formats.predictions import holds_predictions
 from store.formats.reading import FORMATS, as_text, faults_of, read_annotations
-from store.formats.records import Annotations, Unreadable, listing
+from store.formats.records import Annotations, Unreadable
 from store.formats.unread import YOLO_WITHOUT_POINTS, unread_format
 from store.media.kinds import IMAGE_KINDS
+from store.wording import in_brief
 
 _LABELS = (".tps", ".pts")  # can be nothing else
 
@@ -97,7 +98,7 @@ class LabelFiles:
         """A sentence, or none. Beside labels that were read, such files are most often the same again."""
         if self.sources or self.options.keep_damaged or not self._unread:
             return []
-        found = "; ".join(f"{kind}: {listing(files, 3)}" for kind, files in self._unread.items())
+        found = "; ".join(f"{kind}: {in_brief(files, 3)}" for kind, files in self._unread.items())
         return [f"Labels in a format that is not read. {found}. Labels are read as {FORMATS}."]
 
     def _described_from(self, folder: str) -> str | None:

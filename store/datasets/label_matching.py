@@ -24,7 +24,8 @@ from store.datasets.landmarks import Layout
 from store.datasets.turned_images import outside
 from store.formats.frames import Frame
 from store.formats.overlap import Footprints
-from store.formats.records import Specimen, listing
+from store.formats.records import Specimen
+from store.wording import in_brief
 
 
 @dataclass
@@ -122,7 +123,7 @@ class Matching:
     def _note_points_outside(self, objects: Floats, image: Row) -> None:
         if strays := set(outside(objects, image).nonzero()[1].tolist()):
             names = [each.name for each in self.layout.landmarks if each.slot in strays]
-            self.off_image.append(f"{image['name']} ({listing(names, 3)})")
+            self.off_image.append(f"{image['name']} ({in_brief(names, 3)})")
 
     def _ambiguous(self, label: Row, cause: str) -> None:
         """A label that was accepted earlier must not bar its images, so it only goes on waiting."""

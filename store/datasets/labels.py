@@ -15,24 +15,30 @@ from store.datasets.label_matching import Matching
 from store.datasets.landmark_names import Source, merged_names, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
 from store.datasets.numbered import with_numbers_resolved
+from store.datasets.parts import part_named_by
 from store.datasets.replacing import LabelsAdded, Replacing
 from store.datasets.skeleton import adopt_skeleton
 from store.datasets.tool_names import with_our_image_names
 from store.datasets.turned_images import settle_orientation
+from store.datasets.upload_options import UploadOptions
 from store.formats.checks import check_landmark_names, is_number
 from store.formats.records import Record
 from store.wording import in_brief
 
 
 def add_labels(
-    index: Index, sources: Sequence[Source], new_stems: Iterable[str], settings: Settings, *, overwrite: bool
+    index: Index,
+    sources: Sequence[Source],
+    new_stems: Iterable[str],
+    settings: Settings,
+    options: UploadOptions,
 ) -> LabelsAdded:
     """Store the labels, and tie them and those still waiting to their images."""
     recorder, layouts = Recorder(index), all_layouts(index)
-    former, known, mismatch = FormerLayouts(index, layouts), layouts[0], None
+    former, known, mismatch = FormerLayouts(index, layouts, options.landmark_order), layouts[0], None
     numbered = next((each for each in layouts if any(map(is_number, each.names))), known)
     sources = with_numbers_resolved(numbered.names, [with_our_image_names(index, each) for each in sources])
-    sources = respelled(known.names, [former.in_present_names(source) for source in sources])
+    sources = respelled(known.names, former.in_present_names(sources))
     try:
         names = merged_names(known.names, sources)
     except Invalid as error:  # no fault, if these files turn out to replace every label
@@ -45,7 +51,7 @@ def add_labels(
     stems = set(new_stems).union(*(_insert(index, upload, source, layout) for source in sources))
     doubts = settle_orientation(index, slots)
     matching = Matching(index, upload, slots, layout)
-    replacing = Replacing(recorder, upload, layout if mismatch is None else known, slots, overwrite)
+    replacing = Replacing(recorder, upload, layout if mismatch is None else known, slots, options.overwrite)
     for stem in sorted(stems):
         with replacing.watching(stem):
             matching.match(stem)
@@ -60,7 +66,7 @@ def add_labels(
     added.notes = former.notes + matching.notes
     added.listed = doubts | {
         "Labels outside the picture": matching.off_image,
-        "Images with objects from several files": matching.combined,
+        "Images with objects from several files": sorted({*matching.combined, *replacing.combined}),
     }
     if known.names and (new := [name for name in names if name not in known.id_of]):
         added.notes.append(f"New landmarks: {', '.join(new)}")
@@ -108,6 +114,8 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[st
                 record.points
             )
         width, height = next((record.size for record in records if record.size), (None, None))
+        part = part_named_by(file, written) if len(by_image) == 1 else ""
+        specimens = [each.specimen._replace(part=part) for each in marked or records[:1] if each.specimen]
         label = {
             "upload": upload,
             "written": written,
@@ -115,7 +123,7 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[st
             "source": file,
             "place": records[0].where,
             "individual": _group(records),
-            "specimens": pack_specimens([each.specimen for each in marked or records[:1] if each.specimen]),
+            "specimens": pack_specimens(specimens),
             "stated_width": width,
             "stated_height": height,
             "frame": int(annotations.frame),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from runtime.errors import Invalid
 from store.datasets.image_names import folded
 from store.formats.checks import renamed
+from store.formats.curves import split_into_curves
 from store.formats.records import Annotations
 
 Source = tuple[str, Annotations]  # a file's name and contents
@@ -49,6 +50,7 @@ def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str
     known = _in_order_of_number(known, tuple(dict.fromkeys(known + placed)))
     for name, annotations in by_naming["numbered"]:
         known = known or annotations.landmarks
+        _check_curves(name, annotations.landmarks, known)
         if len(annotations.landmarks) != len(known):
             raise Invalid(
                 f"{name} has {len(annotations.landmarks)} landmarks, and the data set's other labels have "
@@ -56,6 +58,18 @@ def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str
                 code="landmark_mismatch",
             )
     return known
+
+
+def _check_curves(source: str, theirs: Sequence[str], ours: Sequence[str]) -> None:
+    """By position, the points of one curve would spill into the next."""
+    given, known = split_into_curves(theirs), split_into_curves(ours)
+    if given != known and known[1] and (given[1] or given[0] == known[0]):
+        raise Invalid(
+            f"{source} has {given[0]} landmarks and curves of {given[1]} points, and the data set's other "
+            f"labels have {known[0]} and {known[1]}. To resample every curve alike, send all the files with "
+            "semilandmarks=N (--semilandmarks N).",
+            code="landmark_mismatch",
+        )
 
 
 def _in_order_of_number(settled: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:

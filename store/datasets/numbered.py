@@ -6,7 +6,7 @@ from dataclasses import replace
 from runtime.errors import Invalid
 from store.datasets.landmark_names import Source
 from store.formats.checks import is_number, renamed
-from store.formats.records import listing
+from store.wording import in_brief
 
 
 def with_numbers_resolved(known: Sequence[str], sources: Sequence[Source]) -> list[Source]:
@@ -51,7 +51,7 @@ def _first_number(file: str, numbers: set[int], count: int) -> int:
         return low
     if len(starts := [first for first in (0, 1) if first <= low and high < first + count]) == 1:
         return starts[0]
-    listed = listing([str(number) for number in sorted(numbers)], 20)
+    listed = in_brief([str(number) for number in sorted(numbers)], 20)
     cause = "which does not show whether it counts from 0 or 1" if starts else "which do not fit"
     raise Invalid(
         f"{file} numbers its points {listed}, {cause}: the data set has {count} landmarks. "

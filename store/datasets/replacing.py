@@ -24,6 +24,7 @@ from store.datasets.index import (
     stored_specimens,
 )
 from store.datasets.landmarks import Layout
+from store.datasets.parts import with_other_parts
 from store.datasets.specimens import specimens_for
 from store.formats.records import Specimen
 
@@ -47,6 +48,7 @@ class Replacing:
     slots: int
     overwrite: bool  # even labels that were edited
     outcome: LabelsAdded = field(default_factory=LabelsAdded)
+    combined: list[str] = field(default_factory=list)  # images that keep objects from other files
 
     @property
     def index(self) -> Index:
@@ -76,12 +78,16 @@ class Replacing:
         for new in fresh.values():
             self.recorder.note(new["image"], None, new["id"])
 
-    def _settle(self, old: Row, new: Row) -> None:
-        image, name = image_row(self.index, new["image"]), new["image"] or old["written"]
+    def _settle(self, old: Row, uploaded: Row) -> None:
+        image, name = image_row(self.index, uploaded["image"]), uploaded["image"] or old["written"]
+        new = with_other_parts(uploaded, old, image, self.slots)
+        only_adds = 0 < old["objects"] == new["objects"] - uploaded["objects"]
         same = self._agree(old, new, image)
         edited = old["origin"] != "file" and not self.overwrite and (_answers(old) or self._was_removed(new))
-        stays = same or edited or not _answers(new)
-        if not same and _answers(new) and (edited or _answers(old)):
+        stays = same or (edited and not only_adds) or not _answers(new)
+        if only_adds:
+            self.combined.append(name)
+        elif not same and _answers(new) and (edited or _answers(old)):
             (self.outcome.kept if edited else self.outcome.replaced).append(name)
 
         label = dict(old if stays else new) | {"image": new["image"]}
@@ -99,7 +105,7 @@ class Replacing:
         else:
             self.recorder.note(new["image"], old, insert_row(self.index, "labels", label | {"id": new["id"]}))
 
-    def _restated(self, old: Row, new: Row, image: Row | None) -> str:
+    def _restated(self, old: Row, new: Label, image: Row | None) -> str:
         """The specimens of a label that stays, with whatever the new file says of them."""
         if new["specimens"] in ("", old["specimens"]):
             return old["specimens"]
@@ -124,7 +130,7 @@ class Replacing:
     def _points(self, label: Label, image: Row | None) -> Floats:
         return displayed_points(label, self.slots, image)[:, self.layout.slots]
 
-    def _was_removed(self, new: Row) -> bool:
+    def _was_removed(self, new: Label) -> bool:
         """Someone made the image unlabelled: that stands against the same labels, but not against others."""
         image = image_row(self.index, new["image"])
         earlier = earlier_labels(self.index, new["image"], _VERSIONS_COMPARED)

@@ -195,7 +195,7 @@ class DatasetStore:
         added = [image for image in originals_first if images.add_image(index, image)]
         check_image_count(count_images(index), self._settings)
         stems = [stem_of(image.name) for image in added]
-        labels = add_labels(index, upload.sources, stems, self._settings, overwrite=upload.options.overwrite)
+        labels = add_labels(index, upload.sources, stems, self._settings, upload.options)
         keep_videos(folder, upload.videos)
         summary = summarise(name, folder, index)
         for digest in {image.digest for image in added}:  # in place before the index names them

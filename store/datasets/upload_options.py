@@ -1,8 +1,11 @@
 """What the user says about an upload."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from store.formats.records import YAxis
+
+LandmarkOrder = Literal["present"] | int  # or the number of a layout
 
 
 @dataclass
@@ -14,3 +17,4 @@ class UploadOptions:
     ignore_exif: bool = False  # the labels were placed on pictures that were not turned for display
     semilandmarks: int | None = None  # on each curve
     frames: int | None = None  # to pick from each video
+    landmark_order: LandmarkOrder | None = None  # that the files follow, if the set has had several

@@ -10,7 +10,8 @@ import numpy as np
 from runtime.errors import TooLarge
 from store.datasets.image_names import is_plain_text, tidy
 from store.formats.overlap import Footprints
-from store.formats.records import Annotations, Record, Unreadable, listing
+from store.formats.records import Annotations, Record, Unreadable
+from store.wording import in_brief
 
 FARTHEST = 1e7  # pixels from the origin
 _CENTRED = 0.01  # a centroid this near zero, as a share of the extent, is no accident
@@ -83,7 +84,7 @@ def _without_placeholders(annotations: Annotations) -> Annotations:
             record = replace(record, points=record.points * np.nan)
             images.append(record.image)
         records.append(record)
-    notes = [f"records of zeros count as unmarked: {listing(images)}"] if images else []
+    notes = [f"records of zeros count as unmarked: {in_brief(images)}"] if images else []
     return replace(annotations, records=records, notes=annotations.notes + notes)
 
 
@@ -106,7 +107,7 @@ def _without_repeats(annotations: Annotations) -> Annotations:
             spellings.setdefault(record.image, []).append(record)
             records.append(record)
     notes = (
-        [f"of rows that differ in their slashes, the first was read: {listing(repeats)}"] if repeats else []
+        [f"of rows that differ in their slashes, the first was read: {in_brief(repeats)}"] if repeats else []
     )
     return replace(annotations, records=records, notes=annotations.notes + notes)
 

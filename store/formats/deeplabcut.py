@@ -14,11 +14,11 @@ from store.formats.records import (
     Record,
     Table,
     Unreadable,
-    listing,
     names_in_order_of_appearance,
 )
 from store.formats.sheets import Sheet, as_text_cell, from_text_cell
 from store.formats.yaml_files import parse_yaml, texts
+from store.wording import in_brief
 
 _FRAMES = re.compile(r"(?:^|/)(labeled-data/[^/]+/[^/]+)$")
 _BY_PRODUCT = re.compile(
@@ -74,7 +74,7 @@ def read(sheet: Sheet, limits: Limits) -> Annotations:
             coordinates += cells
     refuse_ambiguous_marks(coordinates, commas_expected=sheet.commas_expected)
     notes = [f"points that belong to no animal were not read: {', '.join(scenery)}"] if scenery else []
-    notes += [f"of the rows of one frame, the first was read: {listing(repeats)}"] if repeats else []
+    notes += [f"of the rows of one frame, the first was read: {in_brief(repeats)}"] if repeats else []
     return Annotations(names_in_order_of_appearance(records[: len(layouts)]), records, "listed", notes=notes)
 
 

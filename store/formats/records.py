@@ -25,6 +25,7 @@ class Specimen(NamedTuple):
     scale: str = ""  # units to a pixel, as written
     unit: str = ""  # empty where the file does not say, as in TPS
     coco: str = ""  # JSON: the ids, category and hidden points of a COCO annotation
+    part: str = ""  # `toe`, if it came from a file such as `9_toe.TPS` for the image `9.jpg`
 
 
 @dataclass(frozen=True)
@@ -116,10 +117,6 @@ def stated_unit(text: str) -> str:
 def numbered_names(count: int, prefix: str = "lm") -> tuple[str, ...]:
     digits = max(2, len(str(count)))
     return tuple(f"{prefix}{number:0{digits}}" for number in range(1, count + 1))
-
-
-def listing(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def names_in_order_of_appearance(records: Iterable[Record]) -> tuple[str, ...]:

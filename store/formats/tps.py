@@ -1,7 +1,6 @@
 """The TPS files of tpsDig and geomorph. Their y runs up. Points on curves follow the fixed landmarks."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -11,7 +10,7 @@ import numpy as np
 
 from models.arrays import Floats
 from store.datasets.image_names import has_image_extension
-from store.formats.curves import evenly_spaced
+from store.formats.curves import evenly_spaced, split_into_curves
 from store.formats.frames import Frame, flip_y
 from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
@@ -21,7 +20,6 @@ from store.formats.sheets import lines
 from store.measurements.rows import row_scales
 
 _START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
-_CURVE_POINT = re.compile(r"(curve\d+)_\d+")
 _MISSING = -1
 
 
@@ -82,7 +80,7 @@ def read(text: str, limits: Limits, semilandmarks: int | None) -> Annotations:
 
 
 def write(table: Table, file: TextIO) -> None:
-    fixed, curves = _split_into_curves(table.landmarks)
+    fixed, curves = split_into_curves(table.landmarks)
     for row in table.rows:
         scales = row_scales(table, row)
         for index, (points, name) in enumerate(zip(row.or_blank(), _ids(row), strict=True)):
@@ -170,14 +168,6 @@ def _points(entry: _Entry, run: _Run) -> Floats:
         raise
     points[(points == _MISSING).all(axis=1)] = np.nan
     return points
-
-
-def _split_into_curves(names: tuple[str, ...]) -> tuple[int, list[int]]:
-    """How many fixed landmarks there are, and how many points on each curve after them."""
-    fixed = max(
-        (index + 1 for index, name in enumerate(names) if not _CURVE_POINT.fullmatch(name)), default=0
-    )
-    return fixed, list(Counter(name.partition("_")[0] for name in names[fixed:]).values())
 
 
 def _plain(number: float) -> str:

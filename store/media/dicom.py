@@ -29,7 +29,6 @@ _KEPT = (
 )
 _KEPT_IN_A_TABLE = ("LUTDescriptor", "LUTData")
 _NOBODY = uid.UID("2.25.0")
-_SQUARE = 1e-3  # relative difference of a pixel's sides
 _HEADER_BYTES = 4096
 # X-ray machines often use these codecs, for which pydicom itself needs further packages.
 _CODECS = {
@@ -53,11 +52,11 @@ def holds_no_picture(data: bytes) -> bool:
         return False
 
 
-def spacing(data: bytes) -> float | None:
-    """Millimetres to a pixel, if the file says and its pixels are square."""
+def spacing(data: bytes) -> tuple[float, float] | None:
+    """A pixel's width and height in millimetres, if the file says."""
     header = _read(data, with_pixels=False)
     down, across = map(float, header.get("PixelSpacing") or header.get("ImagerPixelSpacing") or (0, 0))
-    return across if abs(down - across) < _SQUARE * across < np.inf else None
+    return (across, down) if 0 < across < np.inf and 0 < down < np.inf else None
 
 
 def shows_patient_details(data: bytes) -> bool:

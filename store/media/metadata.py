@@ -1,6 +1,7 @@
 """What an image file says besides its pixels."""
 
 import io
+import math
 import struct
 from contextlib import suppress
 from typing import Any
@@ -9,15 +10,21 @@ from PIL import ExifTags, Image, JpegImagePlugin, WebPImagePlugin
 
 from store.media.kinds import image_kind
 
+_SQUARE = 1e-3  # relative difference of a pixel's sides
+
 
 def image_facts(data: bytes) -> dict[str, Any]:
-    """Its `orientation` if it is turned for display, and its `scale` and `unit` if it states them."""
+    """Its `orientation` if it is turned for display, and its `scale` and `unit` if it states them.
+
+    Pixels that are not square have no one scale, but a `pixel_size`.
+    """
     if image_kind(data) == "dicom":
         from store.media import dicom
 
         with suppress(Exception):  # a damaged tag costs the scale, not the picture
-            if scale := dicom.spacing(data):
-                return {"scale": scale, "unit": "mm"}
+            if sides := dicom.spacing(data):
+                is_square = math.isclose(*sides, rel_tol=_SQUARE)
+                return {"scale": sides[0], "unit": "mm"} if is_square else {"pixel_size": list(sides)}
     return {} if (turn := orientation(data)) == 1 else {"orientation": turn}
 
 

@@ -149,7 +149,7 @@ def test_a_dicom_is_seen_through_its_window():
     [
         ({"PixelSpacing": [0.14, 0.14], "ImagerPixelSpacing": [0.2, 0.2]}, 0.14),
         ({"ImagerPixelSpacing": [0.2, 0.2]}, 0.2),
-        ({"PixelSpacing": [0.1, 0.2]}, None),
+        ({"PixelSpacing": [0, 0]}, None),
         ({}, None),
     ],
 )

@@ -10,7 +10,7 @@ from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
 from store.datasets.store import DatasetStore
 from store.formats.frames import Frame, to_displayed, to_unturned
-from tests.store.sets import HEIGHT, WIDTH, add, exported, labels, picture, pictures
+from tests.store.sets import HEIGHT, WIDTH, add, exported, labels, mark, picture, pictures
 
 
 def tps(*records):
@@ -167,6 +167,30 @@ def test_two_files_that_mark_different_objects_give_two(datasets, images_first):
     assert add(datasets, files).replaced == []
     with pytest.raises(Invalid, match="labelled, differently"):
         add(datasets, files | {"again.TPS": tps(("9.png", [(x + 1, y) for x, y in toe]))})
+
+
+@pytest.mark.parametrize("images_first", [True, False])
+def test_files_of_two_parts_may_come_one_by_one_and_each_mends_only_its_own(datasets, images_first):
+    def part(name, left):
+        return {f"9_{name}.TPS": tps(("9.png", [(left, 5), (left + 6, 7), (left + 3, 12)])) + f"ID={name}"}
+
+    def lefts():
+        record = datasets.open("set").find_image("9.png")
+        return {each.id: x for each, x in zip(record.specimens, record.objects[:, 0, 0], strict=True)}
+
+    uploads = [part("finger", 2), part("toe", 28)]
+    uploads.insert(0 if images_first else 2, pictures("9.png"))
+    assert [add(datasets, each).replaced for each in uploads] == [[], [], []]
+    assert lefts() == {"finger": 2, "toe": 28}
+    assert add(datasets, part("finger", 2)).change is None
+    assert add(datasets, part("finger", 14)).replaced == ["9.png"]
+    assert lefts() == {"finger": 14, "toe": 28}
+    mark(datasets, "9.png", [[(15, 24), (20, 22), (17, 17)], labels(datasets)["9.png"][1]])
+    assert add(datasets, part("thumb", 2)).kept == []
+    assert add(datasets, part("finger", 14)).kept == ["9.png"]
+    assert lefts() == {"finger": 15, "toe": 28, "thumb": 2}
+    add(datasets, {"all.TPS": tps(("9.png", [(1, 20), (5, 20), (3, 25)])) + "ID=all"}, overwrite=True)
+    assert lefts() == {"all": 1}
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -80,21 +80,53 @@ def test_a_tps_file_means_the_same_in_the_old_order_and_the_new(datasets, order)
     for text in (tps("a.png", WING.values()), exported(datasets, "tps")):
         reply = add(datasets, {"t.tps": text})
         assert (reply.replaced, "Take note" in reply.warning_names, by_name(datasets)) == ([], False, WING)
-    moved = {name: (np.round(0.5 * y + 9, 1), np.round(25 - 0.5 * x, 1)) for name, (x, y) in WING.items()}
-    for names in (WING, order):  # a new image, whose shape alone tells the order
-        add(
-            datasets,
-            pictures(new := f"{next(iter(names))}{list(names)[2]}.png")
-            | {"u.tps": tps(new, [moved[n] for n in names])},
-        )
-        assert by_name(datasets, new) == moved
 
 
-def test_a_file_whose_order_nothing_tells_is_read_in_the_present_one_and_named(datasets):
-    datasets.set_landmarks("set", list(WING)[::-1])
-    reply = add(datasets, {"u.tps": tps("b.png", points := [(5, 5), (30, 25), (6, 5), (30, 24)])})
+def another_wing(seed):
+    """Turned, at half the size, and a little different."""
+    jitter = np.random.default_rng(seed).normal(0, 0.1, (len(WING), 2))
+    points = np.round([(0.5 * y + 9, 25 - 0.5 * x) for x, y in WING.values()] + jitter).tolist()
+    return dict(zip(WING, map(tuple, points), strict=True))
+
+
+@pytest.mark.parametrize("order", [["base", "tip", "notch", "hinge"], ["tip", "notch", "base", "hinge"]])
+def test_shape_tells_the_order_for_a_new_image_once_the_set_shows_how_shapes_vary(datasets, order):
+    for seed in range(8):
+        add(datasets, pictures(f"{seed}.png") | {"t.tps": tps(f"{seed}.png", another_wing(seed).values())})
+    datasets.set_landmarks("set", order)
+    wing = another_wing(9)
+    for image, names in (("old.png", WING), ("new.png", order)):
+        add(datasets, pictures(image) | {"u.tps": tps(image, [wing[name] for name in names])})
+        assert by_name(datasets, image) == wing
+
+
+def test_a_file_whose_order_nothing_tells_is_refused_until_it_is_stated(datasets):
+    datasets.set_landmarks("set", ["tip", "notch", "base", "hinge"])
+    file = {"u.tps": tps("b.png", points := [(5, 5), (30, 25), (6, 5), (30, 24)])}
+    with pytest.raises(Invalid) as refusal:
+        add(datasets, file)
+    assert refusal.value.code == "landmark_order_needed"
+    assert refusal.value.detail.splitlines()[1:] == [
+        "landmark_order=present: The present order, in which point 3 is base, point 4 is hinge",
+        "landmark_order=3: An earlier order, in which point 3 is hinge, point 4 is base",
+    ]
+    mistake = add(datasets, file, landmark_order="present").change
     assert labels(datasets)["b.png"] == [points]
-    assert "u.tps may be older" in reply.warning_names["Take note"][0]
+    take_back(datasets, mistake)
+    with pytest.raises(Invalid, match="which order"):  # what was undone is no evidence
+        add(datasets, file)
+    add(datasets, file, landmark_order=3)
+    assert by_name(datasets, "b.png") == dict(zip(WING, points, strict=True))
+    with pytest.raises(Invalid, match="no order 9"):
+        add(datasets, file, landmark_order=9)
+
+
+def test_a_stated_order_does_not_scramble_an_older_file_beside_the_new_one(datasets):
+    datasets.set_landmarks("set", list(WING)[::-1])
+    files = {"t.tps": tps("a.png", WING.values()), "u.tps": tps("b.png", list(WING.values())[::-1])}
+    reply = add(datasets, files, landmark_order="present")
+    assert by_name(datasets) == by_name(datasets, "b.png") == WING
+    assert "t.tps was read in order 3" in reply.warning_names["Take note"][0]
 
 
 def test_a_table_with_former_names_is_read_after_they_were_exchanged(datasets):

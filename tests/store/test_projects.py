@@ -96,6 +96,23 @@ def test_tps_curves_of_different_lengths_can_be_resampled(datasets):
     assert labels(datasets)["a.png"] == labels(datasets)["b.png"] == [[(1, 28), (0, 20), (10, 20), (20, 20)]]
 
 
+@pytest.mark.parametrize("curves", [(3, 2), (2, 2), ()])
+def test_one_curve_never_spills_into_the_next(datasets, curves):
+    def file(image, counts):
+        traced = "".join(f"POINTS={n}\n" + "".join(f"{x} {n}\n" for x in range(n)) for n in counts)
+        return {f"{image}.tps": f"LM=1\n1 1\nCURVES={len(counts)}\n{traced}IMAGE={image}.png"}
+
+    with pytest.raises(Invalid, match=r"b\.tps has 1 landmarks and curves.*semilandmarks=N"):
+        add(datasets, pictures("a.png", "b.png") | file("a", (2, 3)) | file("b", curves))
+
+
+def test_a_dicom_whose_pixels_are_not_square_is_named_for_as_long_as_it_stays(datasets):
+    add(datasets, {"a.dcm": x_ray(PixelSpacing=[0.1, 0.2])})
+    (warning,) = (each for each in datasets.summary("set").warnings if "not square" in each)
+    assert warning.endswith("a.dcm (0.2 x 0.1 mm)")
+    assert "SCALE" not in exported(datasets, "tps")
+
+
 def keypoint(label, x, **more):
     value = {"x": x, "y": 50, "width": 0.5, "keypointlabels": [label]}
     return {"type": "keypointlabels", "original_width": 40, "original_height": 30, "value": value, **more}

@@ -14,7 +14,7 @@ from runtime.errors import Invalid
 from store.datasets.archives import most_files
 from store.datasets.store import UploadSummary
 from store.datasets.summary import Summary
-from store.datasets.upload_options import UploadOptions
+from store.datasets.upload_options import LandmarkOrder, UploadOptions
 from store.files import scratch_folder
 from store.formats.exports import export_labels
 from store.formats.records import YAxis
@@ -70,10 +70,21 @@ async def add_files(
     frames: Annotated[
         int | None, Query(ge=0, le=1000, description="How many to pick from each video.")
     ] = None,
+    landmark_order: Annotated[
+        LandmarkOrder | None,
+        Query(description="Which of the set's orders the files follow, as a refusal has listed them."),
+    ] = None,
 ) -> UploadSummary:
     """Create or extend a set with images, annotation files and ZIPs of both: all or nothing."""
     options = UploadOptions(
-        y_axis, keep_damaged, overwrite, frozenset(take or ()), ignore_exif, semilandmarks, frames
+        y_axis,
+        keep_damaged,
+        overwrite,
+        frozenset(take or ()),
+        ignore_exif,
+        semilandmarks,
+        frames,
+        landmark_order,
     )
 
     def add() -> UploadSummary:
