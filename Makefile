@@ -3,18 +3,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml constraints.txt
 
-.PHONY: run install deep test lint format constraints clean
+.PHONY: run install test lint format constraints clean
 
 # Serve, with the demo trained. Options go in ARGS: make run ARGS="--port 9000"
 run: install
 	$(BIN)/landmarkd serve --demo $(ARGS)
 
 install: .venv/has-base
-
-# Add the DINOv2 features: their runtime and their weights. On Linux, PyTorch brings gigabytes of CUDA
-# unless PIP_EXTRA_INDEX_URL names its CPU index.
-deep: .venv/has-deep
-	PATH="$(CURDIR)/$(BIN):$$PATH" sh -ec "$$($(BIN)/python -c 'from models.features.dinov2 import DOWNLOAD_COMMAND as c; print(c)')"
 
 test: .venv/has-dev
 	$(BIN)/pytest -ra $(ARGS)
@@ -31,7 +26,7 @@ format: .venv/has-dev
 
 # Pin what is installed. To upgrade: empty constraints.txt, then make clean constraints.
 # Use an early 3.11, such as Debian 12's, since some releases need a later one.
-constraints: .venv/has-dev .venv/has-deep
+constraints: .venv/has-dev
 	$(BIN)/pip freeze --exclude-editable | sed -E '/^(nvidia|cuda|triton)/d; s/\+.*//' > constraints.txt
 
 clean:
@@ -42,6 +37,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: $(SOURCES) | $(BIN)/pip
-	@echo "Installing into .venv. This takes a minute or two, and the first start then compiles for a while."
+	@echo "Installing into .venv. This takes a few minutes, and the first start then compiles for a while."
+	PATH="$(CURDIR)/$(BIN):$$PATH" sh scripts/install-cpu-torch.sh
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".$(filter-out [base],[$*])"
 	@touch $@

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.harness import DataSet, merge_results, read_sets, use_one_core
 from benchmarks.rival import CACHE
-from benchmarks.versus import accuracy, hardship, paper, size, speed, trust
-from benchmarks.versus.page import write_pages
+from benchmarks.versus import accuracy, hardship, size, speed, trust
+from benchmarks.versus.page import write_page
 from benchmarks.versus.plots import draw_plots
 from benchmarks.versus.trial import Figures, Trial
 
@@ -23,9 +23,7 @@ SECTIONS: dict[str, Callable[[Trial], Figures]] = {
         hardship.mirrors,
         hardship.several,
         hardship.cover,
-        paper.candidates,
         size.size,
-        paper.paper,
     )
 }
 
@@ -36,18 +34,17 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("data", type=Path)
-    add("--sets", nargs="+", help="measure only these")
+    add("--sets", nargs="+", help="measure only these; left out, all with one object to an image")
     add("--sections", nargs="*", choices=SECTIONS, default=list(SECTIONS), help="none only redraws")
     add("--varied", nargs="*", default=["cat-faces", "willow-duck", "willow-motorbike"], help="not in means")
     add("--alike", nargs="*", default=["imm-faces", "london-faces"], help="sets of one category")
-    add("--paper", nargs="*", default=["imm-faces", "willow-motorbike"], help="for the paper's experiment")
     add("--cache", type=Path, default=CACHE, help="where dlib's models are kept once trained")
     add("--out", type=Path, default=Path(__file__).parents[1], help="gets benchmarks/results/ and docs/")
     return parser.parse_args()
 
 
 def sections_for(name: str, first_regular: bool, arguments: argparse.Namespace) -> list[str]:
-    special = {"accuracy": True, "size": first_regular, "paper": name in arguments.paper}
+    special = {"accuracy": True, "size": first_regular}
     return [section for section in arguments.sections if special.get(section, name not in arguments.varied)]
 
 
@@ -60,6 +57,7 @@ def main() -> None:
     arguments = parse_arguments()
     use_one_core()
     sets, results = read_sets(arguments.data), arguments.out / "benchmarks/results/landmarks.json"
+    sets = [data for data in sets if len({row.name for row in data.train}) == len(data.train)]
     names = [data.name for data in sets]
     if unknown := set(arguments.sets or ()) - set(names) or not sets:
         raise SystemExit(f"{arguments.data} has no {'/'.join(unknown) if sets else '*'}/train.csv.")
@@ -74,7 +72,7 @@ def main() -> None:
                 print(f"{data.name}: {section} took {time.perf_counter() - start:.0f} s", flush=True)
     figures = json.loads(results.read_text())
     draw_plots(figures, arguments.out / "docs/images")
-    print(write_pages(figures, arguments.out / "docs"))
+    write_page(figures, arguments.out / "docs")
 
 
 if __name__ == "__main__":

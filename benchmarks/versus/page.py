@@ -1,10 +1,9 @@
-"""The manual's pages, filled with the sections' tables."""
+"""The manual's page, filled with the sections' tables."""
 
 from pathlib import Path
 
 from benchmarks.manual import fill_page
 from benchmarks.versus import tables
-from benchmarks.versus.targets import regular, targets
 from benchmarks.versus.trial import Figures
 
 TABLES = {
@@ -16,17 +15,15 @@ TABLES = {
     "mirrors": (tables.mirrors,),
     "several": (tables.several,),
     "cover": (tables.cover,),
-    "candidates": (tables.candidates,),
-    "paper": (tables.paper,),
 }
 
 
-def write_pages(results: Figures, folder: Path) -> str:
-    """Gives the table of aims."""
-    made = {"targets": targets(results), "moving": tables.moving(regular(results, "accuracy"))}
+def write_page(results: Figures, folder: Path) -> None:
+    regular = {
+        name: own for name, own in results.get("accuracy", {}).items() if name not in results["varied"]
+    }
+    made = {"moving": tables.moving(regular)}
     for section, makers in TABLES.items():
         for make in makers:
             made[make.__name__] = make(results[section]) if section in results else "Not measured."
-    for page in ("benchmarks/landmarks.md", "methods/candidates.md"):
-        fill_page(page, made, folder)
-    return made["targets"]
+    fill_page("benchmarks/landmarks.md", made, folder)

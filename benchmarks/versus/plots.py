@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchmarks.harness import TRAINING_ROWS
-from benchmarks.versus.tables import PAPER_THRESHOLDS
 from benchmarks.versus.trial import Figures
 
 
@@ -17,7 +16,6 @@ def draw_plots(results: Figures, folder: Path) -> None:
         ("learning", _learning, {"learning", "accuracy"}),
         ("speed", _speed, {"speed"}),
         ("calibration", _calibration, {"trust"}),
-        ("candidates", _candidates, {"paper"}),
     ):
         if sections <= results.keys():
             figure = Figure(layout="constrained")
@@ -69,21 +67,3 @@ def _calibration(figure: Figure, results: Figures) -> None:
         title = "Objects" if kind == "objects" else "Landmarks"
         panel.set(title=title, xlabel="Confidence", ylabel="Share that is right")
     figure.legend(*panel.get_legend_handles_labels(), frameon=False, loc="outside right upper")
-
-
-def _candidates(figure: Figure, results: Figures) -> None:
-    rows = _panels(figure, len(results["paper"]), 3)
-    for (*curves, bars), (name, views) in zip(rows, results["paper"].items(), strict=True):
-        for panel, (view, runs) in zip(curves, views.items(), strict=True):
-            for variant, run in runs.items():
-                curve = run["matches"]["first_to_last 0.1"]["cumulative"]
-                panel.plot(list(map(int, curve)), list(curve.values()), label=variant)
-            panel.set(title=f"{name}, trained {view}", xlabel="Candidates", xscale="log", ylim=(0, 1))
-        curves[0].set_ylabel("Landmarks matched at 0.10")
-        for index, threshold in enumerate(PAPER_THRESHOLDS):
-            counts = views["plain"]["similarity"]["matches"][f"first_to_last {threshold}"]["bars"]
-            bars.bar(np.arange(len(counts)) + 0.28 * (index - 1), counts, 0.28, label=f"{threshold:.2f}")
-        bars.set(title=f"{name}, similarity", xlabel="Landmarks matched by 100 candidates", ylabel="Images")
-        bars.locator_params(integer=True)
-        bars.legend(frameon=False)
-    figure.legend(*rows[0][0].get_legend_handles_labels(), frameon=False, loc="outside lower center", ncols=6)

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from benchmarks.versus.trial import Figures
 
-PAPER_THRESHOLDS = (0.05, 0.1, 0.25)
-
 
 def table(header: str, rows: Iterable[Sequence[object]]) -> str:
     lines = [header.split(", "), ["---"] * len(header.split(", ")), *rows]
@@ -162,29 +160,5 @@ def cover(sets: Figures) -> str:
         (
             (name, *(f"{f[search]['error']:.2f} ({percent(f[search]['found'])})" for search in searches))
             for name, f in sets.items()
-        ),
-    )
-
-
-def candidates(sets: Figures) -> str:
-    return table(
-        "Set, Within 2.5%, Within 5%, Posed: within 2.5%, Posed: within 5%",
-        ((name, *map(percent, f["plain"] + f["posed"])) for name, f in sets.items()),
-    )
-
-
-def paper(sets: Figures) -> str:
-    def cells(run: Figures) -> Iterable[str]:
-        for measure in (*(f"first_to_last {threshold}" for threshold in PAPER_THRESHOLDS), "span 0.05"):
-            curve = run["matches"][measure]["cumulative"]
-            yield f"{100 * curve['10']:.0f} / {100 * curve['100']:.0f}"
-
-    return table(
-        "Set, Training images, Canonical space, 0.05, 0.10, 0.25, 0.05 of the span, Components",
-        (
-            (name, view, variant, *cells(run), f"{run['components']:.1f}")
-            for name, views in sets.items()
-            for view, runs in views.items()
-            for variant, run in runs.items()
         ),
     )

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from models.arrays import Floats, Image, Indices
-from models.features import backbones
 from models.features.backbones import DINOV2
 
 if TYPE_CHECKING:
@@ -17,10 +16,6 @@ CHANNELS = 384
 LAYERS = 12
 
 _LOADING = threading.Lock()
-
-
-require_backbone = DINOV2.weights
-BackboneMissingError = backbones.BackboneMissingError
 
 
 def patch_features(

@@ -12,13 +12,13 @@ from app.demo.samples import fish_files
 from app.demo.water import draw_water
 from benchmarks.harness import point_errors
 from benchmarks.service import points_of
-from models.features.dinov2 import DOWNLOAD_COMMAND, BackboneMissingError, require_backbone
+from models.features.backbones import DINOV2, BackboneMissingError
 
 
 @pytest.fixture
 def weights():
     try:
-        return require_backbone()
+        return DINOV2.weights()
     except BackboneMissingError as error:
         pytest.skip(str(error))
 
@@ -69,16 +69,19 @@ def test_a_model_is_trained_and_served_and_then_refused_without_the_weights(weig
         bare.client.post("/v1/jobs", json={"kind": "evaluate", "dataset": "fish", "model": "fish"}),
     ):
         assert refusal.json()["code"] == "backbone_missing"
-        assert DOWNLOAD_COMMAND in refusal.json()["detail"]
+        assert f"hf download {DINOV2.repository}" in refusal.json()["detail"]
 
 
-def test_torch_is_not_imported_until_deep_features_are_computed():
+def test_serving_and_training_gradient_models_never_imports_torch():
     program = """
-import contextlib, sys
-import app.cli.main, app.api.main, models.context.training, models.landmarks.training.train, worker.tasks
-from models.features.dinov2 import BackboneMissingError, require_backbone
-with contextlib.suppress(BackboneMissingError):
-    require_backbone()
+import sys
+import app.cli.main, app.api.main, models.context.training, worker.rehearsal, worker.tasks
+from app.demo.fish import NAMES
+from app.demo.samples import fish_examples
+from models.landmarks.options import LandmarkOptions
+from models.landmarks.training.train import train_landmarks
+model, _ = train_landmarks(fish_examples(range(8)), NAMES, LandmarkOptions())
+worker.rehearsal.rehearse(model)
 sys.exit("torch" in sys.modules)
 """
     subprocess.run([sys.executable, "-P", "-c", program], check=True)

@@ -12,17 +12,16 @@ DATA = Path(__file__).parents[3] / "shared/data"
 @pytest.mark.skipif(
     not (DATA / "fly-wings").exists(), reason="the public data sets are not beside the project"
 )
-def test_wings_have_good_candidates_and_survive_a_cover(tmp_path, monkeypatch):
+def test_wings_survive_a_cover(tmp_path, monkeypatch):
     pytest.importorskip("dlib", reason="the benchmarks extra is not installed")
     from benchmarks.__main__ import main
 
-    sections = ["--sections", "candidates", "cover"]
+    sections = ["--sections", "cover"]
     monkeypatch.setattr(
         sys, "argv", ["", str(DATA), "--sets", "fly-wings", "--out", str(tmp_path), *sections]
     )
     main()
     results = json.loads((tmp_path / "benchmarks/results/landmarks.json").read_text())
     cover = results["cover"]["fly-wings"]
-    assert results["candidates"]["fly-wings"]["plain"][0] >= 0.95
     assert cover["auto"]["error"] <= 2 * cover["uncovered"]["error"]
-    assert "| fly-wings | " in (tmp_path / "docs/methods/candidates.md").read_text()
+    assert "| fly-wings | " in (tmp_path / "docs/benchmarks/landmarks.md").read_text()

@@ -14,7 +14,7 @@ from app.demo.fish import NAMES
 from app.demo.samples import fish_examples
 from benchmarks.service import points_of
 from models.detection import DetectOptions
-from models.features.dinov2 import BackboneMissingError, require_backbone
+from models.features.backbones import DINOV2, BackboneMissingError
 from runtime.errors import Invalid
 from store.models.file import decode_model
 from store.models.upgrades import detectors
@@ -86,7 +86,7 @@ MODELS = dict(recorded_models())
 def opened(name):
     if "dinov2" in name:
         try:
-            require_backbone()
+            DINOV2.weights()
         except BackboneMissingError as missing:
             pytest.skip(str(missing))
     return decode_model(MODELS[name], name)

@@ -54,7 +54,7 @@ class NetworkLocator:
 
     @property
     def dense_features(self) -> "NetworkFeatures":
-        return NetworkFeatures(self.landmark_network, self.window.span / LANDMARK_STRIDE)
+        return NetworkFeatures(self.landmark_network, self.window.span / LANDMARK_STRIDE, self.window.turns)
 
     def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
@@ -153,6 +153,7 @@ class NetworkFeatures:
 
     network: Network
     cells_per_span: float
+    turns: bool
 
     def describe(self, image: Pyramid, to_image: Floats, grid: Grid) -> Floats:
         """Float32 (rows, columns, channels). The 3x3 `to_image` takes (column, row) to a cell's centre."""

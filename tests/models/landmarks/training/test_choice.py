@@ -1,78 +1,99 @@
-"""The choice of features, given what each source's validation says."""
+"""The choice of locator, given what each one's validation says."""
 
-import sys
-from dataclasses import dataclass
+from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
-from models.features.dinov2 import DOWNLOAD_COMMAND, INSTALL_COMMAND, BackboneMissingError
+from app.demo.fish import NAMES
+from app.demo.samples import fish_examples
+from models.features.backbones import BackboneMissingError
+from models.landmarks.options import LandmarkOptions
 from models.landmarks.training import choice
+from models.landmarks.training.fitting import Fit
+from models.landmarks.training.train import train_landmarks
+from models.learning.specimens import cut_specimens
+
+SPECIMENS = cut_specimens(fish_examples(range(10)))
 
 
-class TrainingSet(list):
-    fold_count = 5
-
-
-@dataclass(frozen=True)
-class Fit:
-    features: str
-    error: float
-    training_set: TrainingSet
-    notes: tuple[str, ...] = ()
+def fit_of(features, errors, training_set):
+    """`errors` are in percent of the span: one for all images, or one for each. The network holds out two."""
+    each = np.resize(errors, 2 if features == "network" else 10) / 100
+    held_out = [
+        SimpleNamespace(example=specimen.example, errors=np.full(4, error), proposal=None)
+        for specimen, error in zip(SPECIMENS, each, strict=False)
+    ]
+    detector = SimpleNamespace(features=features, calibration=SimpleNamespace(of_object=lambda _: 0.99))
+    return Fit(detector, training_set, held_out)
 
 
 @pytest.fixture
 def choose(monkeypatch):
-    def choose(gradient, deep, features=None, installed=True):
+    def choose(features=None, **errors):
         tried = []
 
-        def fit_deep(*arguments):
-            tried.append(True)
-            return Fit("dinov2", deep, TrainingSet())
+        def fit_detector(method, training_set, *_):
+            tried.append(method.locator.features)
+            return fit_of(tried[-1], errors[tried[-1]], training_set)
 
-        monkeypatch.setattr(
-            choice, "fit_gradient_detector", lambda *arguments: Fit("gradient", gradient, TrainingSet())
-        )
-        monkeypatch.setattr(choice, "gather_training_set", lambda *arguments: TrainingSet())
-        monkeypatch.setattr(choice, "fit_dinov2_detector", fit_deep)
-        if installed:
-            monkeypatch.setattr(choice, "require_backbone", lambda: None)
-        else:
-            monkeypatch.setitem(sys.modules, "torch", None)
-        fit = choice.fit_chosen([], features, None)
-        return SimpleNamespace(features=fit.features, tried=bool(tried), notes=" ".join(fit.notes))
+        monkeypatch.setattr(choice, "fit_detector", fit_detector)
+        fit = choice.fit_chosen(SPECIMENS, features, np.random.default_rng(0))
+        return SimpleNamespace(features=fit.detector.features, tried=tried, notes=" ".join(fit.notes))
 
     return choose
 
 
 @pytest.mark.parametrize(
-    ("gradient", "deep", "features", "tried", "says"),
+    ("errors", "chosen"),
     [
-        (3.5, 1.0, "gradient", False, "not tried"),
-        (8.0, 7.0, "gradient", True, "gradient features were kept"),
-        (8.0, 4.0, "dinov2", True, "DINOv2 features were chosen"),
+        ({"gradient": 0.4}, "gradient"),
+        ({"gradient": 2.5}, "gradient"),
+        ({"gradient": [1] * 9 + [15], "network": 1.2}, "network"),
+        ({"gradient": [1] * 9 + [15], "network": 3}, "gradient"),
+        ({"gradient": 12, "dinov2": 10, "network": 4}, "network"),
+        ({"gradient": 12, "dinov2": 3, "network": 6}, "dinov2"),
     ],
 )
-def test_gradients_are_kept_unless_clearly_worse(choose, gradient, deep, features, tried, says):
-    chosen = choose(gradient, deep)
-    assert (chosen.features, chosen.tried) == (features, tried)
-    assert says in chosen.notes
-    assert f"{gradient}%" in chosen.notes
+def test_a_slower_locator_is_tried_where_gradients_miss_and_kept_if_it_is_better(choose, errors, chosen):
+    result = choose(**errors)
+    assert (result.features, result.tried) == (chosen, list(errors))
+    assert f"{np.mean(errors['gradient']):.1f}%" in result.notes
 
 
 def test_gradients_that_were_asked_for_are_kept_however_poor(choose):
-    chosen = choose(12.0, 3.0, "gradient")
-    assert (chosen.features, chosen.tried) == ("gradient", False)
-    assert "DINOv2" in chosen.notes
+    result = choose("gradient", gradient=12)
+    assert result.tried == ["gradient"]
+    assert "without the option `features`" in result.notes
 
 
-def test_without_the_extra_only_a_poor_report_names_it(choose):
-    assert INSTALL_COMMAND in choose(12.0, 3.0, installed=False).notes
-    assert INSTALL_COMMAND not in choose(2.0, 3.0, installed=False).notes
+@pytest.fixture
+def no_weights(monkeypatch, tmp_path):
+    for variable in ("LANDMARKD_RESNET_FOLDER", "LANDMARKD_DINOV2_FOLDER"):
+        monkeypatch.setenv(variable, str(tmp_path))
 
 
-def test_without_the_extra_deep_features_are_refused(choose):
-    with pytest.raises(BackboneMissingError) as refusal:
-        choose(12.0, 3.0, "dinov2", installed=False)
-    assert f"{INSTALL_COMMAND} && {DOWNLOAD_COMMAND}" in str(refusal.value)
+def test_without_weights_training_keeps_gradients_and_says_why(no_weights):
+    rng = np.random.default_rng(0)
+    sloppy = [
+        replace(e, objects=e.objects + rng.normal(0, 10, e.objects.shape)) for e in fish_examples(range(6))
+    ]
+    model, report = train_landmarks(sloppy, NAMES, LandmarkOptions())
+    assert model.features == "gradient"
+    assert "could not try the network" in " ".join(report.notes)
+    assert "LANDMARKD_RESNET_FOLDER" in " ".join(report.notes)
+
+
+@pytest.mark.parametrize("features", ["network", "dinov2"])
+def test_without_weights_a_locator_that_was_asked_for_is_refused(no_weights, features):
+    with pytest.raises(BackboneMissingError, match="hf download"):
+        choice.fit_chosen(SPECIMENS, features, np.random.default_rng(0))
+
+
+def test_one_group_is_enough_to_choose_by_but_claims_no_error():
+    _, report = train_landmarks(
+        [replace(e, group="clip") for e in fish_examples(range(8))], NAMES, LandmarkOptions()
+    )
+    assert (report.validated, report.error) == (False, None)
+    assert "the network and DINOv2 not tried" in " ".join(report.notes)

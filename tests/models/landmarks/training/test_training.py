@@ -17,7 +17,7 @@ from models.geometry.transforms import apply, similarity
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.training.train import train_landmarks
 
-WINGS = Path(__file__).parents[4] / "shared" / "data" / "fly-wings"
+WINGS = Path(__file__).parents[5] / "shared" / "data" / "fly-wings"
 ANY = DetectOptions()
 
 

@@ -1,0 +1,1 @@
+"""Default models on whole projects, beside a fine-tuned ResNet-50."""

@@ -1,0 +1,104 @@
+"""The manual's tables of projects."""
+
+from pathlib import Path
+
+from benchmarks.harness import geometric_mean
+from benchmarks.manual import fill_page
+from benchmarks.projects.sections import Figures
+from benchmarks.versus.tables import percent, table
+
+# The errors that the project set out to beat: those of a ResNet-50 that was fine-tuned on a GPU.
+REFERENCE = {
+    "field": {
+        "mouse-openfield": 1.41,
+        "mouse-reaching": 3.55,
+        "salmon": 3.35,
+        "gauges": 1.38,
+        "leaves": 1.39,
+        "bees": 8.95,
+    },
+    "specimen": {"fly-wings": 0.40, "london-faces": 1.17, "imm-faces": 2.31, "mouse-mirror": 1.86},
+    "varied": {"cat-faces": 4.30, "willow-duck": 7.91, "willow-motorbike": 10.22},
+}
+
+
+def write_page(results: Figures, folder: Path) -> None:
+    known = [name for sets in REFERENCE.values() for name in sets]
+    measured = results.get("accuracy", {})
+    sets = {name: measured[name] for name in [*known, *measured] if name in measured}
+    tables = {
+        "accuracy": _accuracy(sets, results),
+        "answers": _answers(sets),
+        "confidences": _confidences(sets),
+        "speed": _speed(results.get("speed", {})),
+    }
+    fill_page("benchmarks/projects.md", tables, folder)
+
+
+def _accuracy(sets: Figures, results: Figures) -> str:
+    def row(name: str, reference: float | None) -> list[object]:
+        own, whole = sets[name], results.get("all_images", {}).get(name)
+        retrained = results.get("rival", {}).get(name, {}).get("error")
+        return [
+            name, own["features"], own["error"], reference, reference and own["error"] / reference, retrained,
+            own["posed"], whole and f"{whole['error']:.2f} ({whole['images']})", own["reported"],
+        ]  # fmt: skip
+
+    rows = [row(name, None) for name in sets if not any(name in each for each in REFERENCE.values())]
+    for kind, references in REFERENCE.items():
+        if own := [row(name, error) for name, error in references.items() if name in sets]:
+            rows += [
+                *own,
+                [
+                    f"**{kind} sets**",
+                    "",
+                    "",
+                    "",
+                    f"**{geometric_mean([each[4] for each in own]):.2f}**",
+                    *[""] * 4,
+                ],
+            ]
+    return table(
+        "Set, Locator, Error, ResNet-50, Ratio, ResNet-50 retrained, Posed, All images, Report's error", rows
+    )
+
+
+def _answers(sets: Figures) -> str:
+    keys = ("found", "right", "rejected", "marked_written", "missing_written")
+    return table(
+        "Set, Found, Answers right, Other kinds rejected, Marked points visible, Missing points visible",
+        _shares(sets, keys),
+    )
+
+
+def _confidences(sets: Figures) -> str:
+    keys = ("object_gap", "landmark_gap", "wrong", "wrong_in_first_fifth")
+    return table(
+        "Set, Gap for objects, Gap for landmarks, Points wrong, Of those in the queue's first fifth",
+        _shares(sets, keys),
+    )
+
+
+def _shares(sets: Figures, keys: tuple[str, ...]) -> list[list[str | None]]:
+    return [
+        [name, *(None if own.get(key) is None else percent(own[key]) for key in keys)]
+        for name, own in sets.items()
+    ]
+
+
+def _speed(sets: Figures) -> str:
+    rows = []
+    for name, own in sets.items():
+        seconds, (ours, theirs) = (own["seconds"], own["rival_seconds"]), own["milliseconds"].values()
+        training = [f"{seconds[0]:.0f} / {seconds[1]:.0f}", f"{seconds[0] / seconds[1]:.3f}"]
+        rows.append(
+            [
+                name,
+                own["features"],
+                *training,
+                f"{ours:.0f} / {theirs:.0f}",
+                f"{ours / theirs:.3f}",
+                own["error"],
+            ]
+        )
+    return table("Set, Locator, Training (s), Ratio, Detection (ms), Ratio, Error", rows)

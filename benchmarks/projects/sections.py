@@ -1,0 +1,91 @@
+"""What is measured of one project."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from benchmarks.harness import TRAINING_ROWS, DataSet, take_turns
+from benchmarks.projects.scores import best_guesses, by_image, error_of, score
+from benchmarks.resnet import STEPS, Rival
+from models.detection import DetectOptions
+from models.examples import Example
+from models.landmarks.model import LandmarkModel
+from models.landmarks.network.architecture import best_device
+from models.landmarks.options import LandmarkOptions
+from models.landmarks.training.train import train_landmarks
+
+Figures = dict[str, Any]
+STRANGERS_EACH = 5  # test images from each set of another kind of object
+TIMED_STEPS, TIMED_IMAGES = 4, 8
+
+
+@dataclass(frozen=True)
+class Project:
+    data: DataSet
+    others: Sequence[DataSet]
+    seed: int
+
+    @property
+    def first(self) -> list[Example]:
+        return by_image(self.data.train)[:TRAINING_ROWS]
+
+    @property
+    def test(self) -> list[Example]:
+        return by_image(self.data.test)
+
+    def train(self, examples: Sequence[Example]) -> tuple[LandmarkModel, Figures]:
+        """With no options."""
+        start = time.perf_counter()
+        model, report = train_landmarks(examples, self.data.names, LandmarkOptions(seed=self.seed))
+        return model, {
+            "features": model.features,
+            "images": len(examples),
+            "reported": report.error and report.error.percent_of_span,
+            "device": best_device().type,
+            "seconds": time.perf_counter() - start,
+        }
+
+
+def accuracy(project: Project) -> Figures:
+    """Of a model from twenty images."""
+    model, figures = project.train(project.first)
+    strangers = [each.load() for data in project.others for each in by_image(data.test)[:STRANGERS_EACH]]
+    return figures | score(model, project.test, strangers)
+
+
+def all_images(project: Project) -> Figures:
+    model, figures = project.train(by_image(project.data.train))
+    return figures | {"error": error_of(best_guesses(model, project.test))}
+
+
+def rival(project: Project) -> Figures:
+    """The ResNet-50, trained afresh. That takes a GPU, or an hour."""
+    return {"error": error_of(best_guesses(Rival(project.first, project.seed).train(), project.test))}
+
+
+def speed(project: Project) -> Figures:
+    """Training on all cores, the rival's from a few steps before and after; detection on one, in turns."""
+    peer = Rival(project.first)
+    peer.step(0)
+    before = _seconds_to_train(peer)
+    model, figures = project.train(project.first)
+    figures["rival_seconds"] = (before + _seconds_to_train(peer)) / 2
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    rivals = {"ours": model, "rival": peer}
+    calls = {
+        name: lambda image, each=each: each.detect(image, DetectOptions()) for name, each in rivals.items()
+    }
+    figures["milliseconds"] = take_turns(calls, [each.load() for each in project.test[:TIMED_IMAGES]])
+    torch.set_num_threads(threads)
+    return figures | {"error": error_of(best_guesses(model, project.test))}
+
+
+def _seconds_to_train(peer: Rival) -> float:
+    start = time.perf_counter()
+    for _ in range(TIMED_STEPS):
+        peer.step(0)
+    return (time.perf_counter() - start) * STEPS / TIMED_STEPS
