@@ -20,6 +20,7 @@ from app.api.main import create_app
 from models.arrays import Floats
 from models.detection import Box, Detection
 from runtime.settings import Settings
+from store.datasets.store import DatasetStore
 from store.models.tree import TreeReader
 from worker.runner import run_job
 
@@ -87,6 +88,9 @@ class Walk:
         assert reply.is_success, reply.text
         return reply.json() if reply.text.startswith("{") else reply.text
 
+    def order(self):
+        return DatasetStore(self.settings).open("walk").layouts()[0].number
+
     def remember(self):
         return copy.deepcopy((self.names, self.photos))
 
@@ -120,20 +124,23 @@ class Walk:
             if (kind or self.random.choice(["csv", "tps"])) == "csv"
             else self.as_tps(photos)
         )
-        self.folders.append((photos, text))
-        self.upload(photos, text)
+        self.upload(photos, text, "present")
+        self.folders.append((photos, text, self.order()))
 
     def upload_a_folder_again(self):
         self.upload(*self.random.choice(self.folders), overwrite=self.random.random() < 0.2)
 
-    def upload(self, photos, text, overwrite=False):
+    def upload(self, photos, text, order, overwrite=False):
         before = self.remember()
         files = [("files", (name, photo.file())) for name, photo in photos.items()]
         request = {"files": [*files, ("files", ("labels.txt", text))], "params": {"overwrite": overwrite}}
         if any(self.photos.get(name, photo).shade != photo.shade for name, photo in photos.items()):
             assert self.client.post(f"{SET}/files", **request).json()["code"] == "image_exists"
             return
-        reply, differing = self.call("POST", f"{SET}/files", **request), {"kept": [], "replaced": []}
+        reply, differing = self.client.post(f"{SET}/files", **request).json(), {"kept": [], "replaced": []}
+        if reply.get("code") == "landmark_order_needed":
+            request["params"]["landmark_order"] = order
+            reply = self.call("POST", f"{SET}/files", **request)
         for name, photo in sorted(photos.items()):
             ours, theirs = self.photos.setdefault(name, Photo(photo.shade)), self.still_there(photo.objects)
             if theirs and theirs != ours.objects:
@@ -249,7 +256,7 @@ class Walk:
     def download_labels(self):
         text = self.call("GET", f"{SET}/annotations", params={"format": self.random.choice(["csv", "tps"])})
         if len({name.split("/")[0] for name in self.photos}) > 1:  # or it would belong inside the one folder
-            self.folders.append((copy.deepcopy(self.photos), text))
+            self.folders.append((copy.deepcopy(self.photos), text, self.order()))
 
     def as_csv(self, photos):
         rows = [["image", *(f"{name}_{axis}" for name in self.names.values() for axis in "xy")]]
