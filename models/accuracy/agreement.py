@@ -14,7 +14,6 @@ from models.shapes.measurer import Measurer, unit_of
 from models.shapes.scales import PIXELS, Scale
 
 LEAST_PAIRS = 3
-DEVIATIONS = 1.96
 
 
 @dataclass(frozen=True)
@@ -65,8 +64,18 @@ def agreements(comparison: Comparison, names: Sequence[str], measuring: Measurin
         )
         if paired.sum() >= LEAST_PAIRS:
             differences = (predicted - labelled)[paired]
-            bias, reach = float(differences.mean()), DEVIATIONS * float(differences.std(ddof=1))
+            bias, reach = (
+                float(differences.mean()),
+                _deviations(len(differences)) * float(differences.std(ddof=1)),
+            )
             agreement.typical = float(np.median(labelled[paired]))
             agreement.bias, agreement.lower, agreement.upper = bias, bias - reach, bias + reach
         results.append(agreement)
     return results
+
+
+def _deviations(count: int) -> float:
+    """Standard deviations that hold 95% of future differences. 1.96 would flatter a small sample."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(count - 1, 0.975) * np.sqrt(1 + 1 / count))

@@ -154,5 +154,6 @@ def test_limits_of_agreement_are_in_the_users_unit_and_leave_out_what_a_user_wou
     report = evaluate(Planted(answers), examples(*[[TRUTH]] * 5), NAMES, measuring=measuring)
     (length,) = report.measurements
     assert (length.unit, length.objects, length.empty, length.typical) == ("mm", 3, 1, 100)
-    assert (length.bias, length.lower, length.upper) == pytest.approx((1, -0.96, 2.96))
-    assert report.summary[-1].startswith("length: bias +1.0 mm, 95% limits of agreement -1.0 to +3.0 mm")
+    reach = 4.302653 * (4 / 3) ** 0.5  # Student's t for two degrees of freedom
+    assert (length.bias, length.lower, length.upper) == pytest.approx((1, 1 - reach, 1 + reach))
+    assert report.summary[-1].startswith("length: bias +1.0 mm, 95% limits of agreement -4.0 to +6.0 mm")

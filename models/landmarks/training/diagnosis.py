@@ -55,6 +55,12 @@ def likely_cause(specimens: Sequence[Specimen], report: LandmarkReport) -> str |
     """A fault of the data that would explain a poor model. None if it is good, or none is seen."""
     if report.usable and report.error and report.error.percent_of_span < POOR:
         return None
+    if sum(suspect.kind == "flipped_y" for suspect in report.suspects) == len(specimens):
+        return (
+            "The labels are upside down: they fit their images once y is counted from the other edge. "
+            "Upload a CSV again with the other `y_axis`; in any other file, replace each y by the image's "
+            "height - 1 - y."
+        )
     span = np.median([span_of(_labels(specimen)) for specimen in specimens])
     small = (
         f"The objects are only {span:.0f} pixels across, which shows too little of them. Use larger or "

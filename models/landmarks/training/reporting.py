@@ -7,19 +7,21 @@ from models.accuracy.comparison import Comparison, Pair
 from models.accuracy.errors import capped_mean, landmark_errors
 from models.accuracy.scores import score
 from models.examples import Example, Progress
-from models.geometry.transforms import is_inside, is_marked, span_of
+from models.geometry.transforms import is_marked, span_of
 from models.landmarks.model import LandmarkModel
 from models.landmarks.report import AlignedExample, CanonicalSpace, HeldOutPart, LandmarkReport
 from models.landmarks.training.advice import advise_on_labels
 from models.landmarks.training.diagnosis import beats_guess, guess_error, likely_cause, verdict
 from models.landmarks.training.fitting import Fit
 from models.landmarks.training.screening import Screened
-from models.landmarks.training.suspects import find_suspects
+from models.landmarks.training.suspects import find_suspects, find_upside_down
 from models.learning.training_set import GROUPS_TO_VALIDATE
+from models.shapes.fidelity import LEAST_OBJECTS
 
 EXAMPLES_SHOWN = 200
 POINTS_SHOWN = 20_000
 SUSPECTS_SHOWN = 500
+_FEW = " So few give only rough figures: before you publish any, evaluate on further marked images."
 
 
 def write_report(
@@ -75,30 +77,34 @@ def _with_validation(
     report.summary.insert(
         0,
         f"Measured on {which} marked images ({part.groups:,} groups), each by a model that had not seen "
-        "its group.",
+        "its group." + _FEW * (part.objects < LEAST_OBJECTS),
     )
     report.usable = beats_guess(report.error, report.guess)
-    if report.usable:
-        report.suspects += find_suspects(fit, names)
-    else:
+    report.suspects += find_upside_down(fit, data.specimens) or (
+        find_suspects(fit, names) if report.usable else []
+    )
+    if not report.usable:
         report.problem = verdict(report.error, report.guess, likely_cause(data.specimens, report))
         report.notes.insert(0, report.problem)
     return report
 
 
 def _comparison(fit: Fit) -> Comparison:
-    return Comparison.of(
-        Pair(
-            held.example.name,
-            held.image_size,
-            span_of(held.truth),
-            held.truth,
-            held.points,
-            is_inside(held.points, *held.image_size),
-            fit.detector.calibration.of_object(held.proposal),
+    pairs = []
+    for held in fit.held_out:
+        found = fit.detector.detection_of(held.proposal, held.points, held.cues, held.image_size)
+        pairs.append(
+            Pair(
+                held.example.name,
+                held.image_size,
+                span_of(held.truth),
+                held.truth,
+                held.points,
+                found.visible,
+                found.confidence,
+            )
         )
-        for held in fit.held_out
-    )
+    return Comparison.of(pairs)
 
 
 def _counts(examples: Sequence[Example]) -> HeldOutPart:

@@ -17,7 +17,7 @@ from models.landmarks.report import Slip, Suspect
 from models.landmarks.training.fitting import Fit
 from models.landmarks.training.mirroring import same_handed
 from models.landmarks.training.validation import FOUND, HeldOut, capped_errors
-from models.learning.specimens import cut_specimens
+from models.learning.specimens import Specimen, cut_specimens
 from models.learning.training_set import TrainingSet
 
 UNUSUAL = 4.0  # times a landmark's usual error
@@ -27,22 +27,39 @@ TRIALS = 12  # images that are tried upside down
 
 
 def find_suspects(fit: Fit, names: Sequence[str]) -> list[Suspect]:
+    """Slips in single objects. Of the images that `fit` did not hold out, its rival may have.
+
+    The rival lost, so its mere disagreement with a label does not count.
+    """
+    judged = {held.example.name for held in fit.held_out}
+    others = _suspects_of(fit.rival, names) if fit.rival else []
+    plain = [each for each in others if each.image not in judged and each.kind != "misplaced"]
+    return _suspects_of(fit, names) + plain
+
+
+def _suspects_of(fit: Fit, names: Sequence[str]) -> list[Suspect]:
     held_out, calibration = fit.held_out, fit.detector.calibration
-    if _upside_down(fit):
-        detail = "All the labels fit their images once y is counted from the other edge."
-        return [_suspect(held, names, "flipped_y", [], detail) for held in held_out]
     usual = np.nanpercentile([held.errors for held in held_out], 70, axis=0)
     limits = np.maximum(UNUSUAL * usual, LEAST_ERROR)
     believed = [held for held in held_out if calibration.of_object(held.proposal) > 0.5]
     return [suspect for held in believed for suspect in _slips(held, limits, calibration, names)]
 
 
-def _upside_down(fit: Fit) -> bool:
-    """Whether all labels count y from the wrong edge. No model of those labels can tell, so the images are
-    asked: they look more alike around the labels once these are turned over."""
-    if fit.error < SOUND:
-        return False
-    heights = {held.example.name: (held.example, held.image_size[1]) for held in fit.held_out}
+def find_upside_down(fit: Fit, specimens: Sequence[Specimen]) -> list[Suspect]:
+    """Every object if all labels count y from the wrong edge, or else none."""
+    if fit.error < SOUND or not _upside_down(specimens):
+        return []
+    detail = "All the labels fit their images once y is counted from the other edge."
+    return [
+        Suspect(image=each.example.name, object=each.index, kind="flipped_y", landmarks=[], detail=detail)
+        for each in specimens
+    ]
+
+
+def _upside_down(specimens: Sequence[Specimen]) -> bool:
+    """No model of such labels can tell, so the images are asked: they look more alike around the labels
+    once these are turned over."""
+    heights = {each.example.name: (each.example, each.image_size[1]) for each in specimens}
     trials = list(heights.values())[:: max(1, len(heights) // TRIALS)]
     turned = [replace(e, objects=e.objects * [1, -1] + [0, height - 1]) for e, height in trials]
     try:

@@ -93,6 +93,7 @@ def test_a_model_of_labels_that_belong_to_no_image_is_not_usable():
 
 def test_the_report_says_what_was_held_out_and_what_to_mark_next(monkeypatch):
     *marked, easy, hard = fish(8)
+    marked[5] = replace(marked[5], objects=marked[5].objects[:, [0, 1, 3, 2, *range(4, len(NAMES))]])
     unmarked = [
         replace(each, objects=each.objects[:0]) for each in (easy, showing(hard, hard.load()[:, :110]))
     ]
@@ -100,8 +101,9 @@ def test_the_report_says_what_was_held_out_and_what_to_mark_next(monkeypatch):
     monkeypatch.setattr("models.landmarks.training.train.write_report", lambda *given: written.extend(given))
     train_landmarks([*marked, *unmarked], NAMES, OPTIONS)
     fit, *others = written
-    report = write_report(replace(fit, held_out=fit.held_out[:2]), *others)
+    report = write_report(replace(fit, held_out=fit.held_out[:2], rival=fit), *others)
     assert (report.usable, report.images, report.held_out.images, report.errors.points) == (True, 6, 2, 20)
     assert report.summary[0].startswith("Measured on 2 of the 6 marked images")
+    assert [(each.image, each.kind) for each in report.suspects] == [(marked[5].name, "exchanged")]
     assert report.error.percent_of_span < 2 < report.guess.percent_of_span
     assert [each.image for each in report.more_labels.mark_next] == [hard.name, easy.name]

@@ -1,0 +1,137 @@
+"""Measurements and shapes over HTTP on large sets, and the Procrustes analysis beside ktch's."""
+
+import argparse
+import io
+import json
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from ktch.landmark import GeneralizedProcrustesAnalysis
+from scipy.linalg import orthogonal_procrustes
+from sklearn.decomposition import PCA
+
+from benchmarks.harness import DataSet, merge_results, read_sets, take_turns, use_one_core
+from benchmarks.manual import fill_page
+from benchmarks.service import Service
+from benchmarks.versus.tables import table
+from models.arrays import Floats
+from models.shapes.morphospace import morphospace
+
+ROOT = Path(__file__).parents[1]
+RESULTS = ROOT / "benchmarks/results/shapes.json"
+LANDMARKS = 12
+NAMES = [f"lm{number:02}" for number in range(1, LANDMARKS + 1)]
+COUNTS = {"distance": 2, "path": 5, "angle": 3, "ratio": 4, "area": 6, "centroid_size": 0}
+PLAN = {
+    "unit": "mm",
+    "measurements": [{"name": k, "kind": k, "landmarks": NAMES[:n]} for k, n in COUNTS.items()],
+}
+ROUTES = {
+    "measurements": "annotations?format=measurements",
+    "overview": "shapes",
+    "scores": "shapes?format=csv",
+}
+
+
+def specimens(count: int) -> Floats:
+    rng = np.random.default_rng(0)
+    return rng.uniform(10, 54, (LANDMARKS, 2)) + rng.normal(0, 1, (count, LANDMARKS, 2))
+
+
+def with_ktch(shapes: Floats) -> tuple[Floats, Floats]:
+    """Aligned shapes and their scores. ktch shrinks each onto the mean; here they have size 1, as ours do."""
+    flat = GeneralizedProcrustesAnalysis().fit_transform(shapes.reshape(len(shapes), -1))
+    flat /= np.linalg.norm(flat, axis=1, keepdims=True)
+    return flat.reshape(shapes.shape), PCA(3, svd_solver="full").fit_transform(flat)
+
+
+def beside_ktch(data: DataSet) -> dict[str, Any]:
+    shapes = np.concatenate([example.objects for example in data.train + data.test])
+    space = morphospace(shapes)
+    aligned, scores = with_ktch(shapes[space.objects][:, space.landmarks])
+    turn = orthogonal_procrustes(aligned.mean(axis=0), space.components.mean)[0]
+    return {
+        "objects": len(aligned),
+        "coordinates": np.abs(aligned @ turn - space.aligned).max(),
+        "scores": np.abs(np.abs(scores) - np.abs(space.scores[:, :3])).max(),
+        "spread": space.scores[:, 0].std(),
+    }
+
+
+def project(count: int) -> bytes:
+    """A ZIP of small pictures with a TPS file that gives each a scale."""
+    picture, archive, records = np.zeros((64, 64), np.uint8), io.BytesIO(), []
+    with zipfile.ZipFile(archive, "w") as files:
+        for number, points in enumerate(specimens(count)):
+            picture[0, :3] = list(number.to_bytes(3))
+            files.writestr(f"{number}.png", cv2.imencode(".png", picture)[1].tobytes())
+            records += [
+                f"LM={LANDMARKS}",
+                *(f"{x:.2f} {y:.2f}" for x, y in points),
+                f"IMAGE={number}.png",
+                "SCALE=0.1",
+            ]
+        files.writestr("labels.tps", "\n".join(records))
+    return archive.getvalue()
+
+
+def over_http(service: Service, count: int) -> dict[str, float]:
+    """The service's CPU seconds for each reply."""
+    base, seconds = f"/v1/datasets/set{count}", {}
+    service.upload(f"set{count}", {"project.zip": project(count)})
+    service.client.put(f"{base}/measurements", json=PLAN).raise_for_status()
+    for name, route in ROUTES.items():
+        before = service.cpu_seconds()
+        reply = service.client.get(f"{base}/{route}").raise_for_status()
+        seconds[name] = service.cpu_seconds() - before
+        assert (
+            len(reply.json()["images"]) == count
+            if name == "overview"
+            else reply.text.count("\n") == count + 1
+        )
+    return seconds
+
+
+def tables(results: dict[str, Any]) -> dict[str, str]:
+    agreement = [
+        (name, f["objects"], f"{f['coordinates']:.0e}", f"{f['scores']:.0e}", f"{f['spread']:.3f}")
+        for name, f in results["ktch"].items()
+    ]
+    times = [(f"{int(count):,}", *seconds.values()) for count, seconds in results["http"].items()]
+    return {
+        "ktch": table(
+            "Set, Objects, Coordinates differ by, Scores differ by, Standard deviation of PC1", agreement
+        ),
+        "analysis": table(
+            "landmarkd (ms), ktch and scikit-learn (ms)", [[round(ms) for ms in results["ms"].values()]]
+        ),
+        "http": table("Specimens, Measurements CSV (s), Shapes view (s), Shapes CSV (s)", times),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.shapes", description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder of data sets, as for python -m benchmarks")
+    parser.add_argument("--sets", nargs="*", default=["fly-wings", "imm-faces", "leaves", "salmon"])
+    parser.add_argument("--counts", nargs="*", type=int, default=[5000, 50_000])
+    arguments = parser.parse_args()
+    use_one_core()
+    for data in read_sets(arguments.data, arguments.sets):
+        merge_results(RESULTS, ["ktch", data.name], beside_ktch(data))
+    merge_results(RESULTS, ["ms"], take_turns({"ours": morphospace, "ktch": with_ktch}, [specimens(5000)]))
+    with tempfile.TemporaryDirectory() as folder, Service(Path(folder), api_processes=1) as service:
+        service.wait_until_idle()
+        service.client.timeout = None
+        for count in arguments.counts:
+            merge_results(RESULTS, ["http", str(count)], over_http(service, count))
+    made = tables(json.loads(RESULTS.read_text()))
+    fill_page("benchmarks/shapes.md", made, ROOT / "docs")
+    print(*made.values(), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
