@@ -63,7 +63,7 @@ def stored_or_temporary(api: Api, files: Files, stored: Dataset | str | None) ->
         raise Error(
             "There are no images to work on. Give a folder of them, or a data set (--dataset).", "no_files"
         )
-    # A private service removes those that bear its process id, should this process be killed.
+    # Should this process be killed, the service knows by this name when the set can go.
     owner = f"{api.private.pid}-" if api.private else ""
     dataset = Dataset(api, f"temporary-{owner}{secrets.token_hex(6)}")
     try:

@@ -34,7 +34,7 @@ def _serve(settings: Settings) -> None:
     from app.api.main import create_app
     from app.process.data_folder import prepare_data_folder
     from app.process.server import create_server
-    from store.datasets.store import DatasetStore
+    from store.datasets.temporary import discard_abandoned, owning_temporary_sets
     from store.files import sweep
     from store.jobs.store import JobStore
     from worker.queue import Dispatcher
@@ -51,19 +51,18 @@ def _serve(settings: Settings) -> None:
     prepare_data_folder(settings)
     sweep(settings.data_dir)
     JobStore(settings).tidy()
+    discard_abandoned(settings)
     app = create_app(settings)
     app.state.dispatcher = OwnDispatcher(settings)
     listener = socket.create_server(("127.0.0.1", 0))
     threading.Thread(target=create_server(app).run, args=([listener],), daemon=True).start()
-    _greet(url=f"http://127.0.0.1:{listener.getsockname()[1]}")
-
-    os.read(sys.stdin.fileno(), 1)
+    with owning_temporary_sets(settings.data_dir):
+        _greet(url=f"http://127.0.0.1:{listener.getsockname()[1]}")
+        os.read(sys.stdin.fileno(), 1)
     for job_id in dispatched:
         with suppress(Refusal):
             JobStore(settings).cancel(job_id)
-    for folder in (settings.data_dir / "datasets").glob(f"temporary-{os.getpid()}-*"):
-        with suppress(Refusal):
-            DatasetStore(settings).delete(folder.name, forever=True)
+    discard_abandoned(settings)
 
 
 def _greet(**greeting: str) -> None:
