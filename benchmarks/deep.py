@@ -1,4 +1,4 @@
-"""Training with default options on varied objects, beside dlib and beside plain passes of the backbone."""
+"""The DINOv2 locator on varied objects, beside dlib and beside plain passes of the backbone."""
 
 import argparse
 import json
@@ -32,6 +32,7 @@ from benchmarks.versus.trial import Figures
 from models.arrays import Image
 from models.detection import DetectOptions
 from models.features import dinov2
+from models.features.backbones import DINOV2
 from models.features.vision_transformer import VisionTransformer
 from models.landmarks.model import LandmarkModel
 from models.landmarks.options import LandmarkOptions
@@ -43,7 +44,7 @@ PLAIN_PASSES = (336, 280)  # pixels
 
 def measure(data: DataSet, others: Sequence[DataSet], cache: Path) -> Figures:
     rows, start = data.train[:TRAINING_ROWS], time.process_time()
-    model, report = train_landmarks(rows, data.names, LandmarkOptions())
+    model, report = train_landmarks(rows, data.names, LandmarkOptions(features="dinov2"))
     seconds = time.process_time() - start
     rivals = [trained_dlib(rows, setting, cache) for setting in SETTINGS]
     images = [example.load() for example in data.test]
@@ -53,7 +54,6 @@ def measure(data: DataSet, others: Sequence[DataSet], cache: Path) -> Figures:
     rejected = [not model.detect(image, DetectOptions()) for image in strangers]
     empty_ms = 1000 * (time.process_time() - start) / len(strangers)
     return {
-        "features": model.features,
         "training_seconds": seconds,
         "reported": report.error and report.error.percent_of_span,
         "plain": mean_error(guesses, data.test),
@@ -67,7 +67,7 @@ def measure(data: DataSet, others: Sequence[DataSet], cache: Path) -> Figures:
 
 
 def detection_times(model: LandmarkModel, images: Sequence[Image]) -> dict[str, float]:
-    plain = VisionTransformer(dinov2.require_backbone(), only_float32=True)
+    plain = VisionTransformer(DINOV2.weights(), only_float32=True)
 
     def detect_in_float32(image: Image) -> None:
         with patch.object(dinov2, "_backbone", lambda: plain):
@@ -85,7 +85,6 @@ def tables(sets: Figures) -> dict[str, str]:
     errors = [
         (
             name,
-            f["features"],
             f["plain"],
             f["posed"],
             f["mirrored"],
@@ -95,7 +94,7 @@ def tables(sets: Figures) -> dict[str, str]:
         )
         for name, f in sets.items()
     ]
-    mean = ("geometric mean", *[None] * 6, geometric_mean([row[-1] for row in errors]))
+    mean = ("geometric mean", *[None] * 5, geometric_mean([row[-1] for row in errors]))
     times = [
         (
             name,
@@ -107,7 +106,7 @@ def tables(sets: Figures) -> dict[str, str]:
     ]
     shares = [(name, percent(f["found"]), percent(f["rejected"])) for name, f in sets.items()]
     return {
-        "errors": table("Set, Chosen, Plain, Posed, Mirrored, Reported, dlib, Plain / dlib", [*errors, mean]),
+        "errors": table("Set, Plain, Posed, Mirrored, Reported, dlib, Plain / dlib", [*errors, mean]),
         "shares": table("Set, Objects found, Other sets' images rejected", shares),
         "times": table(
             "Set, Training (s), Upright (ms), No object (ms), Two passes (ms), Upright / passes, In float32",
@@ -130,7 +129,7 @@ def main() -> None:
         others = [other for other in sets if other.name != data.name]
         merge_results(results, [data.name], measure(data, others, arguments.cache))
     made = tables(json.loads(results.read_text()))
-    fill_page("methods/dinov2.md", made, arguments.out / "docs")
+    fill_page("benchmarks/dinov2.md", made, arguments.out / "docs")
     print(*made.values(), sep="\n\n")
 
 

@@ -18,7 +18,7 @@ PENALTY = 0.003
 
 def draw_views(training_set: TrainingSet, patches_each: int, rng: np.random.Generator) -> Indices:
     """(views,) specimens to show. Larger sets get more views, as far as memory allows."""
-    wanted = np.clip(4 * len(training_set), *VIEWS)
+    wanted = np.clip(12 * len(training_set), *VIEWS)
     return training_set.draw(min(wanted, max(VIEWS[0] // 4, MOST_PATCHES // patches_each)), rng)
 
 

@@ -1,7 +1,7 @@
 """Finding objects by deep features: estimate the pose, then place landmarks coarsely and finely."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -31,10 +31,9 @@ STRONG = 0.33  # from this, more than its likeliest pose is tried
 DOUBTFUL_HAND = 0.4  # one hand's fit over the other's, above which both are always tried
 # Of a proposal's evidence, which is about 1 for a typical held-out object:
 HOPELESS = 0.35  # below this a pose is not worth another pass
-KINDRED = 0.45
 FOUND = 0.6  # from this, the same place is not tried again
 CONVINCING = 0.85  # and from this, neither are other poses that are as usual
-RIVAL = 0.78  # one pose's coarse score over another's, above which both get a fine pass
+RIVAL = 0.78  # one pose's over another's, above which they are close
 SETTLED = 0.12  # spans that a coarse pass may move the pose without being repeated
 
 
@@ -99,9 +98,20 @@ class Dinov2Locator:
             if number >= compared and max(p.score for p in finished) >= CONVINCING * self.prior.weight(pose):
                 continue
             roughs.append(self._coarsely(image, pose, is_mirroring(pose)))
-            if not finished or roughs[-1].score >= RIVAL * max(rough.score for rough in roughs):
+            if not finished or roughs[-1].evidence >= RIVAL * max(rough.evidence for rough in roughs):
                 finished.append(self._finely(image, roughs[-1]))
-        return best_apart(finished, 1)[0]
+        return best_apart(self._with_agreement(image, finished), 1)[0]
+
+    def _with_agreement(self, image: Pyramid, proposals: list[Proposal]) -> list[Proposal]:
+        """Where both hands fit, the pose head has a say too: it has seen both, and the others only one."""
+        best = max(proposal.evidence for proposal in proposals)
+        close = [proposal for proposal in proposals if proposal.evidence >= RIVAL * best]
+        if best < HOPELESS or len({proposal.mirrored for proposal in close}) == 1:
+            return proposals
+        poses = [self.frame.align(proposal.points, proposal.mirrored)[0] for proposal in close]
+        agreements = np.array([self.pose_head.agreement(image, pose) for pose in poses]) + 1e-9
+        shares = (agreements / agreements.max()).tolist()
+        return [replace(each, prior=each.prior * share) for each, share in zip(close, shares, strict=True)]
 
     def _coarsely(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """Coarse passes, until the pose stays where it is."""

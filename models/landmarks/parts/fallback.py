@@ -8,17 +8,16 @@ import numpy as np
 
 from models.detection import Detection, DetectOptions, Explanation
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import apply, scale_of, span_of
+from models.geometry.transforms import apply, scale_of
 from models.landmarks.detector import LandmarkDetector
 from models.landmarks.parts.candidates import PartDetector
 from models.landmarks.parts.search import NEAR, PoseProposal, choose_parts, propose_poses
 from models.landmarks.proposal import Proposal, best_apart, overlap
 from models.landmarks.refine.occlusion import OccludedProposal, OcclusionModel
 
-UNSURE = 0.9  # confidence below which the parts may be asked too
-PROBABLE = 0.5  # confidence from which no far smaller object is looked for
+UNSURE = 0.5  # confidence below which the parts may be asked too
 HINT = 0.05  # confidence from which something may be there. Most images without the object give less.
-TELLING = 10.0  # distinctness from which parts can find what the whole search has no hint of
+DISTINCT = 10.0  # distinctness from which parts can find what the whole search has no hint of
 LEEWAY = 0.8  # of the smallest trained span; smaller sizes cost most, and are only searched on a hint
 QUORUM = 0.25  # share of the parts that must agree on a pose for a second opinion
 SPARE_POSES = 2
@@ -37,25 +36,27 @@ class PartsFallback:
 
     def detections(self) -> list[Detection]:
         """The objects, most confident first."""
-        count, search = self.options.max_objects, self.options.search
-        proposals = [] if search == "parts" else self.detector.search(self.image, count)
-        poses = self._poses if search == "parts" else self._second_opinions(proposals)
-        followed = [self.detector.locator.follow(self.image, pose.pose, pose.mirrored) for pose in poses]
-        proposals = [self._refitted(each, poses) for each in proposals + best_apart(followed, len(poses))]
+        count, least = self.options.max_objects, self.options.min_confidence
+        if self.options.search == "parts":
+            proposals, poses = [], self._poses
+        else:
+            proposals = self.detector.search(self.image, count, least)
+            poses = self._second_opinions(proposals)
+        followed = (self.detector.locator.follow(self.image, pose.pose, pose.mirrored) for pose in poses)
+        proposals += best_apart(followed, len(poses), is_plausible=self._is_plausible)
+        proposals = [self._refitted(each, poses) for each in proposals]
         return [found for proposal in best_apart(proposals, count) for found in self._finish(proposal)]
 
     @cached_property
     def _poses(self) -> list[PoseProposal]:
-        return self._propose(least_span=0)
+        return self._propose(self.options.max_objects, least_span=0)
 
-    def _propose(self, least_span: float) -> list[PoseProposal]:
-        count = self.options.max_objects + SPARE_POSES
-        return propose_poses(
-            self.parts, self.detector.frame.shape, self.image, count, self.handed, least_span
-        )
+    def _propose(self, objects: int, least_span: float) -> list[PoseProposal]:
+        shape = self.detector.frame.shape
+        return propose_poses(self.parts, shape, self.image, objects + SPARE_POSES, self.handed, least_span)
 
     def _second_opinions(self, proposals: list[Proposal]) -> list[PoseProposal]:
-        # Deep features are for objects whose parts vary too much for Gabor features, and are slow to follow.
+        # Learned features are for objects whose parts vary too much to be found alone, and are slow.
         if self.options.search == "whole" or self.detector.features != "gradient":
             return []
         confidence, shape = self.detector.calibration.of_object, self.detector.frame.shape
@@ -63,18 +64,19 @@ class PartsFallback:
         if len(proposals) - len(doubts) == self.options.max_objects:
             return []
         distinctness = self.parts.distinctness[choose_parts(shape, self.parts.distinctness)]
-        if self.options.max_objects == 1 and max(doubts, default=0) >= PROBABLE:
-            poses = self._propose(span_of(proposals[0].points) / 4)
-        elif max(doubts, default=0) >= HINT:
-            poses = self._poses
-        elif np.median(distinctness) >= TELLING:
-            side = (self.image.width * self.image.height) ** 0.5
-            poses = self._propose(LEEWAY * self.parts.sizes.shares[0] * side)
+        if max(doubts, default=0) >= HINT:
+            least_span = 0.0
+        elif np.median(distinctness) >= DISTINCT:
+            least_span = LEEWAY * self.parts.sizes.shares[0] * (self.image.width * self.image.height) ** 0.5
         else:
             return []
+        poses = self._propose(max(1, len(proposals)), least_span)
         # A part's log-likelihood in its right place is at least about its distinctness.
         backers, strength = max(2, QUORUM * len(distinctness)), QUORUM * distinctness.sum()
         return [pose for pose in poses if len(pose.backers) >= backers and pose.strength >= strength]
+
+    def _is_plausible(self, proposal: Proposal) -> bool:
+        return self.detector.calibration.of_object(proposal) >= min(HINT, self.options.min_confidence)
 
     def _is_covered(self, proposal: Proposal) -> bool:
         return self.occlusion is not None and self.occlusion.is_covered(proposal)

@@ -65,11 +65,6 @@ class OcclusionModel:
         for each in (self.hidden, self.refined.least):
             require_shape("least likeness", each, landmarks)
 
-    @property
-    def mean(self) -> Floats:
-        """The (landmarks, 2) mean shape."""
-        return self.prior.mean
-
     def is_covered(self, proposal: Proposal) -> bool:
         """Whether enough of its landmarks seem hidden."""
         return bool(np.mean(proposal.point_evidence < self.hidden) >= COVERED)
@@ -87,7 +82,14 @@ class OcclusionModel:
         if recognised.sum() >= max(LEAST_RECOGNISED, len(recognised) / 4):
             # Chance evens out as the root of the number of landmarks, so fewer must look better.
             evidence = max(evidence, float(likeness[recognised].mean() * np.sqrt(recognised.mean())))
-        return OccludedProposal(points, mirrored, evidence, proposal.point_evidence)
+        return OccludedProposal(
+            points,
+            mirrored,
+            evidence,
+            proposal.point_evidence,
+            ambiguity=proposal.ambiguity,
+            prior=proposal.prior,
+        )
 
     def _converge(
         self, refiner: Refiner, image: Pyramid, points: Floats, mirrored: bool
