@@ -14,6 +14,10 @@ class DenseFeatures(Protocol):
     def cells_per_span(self) -> float:
         """Cells across an object of the size that these features describe best."""
 
+    @property
+    def turns(self) -> bool:
+        """Whether they are of objects in the canonical pose, and not as the camera stood in training."""
+
     def describe(self, image: Pyramid, to_image: Floats, grid: Grid) -> Floats:
         """Float32 (rows, columns, channels). The 3x3 `to_image` takes (column, row) to a cell's centre."""
 
@@ -21,6 +25,7 @@ class DenseFeatures(Protocol):
 @dataclass(frozen=True)
 class Dinov2Features:
     cells_per_span: float = 14.0
+    turns: bool = True
 
     def describe(self, image: Pyramid, to_image: Floats, grid: Grid) -> Floats:
         """The tokens of two late layers, which tell parts apart better than the last one does."""

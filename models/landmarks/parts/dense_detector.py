@@ -17,7 +17,7 @@ from models.features.tokens import Grid, centred, places_of
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.suppression import first_apart
-from models.geometry.transforms import apply, is_inside, is_mirroring, rotation_of, scale_of, similarity
+from models.geometry.transforms import FLIP, apply, is_inside, is_mirroring, rotation_of, scale_of, similarity
 from models.landmarks.detector import LandmarkDetector
 from models.landmarks.parts.candidates import Candidate
 from models.landmarks.parts.likelihoods import Likelihoods
@@ -121,6 +121,7 @@ class DensePartDetector:
         self, image: Pyramid, pose: Floats, landmarks: Sequence[int] | None
     ) -> tuple[Floats, Grid, Iterator[Floats]]:
         """The transform from a fine grid to the image, the grid, and each landmark's map on it."""
+        pose = view_pose((image.width, image.height), pose, self.sizes, self.features)
         to_image, grid = lay_view(image, pose, self.mixtures.bounds, self.features.cells_per_span)
         cells = self.features.describe(image, to_image, grid).reshape(grid[0] * grid[1], -1)
         cells, likelihoods = cells @ self.mixtures.projection, self.mixtures.likelihoods
@@ -133,6 +134,14 @@ class DensePartDetector:
             for n in (range(len(self.distinctness)) if landmarks is None else landmarks)
         )
         return to_image @ similarity(1 / zoom, 0, np.full(2, 0.5 / zoom - 0.5)), fine, planes
+
+
+def view_pose(size: tuple[int, int], pose: Floats, sizes: SizeRange, features: DenseFeatures) -> Floats:
+    """The 3x3 pose in which to describe an object in an image of this size: its own, or an upright one."""
+    if features.turns:
+        return pose
+    usual = similarity(sizes.spans(*size, 1)[0], 0, pose[:2, 2])
+    return usual @ FLIP if is_mirroring(pose) else usual
 
 
 def lay_view(image: Pyramid, pose: Floats, bounds: Floats, cells_per_span: float) -> tuple[Floats, Grid]:

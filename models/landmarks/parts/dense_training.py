@@ -11,8 +11,9 @@ from models.examples import Progress, no_progress
 from models.features.dense import DenseFeatures
 from models.features.tokens import places_of
 from models.geometry.pyramid import Pyramid
+from models.geometry.sizes import SizeRange
 from models.geometry.transforms import apply
-from models.landmarks.parts.dense_detector import FARTHEST, MOST_OBJECTS, DenseMixtures, lay_view
+from models.landmarks.parts.dense_detector import FARTHEST, MOST_OBJECTS, DenseMixtures, lay_view, view_pose
 from models.landmarks.parts.likelihoods import MOST_COMPONENTS, Likelihoods, Sample
 from models.landmarks.parts.mixtures import covariance_of
 from models.learning.augmentation import random_pose
@@ -29,24 +30,32 @@ SHRINKAGE = 0.3  # of each covariance towards the background's
 def fit_dense_mixtures(
     training_set: TrainingSet,
     features: DenseFeatures,
+    sizes: SizeRange,
     rng: np.random.Generator,
     progress: Progress = no_progress,
-    most_components: int = MOST_COMPONENTS,
 ) -> DenseMixtures:
     """Mixtures in a learned projection of the features. Poses are as wrong as a locator's rough ones."""
-    truths = training_set.truths.reshape(-1, 2)
-    bounds = np.array([truths.min(axis=0) - MARGIN, truths.max(axis=0) + MARGIN]).clip(-FARTHEST, FARTHEST)
-    samples, others = _describe(training_set, features, bounds, rng, progress)
+    specimens, poses = training_set.specimens, []
+    for specimen, pose in zip(specimens, training_set.poses, strict=True):
+        poses.append(view_pose(specimen.image_size, specimen.to_image @ pose, sizes, features))
+    places = np.concatenate(
+        [apply(np.linalg.inv(p) @ s.to_image, s.points) for s, p in zip(specimens, poses, strict=True)]
+    )
+    bounds = np.array([np.nanmin(places, 0) - MARGIN, np.nanmax(places, 0) + MARGIN]).clip(
+        -FARTHEST, FARTHEST
+    )
+    samples, others = _describe(training_set, poses, features, bounds, rng, progress)
     projection = _projection(samples, others)
     samples = [replace(sample, features=sample.features @ projection) for sample in samples]
-    likelihoods = Likelihoods.fit(samples, others @ projection, 1e-3, SHRINKAGE, most_components, rng)
+    likelihoods = Likelihoods.fit(samples, others @ projection, 1e-3, SHRINKAGE, MOST_COMPONENTS, rng)
     distinctness = likelihoods.distinctness() * training_set.marked.mean(axis=0)
-    objects = min(max(len(specimen.example.objects) for specimen in training_set.specimens), MOST_OBJECTS)
-    return DenseMixtures(training_set.sizes(), bounds, projection, likelihoods, distinctness, objects)
+    objects = min(max(len(specimen.example.objects) for specimen in specimens), MOST_OBJECTS)
+    return DenseMixtures(sizes, bounds, projection, likelihoods, distinctness, objects)
 
 
 def _describe(
     training_set: TrainingSet,
+    poses: Sequence[Floats],
     features: DenseFeatures,
     bounds: Floats,
     rng: np.random.Generator,
@@ -61,7 +70,7 @@ def _describe(
         specimen = training_set.specimens[index]
         if specimen.example is not loaded:
             loaded, image = specimen.example, Pyramid(specimen.example.load())
-        pose = specimen.to_image @ training_set.poses[index] @ random_pose(rng, 0.08, 8, 0.05)
+        pose = poses[index] @ random_pose(rng, 0.08, 8, 0.05)
         to_image, grid = lay_view(image, pose, bounds, features.cells_per_span)
         cells, places = features.describe(image, to_image, grid).reshape(math.prod(grid), -1), places_of(grid)
         others.append(cells[rng.integers(len(cells), size=OTHERS)])

@@ -24,6 +24,6 @@ def fit_parts(
     """On the locator's own features if it has dense ones, unless an option asks for the Gabor method."""
     usual = LandmarkOptions()
     if locator.dense_features and (options.gabor, options.transform) == (usual.gabor, usual.transform):
-        return fit_dense_mixtures(training_set, locator.dense_features, rng, progress)
+        return fit_dense_mixtures(training_set, locator.dense_features, locator.sizes, rng, progress)
     shape = training_set.frame.shape
     return fit_gabor_parts(training_set.specimens, shape, locator.sizes, options, rng, progress)

@@ -12,7 +12,7 @@ from models.features.tokens import places_of
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import FLIP, apply, similarity
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.parts.dense_detector import DenseMixtures
+from models.landmarks.parts.dense_detector import DenseMixtures, view_pose
 from models.landmarks.parts.gabor_detector import GaborPartDetector
 from models.landmarks.parts.search import propose_poses
 from models.landmarks.parts.training import fit_parts
@@ -27,7 +27,7 @@ UPRIGHT = similarity(150, 0, (200, 150))
 class Colours:
     """Each cell's own colour."""
 
-    cells_per_span = 16
+    cells_per_span, turns = 16, True
 
     def describe(self, image, to_image, grid):
         x, y = apply(to_image, places_of(grid)).T.astype(np.float32).reshape(2, *grid[::-1])
@@ -95,6 +95,13 @@ def test_the_likelihood_map_peaks_at_the_landmark(detector_for):
     pose = similarity(120, -40, (260, 120))
     logs = cv2.resize(detector_for(pose).likelihood_map(Pyramid(picture(pose, 9)), 1), (400, 300))
     assert np.linalg.norm(cv2.minMaxLoc(logs)[3] - apply(pose, SHAPE)[1]) < 0.03 * 120
+
+
+def test_features_that_do_not_turn_are_read_upright_at_the_usual_size(training_set):
+    fixed, pose = SimpleNamespace(turns=False), similarity(90, 130, (190, 160))
+    assert view_pose((400, 300), pose, training_set.sizes(), fixed) == pytest.approx(
+        similarity(150, 0, (190, 160))
+    )
 
 
 def test_a_tiny_image_has_candidates_inside_it(detector_for):
