@@ -5,7 +5,7 @@ name: landmarkd
 x-landmarkd: &landmarkd
   build:
     context: .
-    args: [TORCH] # cuda, for a GPU
+    args: [TORCH, PIP_EXTRA_INDEX_URL] # TORCH=cuda for a GPU
   init: true
   restart: unless-stopped
   cap_drop: [ALL]

@@ -7,7 +7,6 @@ import http.client
 import io
 import json
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -28,8 +27,8 @@ ROUNDS = 4
 BARE = "A JPEG through http.client"
 
 
-def time_detection(service: Service, folder: Path) -> dict[str, float]:
-    """Median milliseconds by the clock, the ways of asking taking turns."""
+def time_detection(service: Service, folder: Path) -> dict[str, list[float]]:
+    """Median milliseconds by the clock and of this process's CPU, the ways of asking taking turns."""
     images = train_on_fish(service)
     bare = http.client.HTTPConnection("127.0.0.1", service.port)
     model, path = landmarkd.connect(service.url).model(MODEL), folder / "fish.jpg"
@@ -49,10 +48,14 @@ def time_detection(service: Service, folder: Path) -> dict[str, float]:
             ("A grey array", model.detect, np.asarray(picture.convert("L"))),
             ("An RGB array", model.detect, np.asarray(picture)),
         ):
-            started = time.perf_counter()
+            started = _clocks()
             ask(image)
-            times[title].append(1000 * (time.perf_counter() - started))
-    return {title: statistics.median(each) for title, each in times.items()}
+            times[title].append(1000 * (_clocks() - started))
+    return {title: np.median(each, axis=0).tolist() for title, each in times.items()}
+
+
+def _clocks() -> np.ndarray:
+    return np.array([time.perf_counter(), time.thread_time()])
 
 
 def cpu_seconds(script: str, folder: Path) -> float:
@@ -73,9 +76,12 @@ def main() -> None:
             calls = time_detection(service, folder)
         scripts = ("import landmarkd", "import landmarkd; landmarkd.connect(data_dir='data').close()")
         starts = {script: cpu_seconds(script, folder) for script in scripts}
-    rows = [(title, f"{ms:.1f}", f"{ms - calls[BARE]:+.1f}") for title, ms in calls.items()]
+    rows = [
+        (title, f"{clock:.1f}", f"{cpu:.2f}", f"{cpu - calls[BARE][1]:+.2f}")
+        for title, (clock, cpu) in calls.items()
+    ]
     tables = (
-        table("A detection, Milliseconds, Over the bare call", rows),
+        table("Milliseconds a detection, By the clock, The caller's CPU, Over the bare call's", rows),
         table(
             "A whole script, CPU seconds", [(f"`{script}`", f"{cpu:.2f}") for script, cpu in starts.items()]
         ),
