@@ -5,6 +5,7 @@ import { html, useLayoutEffect, useMemo, useRef, useState } from "../lib/preact.
 
 const MARGIN = 36;
 const REACH = 12;
+const TURNS = 128;
 
 export const extent = (values) =>
   values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
@@ -24,14 +25,16 @@ function paint(canvas, { width, height }, dots, classes) {
   const radius = dots.length > 2000 ? 1.5 : dots.length > 300 ? 2.5 : 4;
   context.scale(devicePixelRatio, devicePixelRatio);
   context.globalAlpha = dots.length > 2000 ? 0.45 : 0.8;
-  for (const { members, hue } of classes.toReversed()) {
-    context.fillStyle = colourOf(hue);
-    for (const index of members) {
-      context.beginPath();
-      context.arc(...dots[index], radius, 0, 2 * Math.PI);
-      context.fill();
+  // The colours take turns, or the last would seem to own the middle of a dense cloud.
+  for (let turn = 0; turn < TURNS; turn++)
+    for (const { members, hue } of classes.toReversed()) {
+      context.fillStyle = colourOf(hue);
+      for (let place = turn; place < members.length; place += TURNS) {
+        context.beginPath();
+        context.arc(...dots[members[place]], radius, 0, 2 * Math.PI);
+        context.fill();
+      }
     }
-  }
 }
 
 /** `axes` are two of { title, scores }. `ringed` objects stand out, and a click on any calls `onOpen(index)`. */
