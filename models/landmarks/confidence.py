@@ -55,15 +55,23 @@ def cues_of(proposal: Proposal, signs: Floats) -> Floats:
     return np.column_stack([np.full(len(signs), proposal.evidence), proposal.point_evidence, signs])
 
 
-def calibrate(
-    true: Floats, false: Floats, cues: Floats, right: Mask, marked: Mask, plain: Mask
-) -> Calibration:
-    """Fit to the evidence of true and of false objects, and to the (n, landmarks, CUES) cues of n trials.
+@dataclass(frozen=True)
+class ObjectTrials:
+    """The evidence of answers on pictures that a model has not seen."""
+
+    found: Floats  # right answers on images as they are
+    lost: Floats  # wrong ones
+    covered: Floats  # right answers on objects that were partly covered
+    chance: Floats  # the best places where there is no object
+
+
+def calibrate(objects: ObjectTrials, cues: Floats, right: Mask, marked: Mask, plain: Mask) -> Calibration:
+    """Fit to the evidence for objects, and to the (n, landmarks, CUES) cues of n trials.
 
     `right` and `marked` are (n, landmarks). `plain` is (n,): true for an object as its image shows it, and
     false for one that was covered, or for a picture of nothing.
     """
-    object_weights = _object_weights(true, false)
+    object_weights = _object_weights(objects)
     certain = (4.0 - object_weights[1]) / max(object_weights[0], 1e-6)
 
     sound = np.ma.array(cues, mask=np.repeat(~(right & marked)[..., None], CUES, -1))
@@ -78,17 +86,23 @@ def calibrate(
     _, (level,) = fit_logistic(
         np.zeros((len(odds), 1, 1)), outcomes, shares, 1, offsets=odds, bias_penalty=0.5
     )
-    sure = float(max(certain, 0.75 * np.median(true)))
+    sure = float(max(certain, 0.75 * np.median([*objects.found, *objects.lost])))
     return Calibration(
         object_weights, sure, weights[:CUES], biases + level, usual, spread, float(weights[CUES])
     )
 
 
-def _object_weights(true: Floats, false: Floats) -> Floats:
-    """Slope and intercept, with an object as likely as none. If the two never mix, the line lies midway."""
-    evidence = np.concatenate([true, false])
-    is_true = np.arange(len(evidence)) < len(true)
-    balance = np.where(is_true, 50 / len(true), 50 / len(false))
+def _object_weights(trials: ObjectTrials) -> Floats:
+    """Slope and intercept, for images that hold an object as often as not."""
+    groups, plain = (
+        (trials.found, trials.covered, trials.lost, trials.chance),
+        len(trials.found) + len(trials.lost),
+    )
+    evidence, counts = np.concatenate(groups), np.array([len(group) for group in groups])
+    is_true = np.repeat([True, True, False, False], counts)
+    balance = 50 * np.repeat(
+        [1, COVER_SHARE, 1, 1] / np.maximum([plain, counts[1], plain, counts[3]], 1), counts
+    )
     centre = np.average(evidence, weights=balance)
     scale = np.sqrt(np.average((evidence - centre) ** 2, weights=balance)) + 1e-6
     inputs = ((evidence - centre) / scale)[:, None, None]

@@ -1,19 +1,19 @@
 """The trials that confidences and visibility are fitted to. Each is an answer on an unseen picture."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from models.arrays import Floats, Mask
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, is_inside, is_marked, is_mirroring, scale_of
-from models.landmarks.confidence import NEAR, Calibration, calibrate
+from models.landmarks.confidence import NEAR, Calibration, ObjectTrials, calibrate
 from models.landmarks.detector import pyramid_for, refined
 from models.landmarks.locator import Locator
 from models.landmarks.proposal import best_apart
 from models.landmarks.refine.refiner import Refiner
-from models.landmarks.training.validation import ERROR_CAP, FOUND, HeldOut, capped_errors, rough, validated
+from models.landmarks.training.validation import FOUND, HeldOut, capped_errors, rough, validated
 from models.landmarks.visibility import Visibility, fit_visibility
 from models.learning.augmentation import partly_covered
 from models.learning.negatives import collage
@@ -29,7 +29,7 @@ UNVALIDATED = 0.55  # of the evidence for its own images, what a model gives for
 @dataclass(frozen=True)
 class Trial:
     evidence: float
-    is_object: bool | None  # None where the answer is neither right nor clearly wrong
+    is_found: bool
     cues: Floats  # (landmarks, CUES)
     right: Mask  # (landmarks,)
     marked: Mask  # (landmarks,)
@@ -47,7 +47,7 @@ def fit_calibration(
     plain = [
         Trial(
             held.proposal.evidence,
-            _verdict(held.errors),
+            _is_found(held.errors),
             held.cues,
             held.errors < NEAR,
             is_marked(held.truth),
@@ -56,36 +56,33 @@ def fit_calibration(
     ]
     covered = list(_covered_trials(training_set, locators, refiners, covers, rng))
     empty = list(_empty_trials(training_set, locators[0], refiners[0], rng))
-    true = [trial.evidence for trial in plain + covered if trial.is_object]
-    false = [trial.evidence for trial in plain + empty if trial.is_object is False]
-    false += [
+    decoys = [
         held.decoy for held in held_out if held.decoy and held.decoy < UNMARKED * held.proposal.evidence
     ]
+    chance = [*decoys, *(trial.evidence for trial in empty)]
+    share = 1 if training_set.fold_count else UNVALIDATED
+    objects = ObjectTrials(
+        share * np.array([trial.evidence for trial in plain if trial.is_found]),
+        share * np.array([trial.evidence for trial in plain if not trial.is_found]),
+        # A covered trial starts at the truth. One that shows no more than chance would not have been found.
+        share
+        * np.array([each.evidence for each in covered if each.is_found and each.evidence > max(chance)]),
+        np.array(chance),
+    )
     if not training_set.fold_count:
-        true = [UNVALIDATED * evidence for evidence in true]
-        plain = [
-            Trial(0, None, each.cues * [UNVALIDATED, UNVALIDATED, 0.4, 1, 1, 0.7], each.right, each.marked)
-            for each in plain
-        ]
+        plain = [replace(each, cues=each.cues * [share, share, 0.4, 1, 1, 0.7]) for each in plain]
     trials = plain + covered + empty[:3]
     cues, right, marked = (
         np.array(column) for column in zip(*((t.cues, t.right, t.marked) for t in trials), strict=True)
     )
-    return calibrate(
-        np.array(true or [max(false)]),
-        np.array(false),
-        cues,
-        right,
-        marked,
-        np.arange(len(trials)) < len(plain),
-    )
+    return calibrate(objects, cues, right, marked, np.arange(len(trials)) < len(plain))
 
 
 def learn_visibility(
     training_set: TrainingSet, held_out: Sequence[HeldOut], calibration: Calibration
 ) -> Visibility | None:
     """None where training has no missing points, or too few images to tell what they mean."""
-    found = [held for held in held_out if np.nanmean(held.errors) < FOUND]
+    found = [held for held in held_out if _is_found(held.errors)]
     if not (training_set.fold_count and found):
         return None
     expected_inside = [
@@ -103,9 +100,8 @@ def learn_visibility(
     )
 
 
-def _verdict(errors: Floats) -> bool | None:
-    error = np.nanmean(errors)
-    return True if error < FOUND else False if error > 0.9 * ERROR_CAP else None
+def _is_found(errors: Floats) -> bool:
+    return bool(np.nanmean(errors) < FOUND)
 
 
 def _covered_trials(
@@ -142,7 +138,7 @@ def _covered_trials(
         errors = capped_errors(points, truth)
         yield Trial(
             proposal.evidence,
-            _verdict(errors),
+            _is_found(errors),
             cues,
             (errors < NEAR) & ~cover[rows, columns],
             is_marked(truth),

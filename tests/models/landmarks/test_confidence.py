@@ -6,10 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from models.landmarks.confidence import CUES, calibrate
+from models.landmarks.confidence import CUES, ObjectTrials, calibrate
 from models.landmarks.proposal import Proposal
 from models.landmarks.visibility import fit_visibility
 from models.learning.logistic import fit_logistic
+
+NONE = np.empty(0)
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)
@@ -26,7 +28,9 @@ def test_covered_trials_do_not_lower_the_confidence_in_plain_images():
     rng = np.random.default_rng(1)
     plain, cues = np.arange(1000) < 500, np.full((1000, 3, CUES), 0.5)
     right = rng.random((1000, 3)) < np.where(plain, 0.9, 0.3)[:, None]
-    calibration = calibrate(np.full(5, 0.8), np.full(5, 0.2), cues, right, np.ones_like(right), plain)
+    calibration = calibrate(
+        ObjectTrials(np.full(5, 0.8), NONE, NONE, np.full(5, 0.2)), cues, right, np.ones_like(right), plain
+    )
     assert calibration.of_points(cues[0]) == pytest.approx(0.9, abs=0.04)
     assert calibration.of_object(Proposal(cues[0, :, :2], False, 0.5, cues[0, :, 0])) == pytest.approx(
         0.5, abs=0.01
@@ -61,7 +65,9 @@ def test_calibration_recovers_planted_probabilities():
     chances = 1 / (1 + np.exp(3 - 12 * cues[..., 2]))
     right = rng.random(chances.shape) < chances
     true, false = rng.normal(0.7, 0.05, 20), rng.normal(0.15, 0.03, 12)
-    calibration = calibrate(true, false, cues, right, np.ones_like(right), np.ones(3000, bool))
+    calibration = calibrate(
+        ObjectTrials(true, NONE, NONE, false), cues, right, np.ones_like(right), np.ones(3000, bool)
+    )
     assert np.abs(calibration.of_points(cues) - chances).mean() < 0.02
     faint, clear = (Proposal(np.eye(2), False, evidence, np.ones(2)) for evidence in (0.15, 0.7))
     assert calibration.of_object(faint) < 0.05
