@@ -141,7 +141,7 @@ def pack_specimens(specimens: Sequence[Specimen]) -> str:
 
 
 def stored_specimens(label: Label) -> tuple[Specimen, ...]:
-    return tuple(Specimen(*fields) for fields in json.loads(label["specimens"] or "[]"))
+    return tuple(Specimen(*fields) for fields in json.loads(text)) if (text := label["specimens"]) else ()
 
 
 @contextmanager

@@ -5,14 +5,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import Field
-
 from runtime.errors import Conflict, NotFound, Refusal
 from runtime.settings import Settings
 from store.datasets import deleted, edits, images, renaming
-from store.datasets.dataset import Dataset, ImageRecord, count_images, find_image, layout_tag
+from store.datasets.dataset import Dataset, ImageRecord, find_image, layout_tag
 from store.datasets.history import forget_history
-from store.datasets.image_names import stem_of
 from store.datasets.index import (
     IMAGES,
     Index,
@@ -20,32 +17,15 @@ from store.datasets.index import (
     create_index,
     open_index,
     unknown_dataset,
-    write_setting,
 )
-from store.datasets.labels import add_labels
 from store.datasets.landmarks import Layout, present_layout
-from store.datasets.summary import Summary, summarise
-from store.datasets.uploads import Files, Upload, UploadOptions, check_image_count
-from store.datasets.videos import keep_videos
+from store.datasets.summary import ChangedSummary, Summary, UploadSummary, summarise
+from store.datasets.upload_commit import commit_upload
+from store.datasets.upload_options import UploadOptions
+from store.datasets.uploads import Files, Upload
 from store.files import discard, link_or_copy, locked, move_into_place, scratch_folder, sync
 from store.formats.checks import check_landmark_names
 from store.names import check_name, is_name
-from store.wording import natural_key
-
-
-class ChangedSummary(Summary):
-    change: int | None = Field(description="To undo it by. Null if no label or landmark changed.")
-
-
-class UploadSummary(ChangedSummary):
-    added: int = Field(description="How many of the images were new.")
-    replaced: list[str] = Field(
-        description="The images whose earlier labels were replaced by different ones."
-    )
-    kept: list[str] = Field(description="The images whose edited labels differ from the file's, and stay.")
-    skipped: list[str] = Field(
-        description="The files, in ZIPs or folders, that are in no format that is read."
-    )
 
 
 class Edited(NamedTuple):
@@ -84,7 +64,7 @@ class DatasetStore:
             upload = Upload(scratch, self._settings, options or UploadOptions())
             upload.read(files)
             with self.editing(name, create=True) as (folder, index):
-                return self._absorb(name, folder, index, upload)
+                return commit_upload(name, folder, index, upload)
 
     def set_labels(
         self, name: str, image: str, edit: edits.Edit | None, if_match: str | None = None
@@ -113,10 +93,6 @@ class DatasetStore:
             edits.check_fresh(layout_tag(index), if_match, "The landmarks")
             change = renaming.set_landmarks(index, landmarks, renames, discard=discard)
             return ChangedSummary(**dict(summarise(name, folder, index)), change=change)
-
-    def set_setting(self, name: str, key: str, value: Any) -> None:
-        with self.editing(name) as (_, index):
-            write_setting(index, key, value)
 
     def set_image_fact(self, name: str, image: str, key: str, value: Any) -> None:
         with self.editing(name) as (_, index):
@@ -189,30 +165,6 @@ class DatasetStore:
                 with open_index(fresh) as index:
                     yield fresh, index
                 move_into_place(fresh, folder)
-
-    def _absorb(self, name: str, folder: Path, index: Index, upload: Upload) -> UploadSummary:
-        originals_first = sorted(upload.images, key=lambda image: (image.embedded, image.name))
-        added = [image for image in originals_first if images.add_image(index, image)]
-        check_image_count(count_images(index), self._settings)
-        stems = [stem_of(image.name) for image in added]
-        labels = add_labels(index, upload.sources, stems, self._settings, upload.options)
-        keep_videos(folder, upload.videos)
-        summary = summarise(name, folder, index)
-        for digest in {image.digest for image in added}:  # in place before the index names them
-            (upload.folder / digest).replace(folder / IMAGES / digest)
-        sync(folder / IMAGES)
-        left_out = [f"{file} ({note})" for file, each in upload.sources for note in each.notes]
-        replaced, kept = (sorted(names, key=natural_key) for names in (labels.replaced, labels.kept))
-        summary.warn("Labels replaced", replaced)
-        summary.warn("Edited labels that differ from the file's, and stay unless you ask to overwrite", kept)
-        summary.warn("Files in no format that is read", upload.skipped)
-        summary.warn("Files read in part", left_out)
-        summary.warn("Take note", labels.notes)
-        for title, names in (labels.listed | upload.listed).items():
-            summary.warn(title, names)
-        summary.warnings += upload.warnings
-        news = {"added": len(added), "replaced": replaced, "kept": kept, "skipped": upload.skipped}
-        return UploadSummary(**dict(summary) | news, change=labels.change)
 
     @contextmanager
     def _lock(self, name: str) -> Iterator[None]:

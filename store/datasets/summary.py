@@ -36,9 +36,24 @@ class Summary(BaseModel):
     )
 
     def warn(self, title: str, names: Sequence[str]) -> None:
-        """If there are any `names`."""
-        self.warnings += warning(title, names)
-        self.warning_names |= {title: list(names[:MOST_LISTED])} if names else {}
+        if names:
+            self.warnings.append(f"{title} ({len(names):,}): {in_brief(names, _MOST_IN_A_WARNING)}")
+            self.warning_names[title] = list(names[:MOST_LISTED])
+
+
+class ChangedSummary(Summary):
+    change: int | None = Field(description="To undo it by. Null if no label or landmark changed.")
+
+
+class UploadSummary(ChangedSummary):
+    added: int = Field(description="How many of the images were new.")
+    replaced: list[str] = Field(
+        description="The images whose earlier labels were replaced by different ones."
+    )
+    kept: list[str] = Field(description="The images whose edited labels differ from the file's, and stay.")
+    skipped: list[str] = Field(
+        description="The files, in ZIPs or folders, that are in no format that is read."
+    )
 
 
 def summarise(name: str, folder: Path, index: Index) -> Summary:
@@ -80,11 +95,6 @@ def summarise(name: str, folder: Path, index: Index) -> Summary:
     summary.warn("Pixels that are not square, so there is no scale and shapes are stretched", oblong)
     summary.warn("Damaged images", _column(index, "SELECT name FROM images WHERE width = 0"))
     return summary
-
-
-def warning(title: str, names: Sequence[str]) -> list[str]:
-    """One line that lists `names`, or no line if there are none."""
-    return [f"{title} ({len(names):,}): {in_brief(names, _MOST_IN_A_WARNING)}"] if names else []
 
 
 def _column(index: Index, query: str) -> list[str]:

@@ -86,7 +86,9 @@ def _restore_waiting(recorder: Recorder, entry: Row) -> None:
 def _restore_layout(index: Index, change: Row, *, whole: bool) -> None:
     """An upload's new landmarks stay if they are in use. For a change of landmarks, that is a conflict."""
     layouts = {layout.number: layout for layout in all_layouts(index)}
-    present, before, after = (layouts[key] for key in (max(layouts), *_layout_numbers(change)))
+    present, before, after = (
+        layouts[key] for key in (max(layouts), change["layout_before"], change["layout_after"])
+    )
     going = [slot for slot in present.slots if slot not in before.slots]
     labels = index.execute("SELECT objects, points FROM labels WHERE objects > 0") if going else ()
     in_use = any(np.isfinite(stored_points(label, present.width)[:, going]).any() for label in labels)
@@ -98,10 +100,6 @@ def _restore_layout(index: Index, change: Row, *, whole: bool) -> None:
             "it left them and none that it added has been placed. Undo the later changes first.",
             code="changed_since",
         )
-
-
-def _layout_numbers(change: Row) -> tuple[int, int]:
-    return change["layout_before"], change["layout_after"]
 
 
 def _mark_undone(index: Index, change: Row | None) -> None:

@@ -1,20 +1,35 @@
 """What the user says about an upload."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from store.formats.records import YAxis
 
 LandmarkOrder = Literal["present"] | int  # or the number of a layout
 
 
-@dataclass
-class UploadOptions:
-    y_axis: YAxis | None = None
-    keep_damaged: bool = False  # for a batch, which reports such images and needs no labels
-    overwrite: bool = False  # files may replace labels that were edited by hand
-    take: frozenset[str] = frozenset()  # files that the user named, read even if they hold predictions
-    ignore_exif: bool = False  # the labels were placed on pictures that were not turned for display
-    semilandmarks: int | None = None  # on each curve
-    frames: int | None = None  # to pick from each video
-    landmark_order: LandmarkOrder | None = None  # that the files follow, if the set has had several
+class UploadOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelled option would misplace points without a word
+
+    y_axis: YAxis | None = Field(
+        default=None, description="Which way y runs in a CSV. X1,Y1 columns need it."
+    )
+    keep_damaged: bool = Field(
+        default=False,
+        description="For a batch: keep damaged images, to be reported, and skip damaged labels.",
+    )
+    overwrite: bool = Field(default=False, description="Let files replace labels that were edited by hand.")
+    take: frozenset[str] = Field(
+        default=frozenset(), description="Files to read as labels, though a model wrote them."
+    )
+    ignore_exif: bool = Field(
+        default=False, description="The labels were placed on pictures not turned by their EXIF orientation."
+    )
+    semilandmarks: int | None = Field(
+        default=None, ge=2, le=200, description="Resample each curve to this many points."
+    )
+    frames: int | None = Field(default=None, ge=0, le=1000, description="How many to pick from each video.")
+    landmark_order: LandmarkOrder | None = Field(
+        default=None, description="Which of the set's orders the files follow, as a refusal has listed them."
+    )

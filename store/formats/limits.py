@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from runtime.errors import TooLarge
 from runtime.settings import Settings
 
+HEAD = 2**17  # characters in which a file shows its format: enough for the header of a thousand landmarks
+
 
 @dataclass
 class Limits:

@@ -2,19 +2,20 @@
 
 import re
 
+from store.formats.limits import HEAD
+
 RESULTS_MARK = "landmarkd results"  # in the formats that would not otherwise show it
 _OVERLAY_MARK = b"tEXtSoftware\0landmarkd overlay"
-_HEAD = 2**17  # characters, enough for the header of a thousand landmarks
 
 _MARKED = re.compile(rf'(<comment>|"description": *"|^# ){RESULTS_MARK}', re.MULTILINE)
-_MOST_HEADER_ROWS = 50
+_MOSTHEADER_ROWS = 50
 _SCORED_OBJECT = re.compile(r'"score"\s*:\s*(0\.\d*[1-9]|\d(\.\d+)?e-)')
 
 
 def holds_predictions(text: str) -> bool:
     return bool(
-        _MARKED.search(text[:_HEAD])
-        or any(map(_titles_confidences, text[:_HEAD].strip().split("\n")[:_MOST_HEADER_ROWS]))
+        _MARKED.search(text[:HEAD])
+        or any(map(_titles_confidences, text[:HEAD].strip().split("\n")[:_MOSTHEADER_ROWS]))
         or f"\nCOMMENT={RESULTS_MARK}" in text
         or ('"image_id"' in text and '"keypoints"' in text and _SCORED_OBJECT.search(text))
     )

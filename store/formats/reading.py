@@ -15,7 +15,7 @@ from runtime.errors import TooLarge
 from store.formats import coco, cvat, deeplabcut, dlib, label_studio, labelme, pts, stereomorph, table, tps
 from store.formats.checks import checked
 from store.formats.curves import SEMILANDMARKS
-from store.formats.limits import Limits
+from store.formats.limits import HEAD, Limits
 from store.formats.markup import parse_xml
 from store.formats.records import Annotations, Unreadable, YAxis
 from store.formats.sheets import find_sheet
@@ -57,17 +57,17 @@ def faults_of(name: str) -> Iterator[None]:
 def _read(
     text: str, stem: str, limits: Limits, y_axis: YAxis | None, semilandmarks: int | None
 ) -> Annotations | None:
-    start = text.lstrip()
+    start, head = text.lstrip(), text[:HEAD]
     if start.startswith("<") and _OUR_XML.search(text):
         root = parse_xml(start, limits)
         return next((each.read(root) for each in (dlib, cvat) if each.recognises(root)), None)
     if label_studio.recognises(start) or (start.startswith("{") and _OUR_JSON.search(text)):
         return _read_json(start, limits)
-    if stereomorph.recognises(text):
+    if stereomorph.recognises(head):
         return stereomorph.read(text, stem, semilandmarks or SEMILANDMARKS)
-    if tps.recognises(text):
+    if tps.recognises(head):
         return tps.read(text, limits, semilandmarks)
-    if pts.recognises(text):
+    if pts.recognises(head):
         return pts.read(text, stem, limits)
     if deeplabcut.is_project_file(text):
         return deeplabcut.read_project_file(text)

@@ -84,7 +84,7 @@ def write(table: Table, file: TextIO) -> None:
     for row in table.rows:
         scales = row_scales(table, row)
         for index, (points, name) in enumerate(zip(row.or_blank(), _ids(row), strict=True)):
-            flipped = np.nan_to_num(flip_y(points, row.height), nan=_MISSING).tolist()
+            flipped = np.where(np.isnan(points), _MISSING, flip_y(points, row.height)).tolist()
             pairs = (f"{_plain(x)} {_plain(y)}\n" for x, y in flipped)
             file.write(f"LM={fixed}\n")
             file.writelines(next(pairs) for _ in range(fixed))

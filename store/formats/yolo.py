@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Floats
 from store.formats.frames import Frame
-from store.formats.limits import Limits
+from store.formats.limits import HEAD, Limits
 from store.formats.numbers import Cells, read_points
 from store.formats.records import Annotations, Record, Unreadable, numbered_names
 from store.formats.yaml_files import parse_yaml, texts
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
 
 
 def is_description(text: str) -> bool:
-    return _DESCRIPTION.search(text) is not None
+    return _DESCRIPTION.search(text[:HEAD]) is not None
 
 
 def is_label_file(name: str, text: str) -> bool:

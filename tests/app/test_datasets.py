@@ -50,6 +50,18 @@ def test_more_files_than_a_form_usually_takes(server):
     assert (page["total"], [item["name"] for item in page["items"]]) == (1001, ["999.png"])
 
 
+def test_upload_options_are_read_from_the_query_and_a_misspelled_one_is_refused(server):
+    files = pictures("p/a.png") | {"p/t.csv": "image,group,p_x,p_y,confidence\na.png,,1,2,0.5"}
+
+    def send(query):
+        parts = [("files", each) for each in files.items()]
+        return server.client.post(f"/v1/datasets/options/files?{query}", files=parts).json()
+
+    assert "Did you mean ignore_exif?" in send("ignore_exf=true")["detail"]
+    assert send("landmark_order=1")["annotated"] == 0
+    assert send("take=other.csv&take=p/t.csv&landmark_order=present")["annotated"] == 1
+
+
 def test_a_wide_table_takes_its_y_axis_from_the_query_or_a_field(server):
     files = [("files", ("a.png", picture())), ("files", ("t.csv", b"id,X1,Y1\na.png,1,2"))]
     address = "/v1/datasets/wide/files"

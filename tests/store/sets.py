@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from store.datasets.edits import Edit
-from store.datasets.uploads import UploadOptions
+from store.datasets.upload_options import UploadOptions
 from store.formats.exports import export_labels
 
 WIDTH, HEIGHT = 40, 30

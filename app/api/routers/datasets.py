@@ -5,16 +5,16 @@ from functools import partial
 from typing import IO, Annotated
 
 import anyio.to_thread
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.api.dependencies import DatasetsDep, SettingsDep
+from app.api.faults import describe_faults
 from app.api.routers import datasets_history, datasets_landmarks
 from app.api.transfers import EXPORTS, FILES_BODY, Parts, export_response
 from runtime.errors import Invalid
 from store.datasets.archives import most_files
-from store.datasets.store import UploadSummary
-from store.datasets.summary import Summary
-from store.datasets.upload_options import LandmarkOrder, UploadOptions
+from store.datasets.summary import Summary, UploadSummary
+from store.datasets.upload_options import UploadOptions
 from store.files import scratch_folder
 from store.formats.exports import export_labels
 from store.formats.records import YAxis
@@ -43,49 +43,24 @@ def delete_dataset(name: str, datasets: DatasetsDep, forever: bool = False) -> N
     datasets.delete(name, forever=forever)
 
 
-@router.post("/datasets/{name}/files", openapi_extra=FILES_BODY)
+async def _refuse_unknown_options(request: Request) -> None:
+    """FastAPI's own refusal would not list the valid ones."""
+    if unknown := [name for name in request.query_params if name not in UploadOptions.model_fields]:
+        faults = [{"type": "extra_forbidden", "loc": [name]} for name in unknown]
+        raise Invalid(describe_faults(faults, UploadOptions), code="invalid_request")
+
+
+@router.post(
+    "/datasets/{name}/files", openapi_extra=FILES_BODY, dependencies=[Depends(_refuse_unknown_options)]
+)
 async def add_files(
     name: str,
     request: Request,
     datasets: DatasetsDep,
     settings: SettingsDep,
-    y_axis: Annotated[
-        YAxis | None, Query(description="Which way y runs in a CSV. X1,Y1 columns need it.")
-    ] = None,
-    keep_damaged: Annotated[
-        bool, Query(description="For a batch: keep damaged images, to be reported, and skip damaged labels.")
-    ] = False,
-    overwrite: Annotated[
-        bool, Query(description="Let files replace labels that were edited by hand.")
-    ] = False,
-    take: Annotated[
-        list[str] | None, Query(description="Files to read as labels, though a model wrote them.")
-    ] = None,
-    ignore_exif: Annotated[
-        bool, Query(description="The labels were placed on pictures not turned by their EXIF orientation.")
-    ] = False,
-    semilandmarks: Annotated[
-        int | None, Query(ge=2, le=200, description="Resample each curve to this many points.")
-    ] = None,
-    frames: Annotated[
-        int | None, Query(ge=0, le=1000, description="How many to pick from each video.")
-    ] = None,
-    landmark_order: Annotated[
-        LandmarkOrder | None,
-        Query(description="Which of the set's orders the files follow, as a refusal has listed them."),
-    ] = None,
+    options: Annotated[UploadOptions, Query()],
 ) -> UploadSummary:
     """Create or extend a set with images, annotation files and ZIPs of both: all or nothing."""
-    options = UploadOptions(
-        y_axis,
-        keep_damaged,
-        overwrite,
-        frozenset(take or ()),
-        ignore_exif,
-        semilandmarks,
-        frames,
-        landmark_order,
-    )
 
     def add() -> UploadSummary:
         with scratch_folder(settings.data_dir) as scratch:

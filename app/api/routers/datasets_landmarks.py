@@ -9,8 +9,7 @@ from app.api.dependencies import DatasetsDep, ModelsDep
 from app.api.routers.datasets_images import IfMatch, Landmarks, landmarks_of
 from store.datasets.landmarks import match_landmarks
 from store.datasets.skeleton import Line, set_skeleton
-from store.datasets.store import ChangedSummary
-from store.datasets.summary import Summary, summarise
+from store.datasets.summary import ChangedSummary, Summary, summarise
 
 router = APIRouter(prefix="/datasets/{name}")
 
