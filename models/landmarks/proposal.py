@@ -14,6 +14,7 @@ from models.geometry.hands import ambiguity
 from models.geometry.transforms import span_of
 
 PATIENCE = 6  # implausible proposals in a row, after which no further object is expected
+REPEAT = 0.3  # what another proposal of a known object counts for, of one that is implausible
 OTHER_TURN = 30.0  # degrees between two proposals of one object, from which they are rival poses
 OTHER_POINTS = 0.05  # likewise, the mean distance between their points, in spans
 
@@ -82,14 +83,16 @@ def _while_fruitful(
 ) -> Iterable[Proposal]:
     """So that the cost follows the objects that are there, not the number asked for."""
     found: list[Proposal] = []
-    misses = 0
+    misses = 0.0
     for proposal in proposals:
         yield proposal
         if any(_hulls_overlap(proposal.hull, other.hull) for other in found):
-            continue
-        if is_plausible(proposal):
+            misses += REPEAT
+        elif is_plausible(proposal):
             found, misses = [*found, proposal], 0
-        elif (misses := misses + 1) >= PATIENCE + len(found) // 2:
+        else:
+            misses += 1
+        if misses >= PATIENCE + len(found) // 2:
             return
 
 

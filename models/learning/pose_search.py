@@ -131,8 +131,8 @@ class PoseSearch:
         rows, columns = np.nonzero(best == cv2.dilate(best, np.ones((3, 3), np.uint8)))
         chosen = np.argsort(-best[rows, columns])[:count]
         rows, columns = rows[chosen], columns[chosen]
-        near_rows = np.clip(rows[:, None] + [-1, 0, 1], 0, best.shape[0] - 1)
-        near_columns = np.clip(columns[:, None] + [-1, 0, 1], 0, best.shape[1] - 1)
+        near_rows = np.add.outer(rows, np.arange(-1, 2)).clip(0, best.shape[0] - 1)
+        near_columns = np.add.outer(columns, np.arange(-1, 2)).clip(0, best.shape[1] - 1)
         around = scores[near_rows[:, :, None], near_columns[:, None]].max(axis=(1, 2))
         centres = np.column_stack([columns, rows]) * self.cell + (self.templates.shape[2] * self.cell - 1) / 2
         span = self.span * to_image[0, 0]

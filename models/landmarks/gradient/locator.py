@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+import cv2
 import numpy as np
 
 from models.arrays import Floats, require_range
@@ -79,7 +80,9 @@ class GradientLocator:
         for _, place in waiting:
             if trail.followed >= budget:
                 return
-            yield from trail.follow([place])
+            # One object can afford further starts, which may reach a part that has moved.
+            if objects == 1 or trail.is_new(place):
+                yield from trail.follow([place])
 
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """Where the cascade leads from a rough 3x3 pose, and how much it looks like the object there."""
@@ -108,6 +111,7 @@ class _Trail:
     image: Pyramid
     followed: int = 0
     poses: tuple[list[Floats], list[Floats]] = field(default_factory=lambda: ([], []))  # of each hand
+    found: list[tuple[Floats, float]] = field(default_factory=list)  # each probable object's hull, and score
 
     def follow(self, places: list[Place]) -> list[Proposal]:
         """For each object at these places its likeliest pose, best first."""
@@ -119,8 +123,14 @@ class _Trail:
                 known.append(peak.pose)
                 if proposal.evidence > PROBABLE:
                     known.append(locator.frame.align(proposal.points, peak.mirrored)[0])
+                    self.found.append((proposal.hull, peak.score))
         self.followed += len(proposals)
         return best_apart(proposals, len(proposals))
+
+    def is_new(self, place: Place) -> bool:
+        """Not so a weaker place within an object that is found: that is some part of it."""
+        stronger = (hull for hull, score in self.found if place.score < (1 - RIVAL_GAP) * score)
+        return all(cv2.pointPolygonTest(hull, place.centre.tolist(), False) < 0 for hull in stronger)
 
 
 def fit_gradient_locators(

@@ -64,7 +64,8 @@ class PartsFallback:
         if len(proposals) - len(doubts) == self.options.max_objects:
             return []
         distinctness = self.parts.distinctness[choose_parts(shape, self.parts.distinctness)]
-        if max(doubts, default=0) >= HINT:
+        # Beside an object that is found, a mere hint is usually background.
+        if max(doubts, default=0) >= (HINT if len(doubts) == len(proposals) else UNSURE):
             least_span = 0.0
         elif np.median(distinctness) >= DISTINCT:
             least_span = LEEWAY * self.parts.sizes.shares[0] * (self.image.width * self.image.height) ** 0.5
