@@ -20,6 +20,7 @@ PATIENCE = 10_000  # summed squares of the odds missed by: 4 frames at 2% confid
 # In spans
 NEAR = 0.3  # from where a track was expected, past which a find does not continue it
 SAME = 0.12  # between the centres of two finds of one object
+DRIFT = 1.35  # times its usual size that following alone may make an object, or the inverse
 # Frames from one search to the next
 WHILE_IN_DOUBT, WHILE_SURE = 6, 60
 
@@ -44,7 +45,8 @@ class Tracker:
         recent = [track for track in self.tracks if track.unseen < COASTING]
         expected = [track.expected() for track in recent]
         followed = self.model.follow(image, expected) if isinstance(self.model, LandmarkModel) else []
-        found = self._best(followed, expected)
+        steady = [each for each, track in zip(followed, recent, strict=False) if _keeps_its_size(each, track)]
+        found = self._best(steady, expected)
         self.unsearched += 1
         if self._must_search(found):
             # Following already holds on to a half-hidden object, which is what a search by parts is for.
@@ -110,6 +112,12 @@ def placement_of(found: Detection) -> Placement:
     box = found.box
     corners = _CORNERS * (box.width, box.height)
     return Placement(apply(similarity(0.5, box.rotation, (box.cx, box.cy)), corners), found.mirrored)
+
+
+def _keeps_its_size(found: Detection, track: Track) -> bool:
+    """Each frame starts from the last, so a bad fit can swell or shrink without end. A search settles it."""
+    size, usual = (np.linalg.norm(each - each.mean(axis=0)) for each in (found.points, track.build))
+    return bool(usual / DRIFT < size < usual * DRIFT)
 
 
 def _span(found: Detection) -> float:
