@@ -64,9 +64,17 @@ class Tracker:
     def _faintest(self) -> float:
         return float(expit(logit(self.options.min_confidence) - FAINT))
 
+    @property
+    def _steepening(self) -> float:
+        """A model that was often wrong in validation gives fair odds to no likeness at all: the faintest."""
+        if not isinstance(self.model, LandmarkModel) or self.model.features != "gradient":
+            return 1.0
+        return FAINT / float(np.clip(-self.model.detector.calibration.object_weights[1], 1, FAINT))
+
     def _weigh(self, track: Track, found: Detection) -> None:
         """End a run that is faint for too long, or all at once: it may have slid onto the scenery."""
-        shortfall = float(np.clip(logit(self.options.min_confidence) - _log_odds(found), 0, FAINT))
+        asked = logit(self.options.min_confidence)
+        shortfall = float(np.clip((asked - _log_odds(found)) * self._steepening, 0, FAINT))
         least, most = sorted((shortfall, track.shortfall))
         doubt = np.exp(2 * shortfall)
         if track.run == 1 or (least == 0 and most > SUDDEN) or (shortfall and track.doubt + doubt > PATIENCE):
