@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -75,9 +76,13 @@ class HeatMapNetwork(nn.Module):
             maps = merge(functional.interpolate(maps, scale_factor=2) + lateral(levels.pop())).relu_()
         return maps
 
+    def placed(self, device: torch.device) -> Self:
+        """On `device`, in the layout that convolutions are quickest in."""
+        return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
     def load_resnet(self, weights: Mapping[str, Tensor]) -> None:
         """Take the body's weights from a ResNet-18, by the names that timm and torchvision give them."""
-        layers = {("conv1", "bn1"): self.stem}
+        layers: dict[tuple[str, str], Any] = {("conv1", "bn1"): self.stem}
         for number, stage in enumerate(self.stages, 1):
             for index, block in enumerate(stage.children()):
                 at = f"layer{number}.{index}"

@@ -57,7 +57,7 @@ class Sampler:
             span = math.sqrt(scene.span * scale_of(pose))
             centre = pose[:2, 2] + span * rng.uniform(-0.55, 0.55, 2)
         else:
-            scene = self.scenes[rng.integers(len(self.scenes))]
+            scene = self.scenes[int(rng.integers(len(self.scenes)))]
             span, centre = scene.span, rng.random(2) * (scene.image.width, scene.image.height)
         degrees = rng.normal(0, 10) if self.prior.upright and rng.random() > TURNED else rng.uniform(0, 360)
         to_scene = similarity(
@@ -98,7 +98,7 @@ class Sampler:
     def _negative(self) -> Image:
         """Somewhere away from the marked objects, or a collage where there is no such place."""
         rng, window = self.rng, self.window
-        scene = self.scenes[rng.integers(len(self.scenes))]
+        scene = self.scenes[int(rng.integers(len(self.scenes)))]
         centre = rng.random(2) * (scene.image.width, scene.image.height)
         apart = np.linalg.norm(scene.labels.poses[:, :2, 2] - centre, axis=1).min(initial=np.inf)
         if apart < (0.6 if window.turns else 1.2) * scene.span or rng.random() < 0.3:

@@ -14,7 +14,6 @@ from models.landmarks.network.weights import Network
 HEAD_RATE, BODY_RATE = 3e-3, 1e-3
 WARM_UP, DECAY = 0.05, 0.7  # shares of the steps
 AVERAGED = 0.03  # share of the steps over which the weights are averaged
-FROZEN = 1
 
 
 class Trainer:
@@ -28,13 +27,12 @@ class Trainer:
             torch.random.default_generator.manual_seed(seed)
             module = HeatMapNetwork(outputs, stride)
         module.load_resnet(resnet)
-        module.output.bias.data.fill_(0)
-        module.output.bias.data[:heat_maps] = -6
+        module.output.bias = torch.nn.Parameter(torch.where(torch.arange(outputs) < heat_maps, -6.0, 0.0))
         # The first layers cost most, and what they know of edges and colours suits any object.
-        for early in (module.stem, module.stages[0])[: 2 * FROZEN]:
+        for early in (module.stem, module.stages[0]):
             fold(early)
             early.requires_grad_(False)
-        self._module = module.to(device=self._device, memory_format=torch.channels_last)
+        self._module = module.placed(self._device)
         self._average = copy.deepcopy(self._module)
         body = [each for each in module.stages.parameters() if each.requires_grad]
         head = [
@@ -60,7 +58,8 @@ class Trainer:
         loss_of(self._module.output(features.float())).backward()
         self._optimiser.step()
         self._optimiser.zero_grad()
-        torch._foreach_lerp_(*self._states, min(1, 1 / (AVERAGED * self.done)))
+        for average, current in zip(*self._states, strict=True):
+            average.lerp_(current, min(1, 1 / (AVERAGED * self.done)))
 
     def network(self) -> Network:
         """The average of the recent weights."""

@@ -53,4 +53,4 @@ class Network:
         fold(module)
         require_shape("weights", self.weights, sum(each.numel() for each in module.parameters()))
         torch.nn.utils.vector_to_parameters(torch.tensor(self.weights).float(), module.parameters())
-        return module.to(device=best_device(), memory_format=torch.channels_last).requires_grad_(False)
+        return module.placed(best_device()).requires_grad_(False)

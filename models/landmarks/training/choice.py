@@ -24,7 +24,9 @@ MISS, MOST_MISSED = (
     0.04,
 )  # times a landmark's median error, and the share of points that may be so far off
 SURE = 0.95  # mean confidence in the held-out objects
-LEEWAY = 1.1  # the network is validated before its last steps, so its error may be this much higher
+# A locator's error over that of the best so far, below which it takes over. The network is validated before
+# its last steps, so a tie with gradients goes to it. DINOv2 knows more looks than a few images can test.
+TO_BEAT: dict[Features, float] = {"gradient": 1.1, "dinov2": 0.85}
 LEAST_IMAGES = 6  # to choose by, where they come from too few groups to validate on
 
 
@@ -82,6 +84,8 @@ def _choose(training_set: TrainingSet, rng: np.random.Generator, progress: Progr
             continue
         notes.append(_result(fit))
         best = fit if _beats(fit, best) else best
+        if _is_steady(best):
+            break
     best = best if best is first else replace(best, rival=first)
     return _noted(best, " ".join([*notes, f"The model uses {METHODS[best.detector.features].name}."]))
 
@@ -98,7 +102,7 @@ def _beats(fit: Fit, other: Fit) -> bool:
     """On the images that both held out. As a few may hide the other's misses, its others count too."""
     images = {held.example.name for held in fit.held_out}
     same = replace(other, held_out=[held for held in other.held_out if held.example.name in images])
-    return fit.error < LEEWAY * max(same.error, (same.error + other.error) / 2)
+    return fit.error < TO_BEAT[other.detector.features] * max(same.error, (same.error + other.error) / 2)
 
 
 def _result(fit: Fit) -> str:

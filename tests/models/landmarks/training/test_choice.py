@@ -53,7 +53,8 @@ def choose(monkeypatch):
         ({"gradient": [1] * 9 + [15], "network": 1.2}, "network"),
         ({"gradient": [1] * 9 + [15], "network": 3}, "gradient"),
         ({"gradient": 12, "dinov2": 10, "network": 4}, "network"),
-        ({"gradient": 12, "dinov2": 3, "network": 6}, "dinov2"),
+        ({"gradient": 12, "dinov2": 5, "network": 4.8}, "dinov2"),
+        ({"gradient": 12, "dinov2": 3}, "dinov2"),
     ],
 )
 def test_a_slower_locator_is_tried_where_gradients_miss_and_kept_if_it_is_better(choose, errors, chosen):
