@@ -81,7 +81,7 @@ class DensePartDetector:
         poses = self._poses(image)
         maps = [self._log_ratios(image, pose, landmarks) for pose in poses]
         spans = np.array([scale_of(pose) for pose in poses])
-        turns = [(rotation_of(p), scale_of(p) / float(self.sizes.pixels[1])) for p in poses]
+        rotations, scales = [rotation_of(pose) for pose in poses], (spans / self.sizes.pixels[1]).tolist()
         places = [apply(to_image, places_of(grid)) for to_image, grid, _ in maps]
         views = np.repeat(np.arange(len(poses)), [len(each) for each in places])
         size = np.array([image.width, image.height])
@@ -94,7 +94,12 @@ class DensePartDetector:
             order = order[inside[order]] if inside.any() else order
             best = order[first_apart(everywhere[order], APART * spans[views[order]], count)]
             rows = zip(everywhere[best].tolist(), views[best], logs[best].tolist(), strict=True)
-            found.append([Candidate(x, y, *turns[v], log, is_mirroring(poses[v])) for (x, y), v, log in rows])
+            found.append(
+                [
+                    Candidate(x, y, rotations[v], scales[v], log, is_mirroring(poses[v]))
+                    for (x, y), v, log in rows
+                ]
+            )
         return found
 
     def likelihood_map(self, image: Pyramid, landmark: int, mirrors: bool = False) -> Floats:
