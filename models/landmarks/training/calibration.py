@@ -60,13 +60,14 @@ def fit_calibration(
         held.decoy for held in held_out if held.decoy and held.decoy < UNMARKED * held.proposal.evidence
     ]
     chance = [*decoys, *(trial.evidence for trial in empty)]
+    # A covered trial starts at the truth, and stays there even if it sees nothing. It counts only if it
+    # shows more of an object than of chance.
+    midway = (max(chance) + np.median([trial.evidence for trial in plain])) / 2
     share = 1 if training_set.fold_count else UNVALIDATED
     objects = ObjectTrials(
         share * np.array([trial.evidence for trial in plain if trial.is_found]),
         share * np.array([trial.evidence for trial in plain if not trial.is_found]),
-        # A covered trial starts at the truth. One that shows no more than chance would not have been found.
-        share
-        * np.array([each.evidence for each in covered if each.is_found and each.evidence > max(chance)]),
+        share * np.array([each.evidence for each in covered if each.is_found and each.evidence > midway]),
         np.array(chance),
     )
     if not training_set.fold_count:
