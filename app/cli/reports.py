@@ -9,7 +9,8 @@ _WORST_LANDMARKS = 5
 
 
 def report_lines(report: dict[str, Any]) -> list[str]:
-    return [*report.get("summary", []), *_worst_landmarks(report), *_suspects(report), *report["notes"]]
+    notes = [note for note in report["notes"] if note != report.get("problem")]  # that one is the error
+    return [*report.get("summary", []), *_worst_landmarks(report), *_suspects(report), *notes]
 
 
 def _worst_landmarks(report: dict[str, Any]) -> list[str]:
@@ -17,7 +18,7 @@ def _worst_landmarks(report: dict[str, Any]) -> list[str]:
         return []
     worst = sorted(report["landmarks"], key=lambda each: -each["percent_of_span"])[:_WORST_LANDMARKS]
     rows = [(each["name"], f"{each['pixels']:.2f}", f"{each['percent_of_span']:.2f}") for each in worst]
-    return table_lines(("worst landmarks", "px", "% of span"), rows)
+    return table_lines(("worst landmarks", "capped mean px", "% of span"), rows)
 
 
 def _suspects(report: dict[str, Any]) -> list[str]:
