@@ -75,8 +75,13 @@ def calibrate(objects: ObjectTrials, cues: Floats, right: Mask, marked: Mask, pl
     certain = (4.0 - object_weights[1]) / max(object_weights[0], 1e-6)
 
     sound = np.ma.array(cues, mask=np.repeat(~(right & marked)[..., None], CUES, -1))
-    usual = np.ma.median(sound, axis=0).filled(0)
-    spread = np.ma.median(abs(sound - usual), axis=0).filled(0)
+    medians = np.ma.median(sound, axis=0)
+    deviations = np.ma.median(abs(sound - medians), axis=0)
+    # A landmark that no trial got right, such as one that is mostly hidden, is taken to be like the others.
+    usual, spread = (
+        np.where(np.ma.getmaskarray(each), each.mean(axis=0).filled(0), each.filled(0))
+        for each in (medians, deviations)
+    )
     spread += spread.mean(axis=0) + LEAST_SPREAD * np.abs(usual).mean(axis=0) + 1e-6
     inputs = np.concatenate([_shortfalls(cues, usual, spread), _own(cues)[..., None]], axis=-1)
     weights, biases = fit_logistic(inputs, right, marked * np.where(plain, 1, COVER_SHARE)[:, None], 0.3)
@@ -84,7 +89,7 @@ def calibrate(objects: ObjectTrials, cues: Floats, right: Mask, marked: Mask, pl
     odds = (inputs @ weights + biases)[plain].reshape(-1, 1)
     outcomes, shares = right[plain].reshape(-1, 1), marked[plain].reshape(-1, 1)
     _, (level,) = fit_logistic(
-        np.zeros((len(odds), 1, 1)), outcomes, shares, 1, offsets=odds, bias_penalty=0.5
+        np.zeros((len(odds), 1, 1)), outcomes, shares, 1, offsets=odds, bias_penalty=0.1
     )
     sure = float(max(certain, 0.75 * np.median([*objects.found, *objects.lost])))
     return Calibration(

@@ -20,7 +20,7 @@ LEAST_MARKED = 3  # held-out points of a landmark that it takes to show that
 class Visibility:
     weights: Floats  # (CUES,), on the shortfalls of a landmark's cues
     biases: Floats  # (landmarks,)
-    can_hide: Mask  # (landmarks,) it was missing in training, though its place lay in the picture
+    can_hide: Mask  # (landmarks,) it was missing in training
     is_conclusive: Mask  # (landmarks,) missing was shown to mean hidden
 
     def __post_init__(self) -> None:
@@ -43,7 +43,7 @@ def fit_visibility(
     if not can_hide.any():
         return None
     shares = (marked | inside) & can_hide
-    weights, biases = fit_logistic(shortfalls, marked, shares, 2, presence, bias_penalty=0.3, pooling=0)
+    weights, biases = fit_logistic(shortfalls, marked, shares, 2, presence, bias_penalty=0.5, pooling=0)
     kept = (marked & (shortfalls @ weights + biases + presence >= 0)).sum(axis=0)
     counts = marked.sum(axis=0)
     # One landmark that fails shows a labeller who left visible points out, and then none is trusted.

@@ -78,7 +78,11 @@ class SiftMatcher:
                 best = products.max(axis=0)
                 rows, columns = highest_peaks(best, 1, SHORTLIST * count).T
                 views = products[:, rows, columns].argmax(axis=0)
-                places = step * self.shrink * level * _interpolated(best, rows, columns)
+                # Only a shrunk image has a grid so coarse that places between its points pay.
+                cells = (
+                    _interpolated(best, rows, columns) if self.shrink > 1 else np.transpose([columns, rows])
+                )
+                places = step * self.shrink * level * cells
                 pairs = self.descriptors[fragment, views], grid[rows, columns]
                 shortlists[fragment].append((best[rows, columns], places, level * turns[views], *pairs))
         found = [(n, *match) for n, levels in enumerate(shortlists) for match in self._nearest(levels, count)]

@@ -29,6 +29,7 @@ MOST_LANDMARKS = 12
 CANDIDATES = 10
 NEAR = 0.05  # of the span
 ROUNDS = 2
+CLEAR_GAIN = 1.05  # among many banks, one wins a little by chance
 
 Fit = Callable[[Sequence[Specimen], GaborBank], GaborPartDetector]
 
@@ -55,7 +56,8 @@ def search_bank(
             bank = replace(best, **{name: value})
             if bank not in scores:
                 scores[bank] = _held_out_score(chosen, groups % FOLDS, bank, fit)
-        best = max(scores, key=scores.__getitem__)
+        leader = max(scores, key=scores.__getitem__)
+        best = leader if scores[leader] > CLEAR_GAIN * scores[best] else best
     return best
 
 

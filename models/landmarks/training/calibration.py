@@ -11,7 +11,7 @@ from models.geometry.transforms import apply, is_inside, is_marked, is_mirroring
 from models.landmarks.confidence import NEAR, Calibration, ObjectTrials, calibrate
 from models.landmarks.detector import pyramid_for, refined
 from models.landmarks.locator import Locator
-from models.landmarks.proposal import best_apart
+from models.landmarks.proposal import best_apart, overlap
 from models.landmarks.refine.refiner import Refiner
 from models.landmarks.training.validation import FOUND, HeldOut, capped_errors, rough, validated
 from models.landmarks.visibility import Visibility, fit_visibility
@@ -21,6 +21,7 @@ from models.learning.training_set import TrainingSet
 
 MOST_HELD_OUT = 400
 UNMARKED = 0.6  # of a marked object's evidence, from which a decoy may be an object that nobody marked
+AMBIGUOUS = 0.25
 EMPTY_IMAGES = 12
 COVER_SIZES = (0.04, 0.7)  # spans
 UNVALIDATED = 0.55  # of the evidence for its own images, what a model gives for others
@@ -47,7 +48,7 @@ def fit_calibration(
     plain = [
         Trial(
             held.proposal.evidence,
-            _is_found(held.errors),
+            _is_object(held),
             held.cues,
             held.errors < NEAR,
             is_marked(held.truth),
@@ -86,19 +87,21 @@ def learn_visibility(
     found = [held for held in held_out if _is_found(held.errors)]
     if not (training_set.fold_count and found):
         return None
-    expected_inside = [
-        is_inside(apply(specimen.to_image @ pose, truth), *specimen.image_size)
-        for specimen, pose, truth in zip(
-            training_set.specimens, training_set.poses, training_set.truths, strict=True
-        )
-    ]
     return fit_visibility(
         calibration.shortfalls(np.array([held.cues for held in found])),
         np.array([held.proposal.presence + np.zeros(len(held.points)) for held in found]),
         np.array([is_marked(held.truth) for held in found]),
         np.array([is_inside(held.points, *held.image_size) for held in found]),
-        (~training_set.marked & expected_inside).sum(axis=0) >= 2,
+        (~training_set.marked).sum(axis=0) >= 2,
     )
+
+
+def _is_object(held: HeldOut) -> bool:
+    """An object that is alike in several poses is there, even if the names went to the wrong points."""
+    ambiguous = held.proposal.ambiguity > AMBIGUOUS and overlap(
+        held.points, held.truth[is_marked(held.truth)]
+    )
+    return ambiguous or _is_found(held.errors)
 
 
 def _is_found(errors: Floats) -> bool:

@@ -72,3 +72,12 @@ def test_calibration_recovers_planted_probabilities():
     faint, clear = (Proposal(np.eye(2), False, evidence, np.ones(2)) for evidence in (0.15, 0.7))
     assert calibration.of_object(faint) < 0.05
     assert calibration.of_object(clear) > 0.99
+
+
+def test_a_landmark_that_no_held_out_image_showed_is_judged_like_the_others():
+    rng = np.random.default_rng(4)
+    cues = rng.uniform(-1, -0.5, (400, 3, CUES))
+    right, marked = cues[..., 4] > -0.9, np.tile([True, True, False], (400, 1))
+    objects = ObjectTrials(np.full(5, 0.8), NONE, NONE, np.full(5, 0.2))
+    calibration = calibrate(objects, cues, right, marked, np.ones(400, bool))
+    assert calibration.of_points(np.full((3, CUES), -0.6)).min() > 0.9
