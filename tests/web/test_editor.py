@@ -150,6 +150,7 @@ def test_enter_and_next_work_after_a_tab_and_on_a_damaged_photo(server, set_name
     photo = fish_files([2], marked=False)["fish-002.jpg"]
     files = [("files", (f"fish-000_{number}.jpg", photo[: 900 + number])) for number in (10, 2)]
     server.client.post(f"/v1/datasets/{set_name}/files?keep_damaged=true", files=files).raise_for_status()
+    page.reload()
     go_to(page, "Data")
     expect(page.locator(".card")).to_have_count(4)
     names = page.locator(".caption .name").all_inner_texts()

@@ -54,7 +54,7 @@ def test_mark_train_detect_correct_and_download(start_server, visit):
         page.keyboard.press("Enter")
 
     go_to(page, "Train")
-    page.get_by_text("Options").click()
+    page.get_by_text("Options", exact=True).click()
     page.get_by_label("Features").select_option("gradient")
     button(page, "Train").click()
     expect(page.get_by_role("progressbar", name="Training trout")).to_be_visible()

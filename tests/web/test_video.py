@@ -34,7 +34,7 @@ def test_mark_train_track_correct_and_download(start_server, visit, tmp_path):
         page.keyboard.press("d")
 
     go_to(page, "Train")
-    page.get_by_text("Options").click()
+    page.get_by_text("Options", exact=True).click()
     page.get_by_label("Features").select_option("gradient")
     button(page, "Train").click()
     expect(page.get_by_role("list", name="Errors").get_by_role("listitem")).to_have_count(len(NAMES))

@@ -165,7 +165,7 @@ def test_a_suspect_label_opens_in_the_editor_and_training_can_be_cancelled(serve
     server.train("slips", "slips")
 
     page = visit(server, "train?set=slips")
-    page.get_by_text("Options").click()
+    page.get_by_text("Options", exact=True).click()
     page.get_by_label("Gabor bank").select_option("search")  # slow enough to be caught
     button(page, "Train").click()
     button(page, "Cancel").click()

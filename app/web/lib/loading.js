@@ -11,10 +11,11 @@ export function useLoaded(load, inputs) {
   const subject = useMemo(() => ({}), inputs);
   const [state, setState] = useState({});
   const [round, setRound] = useState(0);
+  const running = useRef(null);
   const { value, error } = state.subject === subject ? state : {};
   useEffect(() => {
     if (!load) return;
-    const controller = new AbortController();
+    const controller = (running.current = new AbortController());
     const settle = (outcome) =>
       controller.signal.aborted ||
       setState((old) => ({ value: old.subject === subject ? old.value : undefined, subject, ...outcome }));
@@ -29,7 +30,10 @@ export function useLoaded(load, inputs) {
     value,
     error,
     loading: Boolean(load) && value === undefined && !error,
-    reload: () => setRound((count) => count + 1),
+    reload: () => {
+      running.current?.abort(); // at once, since its answer is older than whatever asks for another
+      setRound((count) => count + 1);
+    },
     update: (change) =>
       setState((old) => (old.subject === subject && old.value ? { ...old, value: change(old.value) } : old)),
   };

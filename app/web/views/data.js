@@ -63,6 +63,7 @@ export function DataView() {
     if (doomed.image) return reloadData();
     upload.forget(set);
     datasets.update((known) => known.filter(({ name }) => name !== set));
+    datasets.reload();
   }
   const facts = [
     count(dataset.images, "image"),
