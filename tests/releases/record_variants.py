@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from functools import partial
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -9,6 +11,11 @@ import numpy as np
 from app.demo.fish import NAMES
 from app.demo.samples import fish_examples
 from benchmarks.service import Service, points_of
+from models.examples import Example
+from models.landmarks.network import training, window
+from models.landmarks.options import LandmarkOptions
+from models.landmarks.training.train import train_landmarks
+from store.models.file import Description, encode_model
 
 SIZE = (240, 180)
 LANDMARKS = ("snout", "eye", "tail_fork")
@@ -31,6 +38,18 @@ def fish_with_lure(seed):
     return cv2.imencode(".jpg", image)[1].tobytes(), np.vstack([points, lure])
 
 
+def short_network(marked):
+    """The file of a network that is trained only briefly, since a job would take minutes."""
+    examples = [
+        Example(name, name, points[None], partial(cv2.imdecode, np.frombuffer(content, np.uint8), 1))
+        for name, (content, points) in marked.items()
+    ]
+    with patch.multiple(training, POSE_STEPS=150, LANDMARK_STEPS=100), patch.object(window, "PIXELS", 8000):
+        model, report = train_landmarks(examples, [*LANDMARKS, "lure"], LandmarkOptions(features="network"))
+    described = {"landmarks": list(model.names), "data_digest": "", "report": report.model_dump(mode="json")}
+    return encode_model(model, Description(kind="landmarks", features="network", options={}, **described))
+
+
 def fill(folder):
     marked = {f"{seed}.jpg": fish_with_lure(seed) for seed in range(8)}
     rows = [["image", *(f"{name}_{axis}" for name in (*LANDMARKS, "lure") for axis in "xy")]]
@@ -46,14 +65,15 @@ def fill(folder):
         jobs += [
             service.run("context", "fish", name, root=root, options=each) for name, each in CONTEXTS.items()
         ]
+        service.import_model("network", short_network(marked))
 
         def found(model, content):
             reply = service.client.post(f"/v1/models/{model}/detect?min_confidence=0", content=content)
             return points_of(reply.raise_for_status().json()["objects"][0]).tolist()
 
         answers = {
-            job["model"]: {name: found(job["model"], content) for name, (content, _) in new.items()}
-            for job in jobs
+            model: {name: found(model, content) for name, (content, _) in new.items()}
+            for model in ["network", *(job["model"] for job in jobs)]
         }
     for name, (content, _) in new.items():
         (folder / name).write_bytes(content)

@@ -19,11 +19,8 @@ from models.learning.training_set import FOLDS, TrainingSet
 NEGLIGIBLE = 1.0  # held-out error, in percent of the span, that leaves too little to gain
 STEADY = 3.5  # and up to which it may be the labels' own noise
 POOR = 4.0  # from which objects may differ so much in looks that DINOv2 does best
-MISS, MOST_MISSED = (
-    4.0,
-    0.04,
-)  # times a landmark's median error, and the share of points that may be so far off
-SURE = 0.95  # mean confidence in the held-out objects
+MISS = 4.0  # times a landmark's median error
+MOST_MISSED = 0.06  # share of the points that may be so far off
 # A locator's error over that of the best so far, below which it takes over. The network is validated before
 # its last steps, so a tie with gradients goes to it. DINOv2 knows more looks than a few images can test.
 TO_BEAT: dict[Features, float] = {"gradient": 1.1, "dinov2": 0.85}
@@ -91,11 +88,10 @@ def _choose(training_set: TrainingSet, rng: np.random.Generator, progress: Progr
 
 
 def _is_steady(fit: Fit) -> bool:
-    """Whether its errors are like the noise of labels: small, with no gross misses and no doubts."""
+    """Whether its errors are like the noise of labels: small, and with few gross misses."""
     errors = 100 * np.ma.masked_invalid([held.errors for held in fit.held_out])
     missed = (errors > np.maximum(MISS * np.ma.median(errors, axis=0), 2 * NEGLIGIBLE)).mean()
-    confidence = np.mean([fit.detector.calibration.of_object(held.proposal) for held in fit.held_out])
-    return bool(fit.error < NEGLIGIBLE or (fit.error < STEADY and missed < MOST_MISSED and confidence > SURE))
+    return bool(fit.error < NEGLIGIBLE or (fit.error < STEADY and missed < MOST_MISSED))
 
 
 def _beats(fit: Fit, other: Fit) -> bool:

@@ -22,10 +22,10 @@ def fit_of(features, errors, training_set):
     """`errors` are in percent of the span: one for all images, or one for each. The network holds out two."""
     each = np.resize(errors, 2 if features == "network" else 10) / 100
     held_out = [
-        SimpleNamespace(example=specimen.example, errors=np.full(4, error), proposal=None)
+        SimpleNamespace(example=specimen.example, errors=np.full(4, error))
         for specimen, error in zip(SPECIMENS, each, strict=False)
     ]
-    detector = SimpleNamespace(features=features, calibration=SimpleNamespace(of_object=lambda _: 0.99))
+    detector = SimpleNamespace(features=features)
     return Fit(detector, training_set, held_out)
 
 
