@@ -24,7 +24,7 @@ def collage(rng: np.random.Generator, size: tuple[int, int], sources: Sequence[P
     )
     picture = cv2.LUT(cv2.merge([shapes] * 3), tones.clip(0, 255).astype(np.uint8))
     for low in rng.uniform(0, 200, rng.integers(4) if sources else 0):
-        source = sources[rng.integers(len(sources))]
+        source = sources[int(rng.integers(len(sources)))]
         step = max(source.width, source.height) / max(size) * 2 ** rng.uniform(-2, 1.5)
         centre = rng.uniform(0.2, 0.8, 2) * (source.width, source.height)
         view = source.view(
