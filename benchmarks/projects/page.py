@@ -27,7 +27,8 @@ def write_page(results: Figures, folder: Path) -> None:
     measured = results.get("accuracy", {})
     sets = {name: measured[name] for name in [*known, *measured] if name in measured}
     tables = {
-        "accuracy": _accuracy(sets, results),
+        "accuracy": _accuracy(sets),
+        "further": _further(results),
         "answers": _answers(sets),
         "confidences": _confidences(sets),
         "speed": _speed(results.get("speed", {})),
@@ -35,31 +36,39 @@ def write_page(results: Figures, folder: Path) -> None:
     fill_page("benchmarks/projects.md", tables, folder)
 
 
-def _accuracy(sets: Figures, results: Figures) -> str:
-    def row(name: str, reference: float | None) -> list[object]:
-        own, whole = sets[name], results.get("all_images", {}).get(name)
-        retrained = results.get("rival", {}).get(name, {}).get("error")
-        return [
-            name, own["features"], own["error"], reference, reference and own["error"] / reference, retrained,
-            own["posed"], whole and f"{whole['error']:.2f} ({whole['images']})", own["reported"],
-        ]  # fmt: skip
-
-    rows = [row(name, None) for name in sets if not any(name in each for each in REFERENCE.values())]
+def _accuracy(sets: Figures) -> str:
+    rows = [
+        _row(name, own, None)
+        for name, own in sets.items()
+        if not any(name in each for each in REFERENCE.values())
+    ]
     for kind, references in REFERENCE.items():
-        if own := [row(name, error) for name, error in references.items() if name in sets]:
-            rows += [
-                *own,
-                [
-                    f"**{kind} sets**",
-                    "",
-                    "",
-                    "",
-                    f"**{geometric_mean([each[4] for each in own]):.2f}**",
-                    *[""] * 4,
-                ],
-            ]
-    return table(
-        "Set, Locator, Error, ResNet-50, Ratio, ResNet-50 retrained, Posed, All images, Report's error", rows
+        rows += [_row(name, sets.get(name), error) for name, error in references.items()]
+        if references.keys() <= sets.keys():
+            mean = geometric_mean([sets[name]["error"] / error for name, error in references.items()])
+            rows.append([f"**{kind} sets**", "", "", "", f"**{mean:.2f}**", "", ""])
+    return table("Set, Locator, Error, ResNet-50, Ratio, Posed, Report's error", rows)
+
+
+def _row(name: str, own: Figures | None, reference: float | None) -> list[object]:
+    if own is None:
+        return [name, "not measured", "", reference, "", "", ""]
+    ratio = reference and own["error"] / reference
+    return [name, own["features"], own["error"], reference, ratio, own["posed"], own["reported"]]
+
+
+def _further(results: Figures) -> str:
+    wholes, rivals = results.get("all_images", {}), results.get("rival", {})
+    rows = [
+        [
+            name,
+            *(wholes.get(name, {}).get(key) for key in ("images", "error")),
+            rivals.get(name, {}).get("error"),
+        ]
+        for name in wholes | rivals
+    ]
+    return (
+        table("Set, Images in all, Error with them, ResNet-50 retrained", rows) if rows else "Not measured."
     )
 
 
