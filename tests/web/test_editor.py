@@ -151,6 +151,7 @@ def test_enter_and_next_work_after_a_tab_and_on_a_damaged_photo(server, set_name
     files = [("files", (f"fish-000_{number}.jpg", photo[: 900 + number])) for number in (10, 2)]
     server.client.post(f"/v1/datasets/{set_name}/files?keep_damaged=true", files=files).raise_for_status()
     page.reload()
+    expect(page.get_by_text("0 of 4 marked")).to_be_visible()
     go_to(page, "Data")
     expect(page.locator(".card")).to_have_count(4)
     names = page.locator(".caption .name").all_inner_texts()
