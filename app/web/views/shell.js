@@ -54,7 +54,7 @@ function Header({ view, onSignOut }) {
         <nav aria-label="Steps">
           ${Object.entries(VIEWS).map(
             ([name, { title, icon = name }]) => html`
-              <a href=${link({ view: name, set })} aria-current=${name === view ? "page" : null}>
+              <a href=${link({ view: name, set: set ?? route.set })} aria-current=${name === view ? "page" : null}>
                 <${Icon} name=${icon} /><span>${title}</span>${busy(name) && html`<i class="pulse"></i>`}
               </a>`,
           )}
