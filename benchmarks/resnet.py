@@ -21,7 +21,7 @@ from models.examples import Example
 from models.features.backbones import Backbone
 from models.geometry.canonical import canonical_shape
 from models.geometry.hands import mirrored_shapes
-from models.geometry.pyramid import Pyramid
+from models.geometry.pyramid import Pyramid, to_colour
 from models.geometry.transforms import FLIP, apply, estimate, rotation_of, similarity, span_of
 from models.landmarks.network.architecture import Convolution, best_device, best_precision, to_pixels
 
@@ -123,14 +123,14 @@ class Rival:
         to_image = pose @ similarity(1, 0, (-SIDE / 2, -SIDE / 2))
         gamma, *gains = np.exp(rng.normal(0, (0.25, 0.08, 0.08, 0.08)))
         tones = (255 * np.linspace(0, 1, 256)[:, None, None] ** gamma * gains).clip(0, 255).astype(np.uint8)
-        return cv2.LUT(_in_colour(image.view(to_image, (SIDE, SIDE))), tones), apply(
+        return cv2.LUT(to_colour(image.view(to_image, (SIDE, SIDE))), tones), apply(
             np.linalg.inv(to_image), objects
         )
 
     @torch.inference_mode()
     def detect(self, image: Image, options: DetectOptions) -> list[Detection]:
         width, height = (32 * math.ceil(side / self._step / 32) for side in image.shape[1::-1])
-        view = _in_colour(Pyramid(image).view(similarity(self._step), (width, height)))
+        view = to_colour(Pyramid(image).view(similarity(self._step), (width, height)))
         maps, count = self._network.eval()(view[None])[0], len(self.names)
         centres = (
             maps[0].where(functional.max_pool2d(maps[None, 0], 9, 1, 4)[0] == maps[0], -math.inf).flatten()
@@ -172,10 +172,6 @@ def _loss(maps: Tensor, batch: Sequence[Floats]) -> Tensor:
 def _cells(maps: Tensor) -> Tensor:
     rows, columns = (torch.arange(count, device=maps.device) for count in maps.shape[-2:])
     return STRIDE * torch.cartesian_prod(rows, columns).flip(1).float()
-
-
-def _in_colour(view: Image) -> Image:
-    return np.dstack([view] * 3) if view.ndim == 2 else view
 
 
 def frames_per_second(width: int, height: int, threads: int, passes: int = 3) -> float:

@@ -13,6 +13,11 @@ def to_grey(image: Image) -> Image:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
+def to_colour(image: Image) -> Image:
+    """A grey or BGR image as (height, width, 3) BGR."""
+    return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
+
+
 class Pyramid:
     """An image and its halvings, made on demand. Pixel p of level k is pixel p * 2**k of the image."""
 

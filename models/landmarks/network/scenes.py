@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Image
+from models.arrays import Floats
 from models.examples import Example, Progress
-from models.geometry.pyramid import Pyramid
+from models.geometry.pyramid import Pyramid, to_colour
 from models.geometry.transforms import apply, is_inside, scale_of, similarity
 
 BYTES = 500e6  # for all scenes; what does not fit would hardly be drawn in the steps that there are
@@ -58,7 +58,7 @@ def read_scenes(
         step = max(1.0, span / most_span)
         for corner, size in _tiles(image, labels, span, rng):
             to_image = similarity(step, 0, corner)
-            view = _in_colour(image.view(to_image, (int(size[0] / step) + 1, int(size[1] / step) + 1)))
+            view = to_colour(image.view(to_image, (int(size[0] / step) + 1, int(size[1] / step) + 1)))
             scenes.append(Scene(Pyramid(view), labels.moved(np.linalg.inv(to_image)), span / step, held_out))
             room -= view.nbytes
         if room < 0 and any(len(scene.shown) and not scene.held_out for scene in scenes):
@@ -80,7 +80,3 @@ def _tiles(
         *rng.random((BACKGROUNDS, 2)) * size,
     ):
         yield np.clip(centre - tile / 2, 0, size - tile).round(), tile
-
-
-def _in_colour(view: Image) -> Image:
-    return np.dstack([view] * 3) if view.ndim == 2 else view

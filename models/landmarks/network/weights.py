@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from models.arrays import Floats, Image, require_range, require_shape
+from models.geometry.pyramid import to_colour
 
 if TYPE_CHECKING:
     from models.landmarks.network.architecture import HeatMapNetwork
@@ -37,7 +38,7 @@ class Network:
         module = self._module
         device = module.output.weight.device
         with torch.inference_mode(), one_thread():
-            pixels = to_pixels(np.stack([np.dstack([v] * 3) if v.ndim == 2 else v for v in views]), device)
+            pixels = to_pixels(np.stack([to_colour(view) for view in views]), device)
             with best_precision(device):
                 features = module.features(pixels)
             features = features.float()
