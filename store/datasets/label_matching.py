@@ -1,6 +1,7 @@
 """Decides which label belongs to which image, among those of one stem."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from sqlite3 import Row
@@ -13,14 +14,17 @@ from store.datasets.folders import Folders
 from store.datasets.image_names import Namesakes, Reference
 from store.datasets.index import (
     Index,
+    Label,
     displayed_points,
     images_of_stem,
+    insert_row,
     pack_points,
     pack_specimens,
     same_points,
     stored_specimens,
 )
 from store.datasets.landmarks import Layout
+from store.datasets.parts import with_other_parts
 from store.datasets.turned_images import outside
 from store.formats.frames import Frame
 from store.formats.overlap import Footprints
@@ -60,7 +64,7 @@ class Matching:
         self.index.execute("UPDATE labels SET image = NULL WHERE stem = ?", (stem,))
         for name, claimants in claims.items():
             waiting += self._award(images[name], claimants)
-        self._drop_outdated(waiting)
+        self._join_parts(self._drop_outdated(waiting))
 
     @cached_property
     def _folders(self) -> Folders:
@@ -109,13 +113,26 @@ class Matching:
         self._delete(again)
         return [label for label in others if label not in again]
 
-    def _drop_outdated(self, waiting: list[Row]) -> None:
-        """Labels that still lack their image are replaced by later ones for the same path."""
+    def _drop_outdated(self, waiting: list[Row]) -> list[Row]:
+        """Labels that still lack their image are replaced by later ones for the same path. Gives the rest."""
         newest = {
             _reference(label).path: label["upload"] for label in sorted(waiting, key=lambda each: each["id"])
         }
         outdated = [label for label in waiting if label["upload"] < newest[_reference(label).path]]
         self._delete(outdated)
+        return [label for label in waiting if label["upload"] == newest[_reference(label).path]]
+
+    def _join_parts(self, waiting: list[Row]) -> None:
+        """Parts of one image wait for it as one label, so that a later file replaces only its own."""
+        firsts: dict[str, Label] = {}
+        for label in (each for each in waiting if each["upload"] == self.upload):
+            first = firsts.setdefault(path := _reference(label).path, label)
+            both = with_other_parts(label, first, None, self.slots)
+            if 0 < first["objects"] == both["objects"] - label["objects"]:
+                self._delete([first, label])
+                insert_row(self.index, "labels", dict(both) | {"image": None})
+                firsts[path] = both
+                self.combined.append(label["written"])
 
     def _objects(self, label: Row, image: Row) -> Floats:
         return displayed_points(label, self.slots, image)
@@ -132,7 +149,7 @@ class Matching:
             raise Invalid(detail, code="ambiguous_image")
         self.notes.append(detail)
 
-    def _delete(self, labels: list[Row]) -> None:
+    def _delete(self, labels: Sequence[Label]) -> None:
         self.index.executemany("DELETE FROM labels WHERE id = ?", [(label["id"],) for label in labels])
 
 

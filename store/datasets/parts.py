@@ -21,7 +21,7 @@ def part_named_by(file: str, image: str) -> str:
     return match[1] if match else ""
 
 
-def with_other_parts(new: Row, old: Row, image: Row | None, slots: int) -> Label:
+def with_other_parts(new: Label, old: Label, image: Row | None, slots: int) -> Label:
     """`new`, and in their order those objects of `old` that are of another part and lie elsewhere."""
     ours, theirs = stored_specimens(new), stored_specimens(old)
     parts = {each.part for each in ours}

@@ -169,11 +169,23 @@ def test_two_files_that_mark_different_objects_give_two(datasets, images_first):
         add(datasets, files | {"again.TPS": tps(("9.png", [(x + 1, y) for x, y in toe]))})
 
 
+def part(name, left):
+    return {f"9_{name}.TPS": tps(("9.png", [(left, 5), (left + 6, 7), (left + 3, 12)])) + f"ID={name}"}
+
+
+@pytest.mark.parametrize("with_image", [True, False])
+@pytest.mark.parametrize(("name", "left"), [("finger", 2), ("finger", 14), ("toe", 28), ("toe", 14)])
+def test_a_part_that_is_sent_again_before_its_image_leaves_the_other(datasets, with_image, name, left):
+    add(datasets, part("finger", 2) | part("toe", 28))
+    add(datasets, part(name, left) | (pictures("9.png") if with_image else {}))
+    add(datasets, pictures("9.png"))
+    record = datasets.open("set").find_image("9.png")
+    lefts = {each.id: x for each, x in zip(record.specimens, record.objects[:, 0, 0], strict=True)}
+    assert lefts == {"finger": 2, "toe": 28, name: left}
+
+
 @pytest.mark.parametrize("images_first", [True, False])
 def test_files_of_two_parts_may_come_one_by_one_and_each_mends_only_its_own(datasets, images_first):
-    def part(name, left):
-        return {f"9_{name}.TPS": tps(("9.png", [(left, 5), (left + 6, 7), (left + 3, 12)])) + f"ID={name}"}
-
     def lefts():
         record = datasets.open("set").find_image("9.png")
         return {each.id: x for each, x in zip(record.specimens, record.objects[:, 0, 0], strict=True)}
