@@ -39,8 +39,8 @@ TRIED = 3  # poses for each hand
 class TokenAligner(MeshAligner):
     features: ClassVar[Features] = "dinov2"
     # Tokens are coarse, so each smaller window is more exact than the last.
-    narrowing: ClassVar[tuple[float, ...]] = (5.0, 2.0, 1.0)
-    averaged: ClassVar[int] = 1
+    narrowing: ClassVar[tuple[float, ...]] = (5.0, 2.0, 1.0, 0.6)
+    averaged: ClassVar[int] = 2
 
     maps: dict[tuple[Pyramid, bool], tuple[Floats, Floats]]  # by image and hand: tokens, and grid to image
     variance: float  # of the tokens

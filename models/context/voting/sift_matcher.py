@@ -18,6 +18,7 @@ ROTATIONS = 18
 OCTAVES = 1  # of scale that are searched on either side of the usual size
 LEVELS = 2 ** (np.arange(-2 * OCTAVES, 2 * OCTAVES + 1) / 2)
 SHRINK = 1.5  # which makes a descriptor 1.5 units wide
+UNUSUAL = 1.3  # a distance's factor for each octave off the usual size, as every size adds false matches
 AVERAGED = 10  # images in which a fragment is described
 SHORTLIST = 10  # places for each match wanted that are ranked by the exact distance
 DISTANCES = {"chi_square": distances.chi_square, "euclidean": distances.euclidean, "emd_l1": distances.emd_l1}
@@ -92,7 +93,7 @@ class SiftMatcher:
         """The place, similarity and turn of the shortlisted places that are nearest by the exact distance."""
         products, *columns = map(np.concatenate, zip(*levels, strict=True))
         places, turns, *pairs = (each[np.argsort(-products)[: SHORTLIST * count]] for each in columns)
-        order = np.argsort(DISTANCES[self.distance](*pairs))
+        order = np.argsort(DISTANCES[self.distance](*pairs) * UNUSUAL ** np.abs(np.log2(np.abs(turns))))
         best = order[first_apart(places[order], UNIT / 2 * np.abs(turns[order]), count)]
         return zip(places[best], 1 - 4 * distances.chi_square(*pairs)[best], turns[best], strict=True)
 
