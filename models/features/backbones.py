@@ -12,6 +12,8 @@ FILE = "model.safetensors"
 
 logger = logging.getLogger(__name__)
 
+RGB_MEAN, RGB_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # that both backbones learned on
+
 
 class BackboneMissingError(RuntimeError):
     """The weights cannot be had. The message says how to supply them."""

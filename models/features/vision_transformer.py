@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from models.arrays import Floats, Image, Indices
+from models.features.backbones import RGB_DEVIATION, RGB_MEAN
 
 HEADS = 6
-RGB_MEAN, RGB_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # a CPU is quickest while a batch fits its cache
 
 

@@ -11,9 +11,9 @@ from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
 from models.arrays import Image
+from models.features.backbones import RGB_DEVIATION, RGB_MEAN
 
 WIDTH = 64  # channels in the pyramid
-RGB_MEAN, RGB_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Convolution(nn.Module):

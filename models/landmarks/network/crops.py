@@ -22,7 +22,8 @@ ZOOM = 1.6  # each way
 NEAR_OBJECTS = 0.75  # share of its crops
 TURNED = 0.6  # share that is turned all round, though training stands upright
 COLLAGES = 0.08  # share that shows a collage
-NEGATIVES = 0.12  # share of the landmark network's crops that show no object
+NEGATIVES = 0.1  # share of the landmark network's crops that show no object
+MISPLACED = 0.2  # share whose window is turned, mirrored or sized wrongly
 COVERED = 0.15  # share that is partly covered
 JITTER = (0.12, 12, 0.06)  # of a window: its log scale, its degrees and its place in spans
 BEND = 0.025  # spans
@@ -83,6 +84,8 @@ class Sampler:
         change = random_pose(rng, *JITTER) @ random_stretch(rng, 0.05)
         if self.prior.both_hands and not window.turns and rng.random() < 0.5:
             change = change @ FLIP
+        if rng.random() < MISPLACED:
+            change = self._mistake() @ change
         to_scene, size = pose @ change @ window.to_frame, np.array(window.training_size)
         focus = apply(np.linalg.inv(to_scene), rng.choice(points[is_marked(points)]))
         corner = np.clip(focus - size * rng.uniform(0.1, 0.9, 2), 0, window.size - size)
@@ -94,6 +97,14 @@ class Sampler:
             side = rng.uniform(0.1, 0.35) * window.span
             view, marked = partly_covered(rng, view, rng.random(2) * size, side)[0], marked * np.nan
         return self._recoloured(view), moved, marked
+
+    def _mistake(self) -> Floats:
+        """As the pose network makes them. A network that never saw one finds the mean shape in any window."""
+        rng, turn = self.rng, similarity(1, self.rng.uniform(45, 315))
+        mistakes = [turn, similarity(1, 180), similarity(rng.uniform(1.6, 2.2) ** rng.choice([-1, 1]))]
+        if self.prior.handed and (self.window.turns or not self.prior.both_hands):
+            mistakes += [FLIP, FLIP @ similarity(1, 180), FLIP @ turn]
+        return mistakes[int(rng.integers(len(mistakes)))]
 
     def _negative(self) -> Image:
         """Somewhere away from the marked objects, or a collage where there is no such place."""

@@ -11,12 +11,14 @@ from scipy.special import expit
 
 from models.arrays import Floats
 from models.geometry.transforms import apply, scale_of
+from models.landmarks.confidence import NEAR
 from models.landmarks.network.window import Window
 
 LANDMARK_STRIDE = 4
-NEAR = 0.05  # spans about a point, within which heat counts for it
 KERNEL = 0.04  # spans, of the mean shift that finds a heat map's mode
 AGREEING = 0.1  # spans between two readings of a landmark that are averaged
+OTHER_WEIGHT = 0.7  # of a reading from a window that fits less well
+STRAYED = 0.7  # a landmark's chance to be in the window, below which it may lie beyond
 TAIL = 4.0  # the power by which the prior falls off
 
 
@@ -27,6 +29,7 @@ class Reading:
     pose: Floats  # 3x3, of the window
     points: Floats  # (landmarks, 2) in the image
     evidences: Floats  # (landmarks,) the chance that each lies near its point, by the network's own account
+    within: Floats  # (landmarks,) the chance that each is in the window at all
     presence: Floats  # (landmarks,) log odds that a person would have marked it
 
     @property
@@ -34,13 +37,19 @@ class Reading:
         """For the object. A landmark that is expected to be hidden hardly counts."""
         return float(np.average(self.evidences, weights=expit(self.presence) + 0.1))
 
-    def joined(self, earlier: "Reading") -> "Reading":
-        """Averaged with an earlier reading where the two agree, which evens out the noise of each."""
-        apart = np.linalg.norm(self.points - earlier.points, axis=1) / scale_of(self.pose)
-        shares = 0.7 * earlier.evidences / (0.7 * earlier.evidences + self.evidences + 1e-9)
-        moves = np.where(apart < AGREEING, shares, 0)[:, None] * (earlier.points - self.points)
-        doubts = np.where(apart < AGREEING, 1, 1 - shares)
-        return replace(self, points=self.points + moves, evidences=self.evidences * doubts)
+    @property
+    def has_strays(self) -> bool:
+        """Whether a landmark that should be visible may lie beyond the window."""
+        return bool(((self.within < STRAYED) & (self.presence > 0)).any())
+
+    def joined(self, other: "Reading") -> "Reading":
+        """Averaged with another reading where the two agree. Elsewhere the stronger stands, in some doubt."""
+        agreed = np.linalg.norm(self.points - other.points, axis=1) < AGREEING * scale_of(self.pose)
+        theirs = OTHER_WEIGHT * other.evidences
+        shares = theirs / (theirs + self.evidences + 1e-9)
+        moves = np.where(agreed, shares, shares > 0.5)[:, None] * (other.points - self.points)
+        disputed = np.where(shares > 0.5, shares * other.evidences, (1 - shares) * self.evidences)
+        return replace(self, points=self.points + moves, evidences=np.where(agreed, self.evidences, disputed))
 
 
 def read_landmarks(maps: Floats, window: Window, pose: Floats, slack: float) -> Reading:
@@ -66,5 +75,6 @@ def read_landmarks(maps: Floats, window: Window, pose: Floats, slack: float) -> 
         weights = heat * np.exp(np.maximum(-squares_from(points) / (2 * max(KERNEL, cell) ** 2), -30))
         points = weights @ cells / weights.sum(axis=1, keepdims=True)
     near = (heat * expit((NEAR + cell / 2 - np.sqrt(squares_from(points))) / (0.4 * cell))).sum(axis=1)
-    in_window = expit(peaks + np.log(totals))[:, 0]
-    return Reading(pose, apply(pose, points), (near * in_window).astype(float), (heat * presence).sum(axis=1))
+    within = expit(peaks + np.log(totals))[:, 0]
+    evidences = (near * within).astype(float)
+    return Reading(pose, apply(pose, points), evidences, within, (heat * presence).sum(axis=1))

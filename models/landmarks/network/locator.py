@@ -20,12 +20,15 @@ from models.landmarks.network.pose_maps import POSE_MAPS, POSE_SPAN, POSE_STRIDE
 from models.landmarks.network.weights import Network
 from models.landmarks.network.window import Window
 from models.landmarks.options import Features
-from models.landmarks.proposal import Proposal
+from models.landmarks.proposal import Proposal, overlap
 
 FAINT_PEAK = 0.04  # strength below which a peak is not read
 HOPELESS = 0.15  # evidence below which a window is not read again
 FOUND = 0.55  # evidence from which further sizes are not searched
-SIZE_TOLERANCE = 1.35  # how far the objects' size may be from the one searched before others are missed
+CLEAR = 0.7  # and from which the same pose is not read again at another size
+OTHER_SIZES = 1.4  # beyond the sizes of the objects found, where further ones are looked for
+SIZE_TOLERANCE = 1.35  # within which a size counts as searched
+MOST_SIZES = 4  # that are searched once an object is found
 UNLIKELY = 0.03  # a pose's chance over the likeliest's, below which it is not read
 MOST_POSES = 4  # that are read for one peak
 ROUGH, FITTED = 0.15, 0.05  # spans by which a window may be off: as estimated, and as fitted to landmarks
@@ -59,18 +62,24 @@ class NetworkLocator:
     def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
         spans, searched = self._spans(image), []
+        found: list[tuple[Floats, Proposal]] = []  # each with the pose that led to it
         while spans:
             searched.append(spans.pop(0))
-            found = []
             for estimate in self._estimate_poses(image, searched[-1])[: 2 * objects + 1]:
+                pose, known = estimate.poses[0], (own for own, each in found if each.evidence > CLEAR)
+                if any(self.window.distance(own, pose) < ROUGH for own in known):
+                    continue
                 yield (proposal := self._examine(image, estimate))
-                if proposal.evidence >= FOUND:
-                    found.append(scale_of(estimate.poses[0]))
+                if proposal.evidence >= FOUND and not any(
+                    overlap(proposal.points, p.points) for _, p in found
+                ):
+                    found.append((pose, proposal))
             if len(found) >= objects:
                 return
-            if found and len(searched) < 4:  # the others may be as large as the smallest or the largest
-                ends = np.percentile(found, [25, 75])
-                spans = [s for s in ends if np.abs(np.log(s / searched)).min() > np.log(SIZE_TOLERANCE)][:1]
+            if found:  # a small object beside a large one has no peak of its own until it is seen closer
+                low, high = np.percentile([scale_of(pose) for pose, _ in found], [25, 75])
+                ends = [low / OTHER_SIZES, high * OTHER_SIZES] if len(searched) < MOST_SIZES else []
+                spans = [s for s in ends if np.abs(np.log(s / searched)).min() > np.log(SIZE_TOLERANCE)]
 
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """The proposal that a rough 3x3 pose, from the frame to the image, leads to."""
@@ -123,14 +132,20 @@ class NetworkLocator:
         return self.prior.odds(rotation_of(pose), mirrored) * (self.prior.handed or not mirrored)
 
     def _settled(self, image: Pyramid, reading: Reading, tolerance: float) -> Reading:
-        """Joined with a second reading, if its landmarks put the window over `tolerance` spans elsewhere."""
-        pose = self.window.pose_of(reading.points, reading.evidences, reading.pose)
-        if reading.evidence < HOPELESS or self.window.distance(pose, reading.pose) < tolerance:
+        """Read again if the landmarks put the window over `tolerance` spans elsewhere, or stray from it."""
+        if reading.evidence < HOPELESS:
             return reading
-        return self._read(image, [pose], FITTED)[0].joined(reading)
+        pose = self.window.pose_of(reading.points, reading.evidences, reading.pose)
+        if self.window.distance(pose, reading.pose) >= tolerance:
+            reading = self._read(image, [pose], FITTED)[0].joined(reading)
+        if reading.has_strays:
+            reading = reading.joined(self._read(image, [pose], FITTED, widely=True)[0])
+        return reading
 
-    def _read(self, image: Pyramid, poses: Sequence[Floats], slack: float) -> list[Reading]:
-        window = self.window
+    def _read(
+        self, image: Pyramid, poses: Sequence[Floats], slack: float, widely: bool = False
+    ) -> list[Reading]:
+        window = self.window.widened() if widely else self.window
         maps = self.landmark_network.maps([image.view(pose @ window.to_frame, window.size) for pose in poses])
         return [read_landmarks(own, window, pose, slack) for pose, own in zip(poses, maps, strict=True)]
 

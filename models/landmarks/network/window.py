@@ -1,6 +1,6 @@
 """The window through which the landmark network sees an object."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from models.geometry.transforms import apply, is_marked, is_mirroring, scale_of,
 PIXELS = 26_000  # in a window, whatever its proportions
 LEAST_SPAN = 110  # pixels; a window that does not turn grows, up to four times, to show objects this large
 MARGIN = 0.2  # spans seen beyond the landmarks
+RIM = 0.3  # spans seen beyond that, in looking for a landmark that is not in the window
+LONGEST = 1024  # pixels along a side
 RIGID = 0.1  # spans by which a similarity may miss the labels of most objects
 STEADY = 0.9  # mean length of the unit directions between two landmarks, from which they keep their direction
 MOST_PAIRED = 32  # landmarks whose directions are compared
@@ -31,7 +33,7 @@ class Window:
     turns: bool
 
     def __post_init__(self) -> None:
-        require_range("size of the window", np.array(self.size), 16, 1024)
+        require_range("size of the window", np.array(self.size), 16, LONGEST)
         require_shape("to_frame", self.to_frame, 3, 3)
         require_range("spacing of the pixels", self.to_frame[0, 0], 1e-4, 1)
         require_shape("scatter", self.scatter, len(self.frame.shape))
@@ -47,6 +49,12 @@ class Window:
         shrink = min(1, np.sqrt(PIXELS / np.prod(self.size)))
         width, height = (16 * round(side * shrink / 16) for side in self.size)
         return self.size if self.turns else (width, height)
+
+    def widened(self) -> "Window":
+        """With a further rim on every side, at the same resolution."""
+        rim = 16 * round(RIM * self.span / 16)
+        width, height = (min(side + 2 * rim, LONGEST) for side in self.size)
+        return replace(self, size=(width, height), to_frame=self.to_frame @ similarity(1, 0, (-rim, -rim)))
 
     def pose_of(self, points: Floats, evidences: Floats, near: Floats) -> Floats:
         """The 3x3 pose of (landmarks, 2) image points, read in pose `near`. Faint points count less."""
@@ -83,7 +91,7 @@ def fit_window(frame: Frame, objects: Floats, poses: Floats, several: bool) -> t
     high = np.percentile(np.nanmax(aligned, axis=1), 97, axis=0) + MARGIN
     span = np.sqrt(PIXELS / np.prod(high - low))
     span = span if turns else np.clip(LEAST_SPAN, span, 2 * span)
-    size = 16 * np.clip(np.round((high - low) * span / 16), 3, 64)
+    size = 16 * np.clip(np.round((high - low) * span / 16), 3, LONGEST // 16)
     step = np.sqrt(np.prod((high - low) / size))
     to_frame = similarity(step, 0, (low + high - step * (size - 1)) / 2)
     scatter = np.sqrt(np.nanmean((aligned - frame.shape) ** 2, axis=(0, 2)))
