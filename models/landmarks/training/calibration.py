@@ -117,7 +117,7 @@ def _covered_trials(
 ) -> Iterator[Trial]:
     """With something laid over one landmark. A hidden one never counts as right."""
     rows = np.flatnonzero(validated(training_set, locators))
-    for index in np.sort(np.resize(rng.permutation(rows), count)).tolist():
+    for number, index in enumerate(np.sort(np.resize(rng.permutation(rows), count)).tolist()):
         specimen, pose, fit = (
             training_set.specimens[index],
             training_set.poses[index],
@@ -132,8 +132,10 @@ def _covered_trials(
             )
         low, high = COVER_SIZES
         size = scale_of(pose) * low * (high / low) ** rng.random() ** 0.7
-        picture, cover = partly_covered(rng, picture, rng.choice(truth[is_marked(truth)]), size)
-        image = Pyramid(picture)
+        covered, cover = partly_covered(rng, picture, rng.choice(truth[is_marked(truth)]), size)
+        if number % 3 == 0 and cover.any():  # as glare or a bubble does, it wipes out and adds no edge
+            covered[cover] = np.median(picture[cover], axis=0)
+        image = Pyramid(covered)
         proposal = locators[fit].follow(image, rough(pose, rng), is_mirroring(pose))
         points, cues = refined(refiners[fit], image, proposal)
         columns, rows = (
