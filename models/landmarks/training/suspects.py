@@ -39,7 +39,9 @@ def find_suspects(fit: Fit, names: Sequence[str]) -> list[Suspect]:
 
 def _suspects_of(fit: Fit, names: Sequence[str]) -> list[Suspect]:
     held_out, calibration = fit.held_out, fit.detector.calibration
-    usual = np.nanpercentile([held.errors for held in held_out], 70, axis=0)
+    errors = np.array([held.errors for held in held_out])
+    errors[:, np.isnan(errors).all(axis=0)] = 0  # a rare landmark may be in no held-out image
+    usual = np.nanpercentile(errors, 70, axis=0)
     limits = np.maximum(UNUSUAL * usual, LEAST_ERROR)
     believed = [held for held in held_out if calibration.of_object(held.proposal) > 0.5]
     return [suspect for held in believed for suspect in _slips(held, limits, calibration, names)]
