@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from models.arrays import Floats
+from models.arrays import Floats, Mask
 from models.geometry.transforms import apply, scale_of
 from models.landmarks.confidence import NEAR
 from models.landmarks.network.window import Window
@@ -38,9 +38,9 @@ class Reading:
         return float(np.average(self.evidences, weights=expit(self.presence) + 0.1))
 
     @property
-    def has_strays(self) -> bool:
-        """Whether a landmark that should be visible may lie beyond the window."""
-        return bool(((self.within < STRAYED) & (self.presence > 0)).any())
+    def strays(self) -> Mask:
+        """(landmarks,): those that should be visible, but may not be in the window."""
+        return (self.within < STRAYED) & (self.presence > 0)
 
     def joined(self, other: "Reading") -> "Reading":
         """Averaged with another reading where the two agree. Elsewhere the stronger stands, in some doubt."""

@@ -24,8 +24,8 @@ from models.landmarks.proposal import Proposal, overlap
 
 FAINT_PEAK = 0.04  # strength below which a peak is not read
 HOPELESS = 0.15  # evidence below which a window is not read again
-FOUND = 0.55  # evidence from which further sizes are not searched
-CLEAR = 0.7  # and from which the same pose is not read again at another size
+FOUND = 0.65  # evidence from which an object is not looked for at further sizes
+CERTAIN = 0.85  # and from which a window that fits is not read a second time
 OTHER_SIZES = 1.4  # beyond the sizes of the objects found, where further ones are looked for
 SIZE_TOLERANCE = 1.35  # within which a size counts as searched
 MOST_SIZES = 4  # that are searched once an object is found
@@ -66,13 +66,12 @@ class NetworkLocator:
         while spans:
             searched.append(spans.pop(0))
             for estimate in self._estimate_poses(image, searched[-1])[: 2 * objects + 1]:
-                pose, known = estimate.poses[0], (own for own, each in found if each.evidence > CLEAR)
-                if any(self.window.distance(own, pose) < ROUGH for own in known):
+                pose = estimate.poses[0]
+                if any(self.window.distance(own, pose) < ROUGH for own, _ in found):
                     continue
                 yield (proposal := self._examine(image, estimate))
-                if proposal.evidence >= FOUND and not any(
-                    overlap(proposal.points, p.points) for _, p in found
-                ):
+                is_new = not any(overlap(proposal.points, each.points) for _, each in found)
+                if is_new and proposal.evidence >= FOUND:
                     found.append((pose, proposal))
             if len(found) >= objects:
                 return
@@ -124,7 +123,8 @@ class NetworkLocator:
         readings = self._read(image, list(estimate.poses[tried]), ROUGH)
         evidences = [each.evidence for each in readings] * estimate.chances[tried] ** (1 / SHARPNESS)
         best, ambiguity = self.prior.choose(list(estimate.poses[tried]), list(evidences))
-        reading = self._settled(image, readings[best], 0 if self.window.turns else 2 * ROUGH)
+        tolerance = 2 * FITTED * (readings[best].evidence > CERTAIN) if self.window.turns else 2 * ROUGH
+        reading = self._settled(image, readings[best], tolerance)
         return self._proposal(reading, estimate.strength, ambiguity)
 
     def _odds(self, pose: Floats) -> float:
@@ -138,7 +138,7 @@ class NetworkLocator:
         pose = self.window.pose_of(reading.points, reading.evidences, reading.pose)
         if self.window.distance(pose, reading.pose) >= tolerance:
             reading = self._read(image, [pose], FITTED)[0].joined(reading)
-        if reading.has_strays:
+        if (reading.strays & self.window.loose).any():
             reading = reading.joined(self._read(image, [pose], FITTED, widely=True)[0])
         return reading
 

@@ -34,7 +34,7 @@ POSE_BATCH, LANDMARK_BATCH = 16, 8
 HELD_OUT_FOR = 0.6  # share of the steps
 CATCHING_UP = 2  # times as often as the others, the held-out images are drawn after that
 DETAIL = 1.5  # pixels that scenes keep for each of the window's
-USUAL_ERROR = 0.02  # spans along one axis, which the refiner is to learn to correct
+USUAL_ERROR = 0.01  # spans along one axis, which the refiner is to learn to correct
 
 
 def fit_network_locators(

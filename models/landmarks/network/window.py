@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.arrays import Floats, require_range, require_shape
+from models.arrays import Floats, Mask, require_range, require_shape
 from models.geometry.frame import Frame
 from models.geometry.transforms import apply, is_marked, is_mirroring, scale_of, similarity, span_of
 
@@ -49,6 +49,11 @@ class Window:
         shrink = min(1, np.sqrt(PIXELS / np.prod(self.size)))
         width, height = (16 * round(side * shrink / 16) for side in self.size)
         return self.size if self.turns else (width, height)
+
+    @property
+    def loose(self) -> Mask:
+        """(landmarks,): those that move so far that they may leave the window."""
+        return 3 * self.scatter > MARGIN
 
     def widened(self) -> "Window":
         """With a further rim on every side, at the same resolution."""
