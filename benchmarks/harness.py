@@ -54,6 +54,12 @@ def read_sets(folder: Path, only: Sequence[str] | None = None) -> list[DataSet]:
     return [read_set(folder / name) for name in names]
 
 
+def model_path(folder: Path, data: DataSet, rows: int | None) -> Path:
+    """Where a model of a set's first rows, or of all, is kept for other benchmarks."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{data.name}-{rows or 'all'}.pickle"
+
+
 def read_image(path: Path) -> Image:
     image = cv2.imread(str(path), cv2.IMREAD_ANYCOLOR)
     if image is None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.candidates import experiments
-from benchmarks.harness import DataSet, merge_results, read_set, use_one_core
+from benchmarks.harness import DataSet, merge_results, model_path, read_set, use_one_core
 from benchmarks.manual import fill_page
 from models.landmarks.model import LandmarkModel
 from models.landmarks.options import LandmarkOptions
@@ -40,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def trained(data: DataSet, rows: int | None, cache: Path) -> LandmarkModel:
-    if not (path := cache / f"{data.name}-{rows or 'all'}.pickle").exists():
+    if not (path := model_path(cache, data, rows)).exists():
         options = LandmarkOptions(features=FEATURES[data.name])
         path.write_bytes(pickle.dumps(train_landmarks(data.train[:rows], data.names, options)[0]))
     return pickle.loads(path.read_bytes())
@@ -64,7 +64,6 @@ def main() -> None:
     results = arguments.out / "benchmarks/results/candidates.json"
     with tempfile.TemporaryDirectory() as folder:
         cache = arguments.cache or Path(folder)
-        cache.mkdir(parents=True, exist_ok=True)
         for section in arguments.sections:
             for name in (name for name in SETS[section] if name in (arguments.sets or [name])):
                 run = getattr(experiments, section)

@@ -12,9 +12,7 @@ from benchmarks.projects.page import write_page
 from runtime.process import configure_process
 from runtime.settings import Settings
 
-SECTIONS = {
-    each.__name__: each for each in (sections.accuracy, sections.all_images, sections.speed, sections.rival)
-}
+SECTIONS = {each.__name__: each for each in (sections.accuracy, sections.all_images, sections.rival)}
 
 
 def main() -> None:
@@ -23,7 +21,8 @@ def main() -> None:
     add("data", type=Path)
     add("--sets", nargs="+", help="measure only these")
     add("--sections", nargs="*", choices=SECTIONS, default=["accuracy"], help="none only rewrites the page")
-    add("--jobs", type=int, default=1, help="sets at once, which suits a GPU; leave at 1 for speed")
+    add("--jobs", type=int, default=1, help="sets at once; share the cores out with OMP_NUM_THREADS")
+    add("--keep", type=Path, help="a folder for the models, which `benchmarks.candidates --cache` reads")
     add("--seed", type=int, default=0)
     add("--out", type=Path, default=Path(__file__).parents[2], help="gets benchmarks/results/ and docs/")
     arguments = parser.parse_args()
@@ -33,7 +32,7 @@ def main() -> None:
     def project(name: str) -> sections.Project:
         """Sets whose names share a word, such as two of faces, are not each other's strangers."""
         others = [data for data in sets if not set(data.name.split("-")) & set(name.split("-"))]
-        return sections.Project(read_sets(arguments.data, [name])[0], others, arguments.seed)
+        return sections.Project(read_sets(arguments.data, [name])[0], others, arguments.seed, arguments.keep)
 
     with ProcessPoolExecutor(arguments.jobs, get_context("spawn")) as pool:
         runs = {

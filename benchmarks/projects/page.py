@@ -31,7 +31,7 @@ def write_page(results: Figures, folder: Path) -> None:
         "further": _further(results),
         "answers": _answers(sets),
         "confidences": _confidences(sets),
-        "speed": _speed(results.get("speed", {})),
+        "speed": _speed({name: sets[name] for name in REFERENCE["field"] if name in sets}),
     }
     fill_page("benchmarks/projects.md", tables, folder)
 
@@ -62,28 +62,32 @@ def _further(results: Figures) -> str:
     rows = [
         [
             name,
+            results.get("accuracy", {}).get(name, {}).get("error"),
             *(wholes.get(name, {}).get(key) for key in ("images", "error")),
             rivals.get(name, {}).get("error"),
         ]
         for name in wholes | rivals
     ]
     return (
-        table("Set, Images in all, Error with them, ResNet-50 retrained", rows) if rows else "Not measured."
+        table("Set, Error with 20 images, Images in all, Error with them, ResNet-50 retrained", rows)
+        if rows
+        else "Not measured."
     )
 
 
 def _answers(sets: Figures) -> str:
-    keys = ("found", "right", "rejected", "marked_written", "missing_written")
+    keys = ("found", "right", "rejected", "turned_over", "marked_written", "missing_written")
     return table(
-        "Set, Found, Answers right, Other kinds rejected, Marked points visible, Missing points visible",
+        "Set, Found, Answers right, Other kinds rejected, Turned over, "
+        "Marked points visible, Missing points visible",
         _shares(sets, keys),
     )
 
 
 def _confidences(sets: Figures) -> str:
-    keys = ("object_gap", "landmark_gap", "wrong", "wrong_in_first_fifth")
+    keys = ("object_gap", "landmark_gap", "wrong", "wrong_in_first_fifth", "wrong_in_worst_fifth")
     return table(
-        "Set, Gap for objects, Gap for landmarks, Points wrong, Of those in the queue's first fifth",
+        "Set, Gap for objects, Gap for landmarks, Points wrong, Of those in the queue's first fifth, At best",
         _shares(sets, keys),
     )
 
@@ -96,6 +100,8 @@ def _shares(sets: Figures, keys: tuple[str, ...]) -> list[list[str | None]]:
 
 
 def _speed(sets: Figures) -> str:
+    if not sets:
+        return "Not measured."
     rows = []
     for name, own in sets.items():
         seconds, (ours, theirs) = (own["seconds"], own["rival_seconds"]), own["milliseconds"].values()
@@ -107,7 +113,11 @@ def _speed(sets: Figures) -> str:
                 *training,
                 f"{ours:.0f} / {theirs:.0f}",
                 f"{ours / theirs:.3f}",
-                own["error"],
             ]
         )
-    return table("Set, Locator, Training (s), Ratio, Detection (ms), Ratio, Error", rows)
+    means = (
+        geometric_mean([own["seconds"] / own["rival_seconds"] for own in sets.values()]),
+        geometric_mean([own["milliseconds"]["ours"] / own["milliseconds"]["rival"] for own in sets.values()]),
+    )
+    rows.append(["**field sets**", "", "", f"**{means[0]:.3f}**", "", f"**{means[1]:.3f}**"])
+    return table("Set, Locator, Training (s), Ratio, Detection (ms), Ratio", rows)

@@ -79,9 +79,19 @@ def score(model: Detector, examples: Sequence[Example], strangers: Sequence[Imag
         "found": np.mean([pair.is_found for pair in pairs]),
         "right": sum(pair.is_found for pair in pairs) / max(1, sum(map(len, answers))),
         "rejected": np.mean(np.less(false, usual.min_confidence)),
+        "turned_over": np.mean([_is_turned_over(pair) for pair in answered]),
         "object_gap": calibration_gap(said, np.array([pair.is_found for pair in answered])),
         **_of_landmarks([pair for pair in pairs if pair.answer]),
     }
+
+
+def _is_turned_over(pair: Pair) -> bool:
+    """Whether the answer would be the object, and twice as near, if it were reflected about its long axis."""
+    points = pair.answer.points
+    centred = points - points.mean(axis=0)
+    across = np.linalg.svd(centred, full_matrices=False)[2][1]
+    error = np.nanmean(point_errors(points - 2 * np.outer(centred @ across, across), pair.truth))
+    return bool(error < min(FOUND, np.nanmean(pair.errors) / 2))
 
 
 def _of_landmarks(pairs: Sequence[Pair]) -> dict[str, Any]:
@@ -98,12 +108,14 @@ def _of_landmarks(pairs: Sequence[Pair]) -> dict[str, Any]:
     expected, wrong = (
         np.bincount(images, each.sum(axis=1)) for each in ((1 - said) * visible, errors > NEAR)
     )
-    first = np.argsort(-expected)[: max(1, round(len(expected) / 5))]
+    fifth = max(1, round(len(expected) / 5))
+    first, worst = (np.argsort(-each)[:fifth] for each in (expected, wrong))
     return {
         "landmark_gap": calibration_gap(said[marked], errors[marked] < NEAR),
         "said": said[marked].mean(),
         "wrong": wrong.sum() / marked.sum(),
         "wrong_in_first_fifth": wrong[first].sum() / wrong.sum() if wrong.any() else None,
+        "wrong_in_worst_fifth": wrong[worst].sum() / wrong.sum() if wrong.any() else None,
         "marked_written": visible[marked].mean(),
         "missing_written": visible[~marked].mean() if not marked.all() else None,
     }

@@ -1,25 +1,28 @@
 """What is measured of one project."""
 
+import pickle
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from benchmarks.harness import TRAINING_ROWS, DataSet, take_turns
+from benchmarks.harness import TRAINING_ROWS, DataSet, model_path, take_turns
 from benchmarks.projects.scores import best_guesses, by_image, error_of, score
 from benchmarks.resnet import STEPS, Rival
 from models.detection import DetectOptions
 from models.examples import Example
 from models.landmarks.model import LandmarkModel
-from models.landmarks.network.architecture import best_device
+from models.landmarks.network.architecture import best_device, one_thread
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.training.train import train_landmarks
 
 Figures = dict[str, Any]
 STRANGERS_EACH = 5  # test images from each set of another kind of object
-TIMED_STEPS, TIMED_IMAGES = 4, 8
+TIMED_STEPS, TIMED_IMAGES = 1, 6
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Project:
     data: DataSet
     others: Sequence[DataSet]
     seed: int
+    keep: Path | None  # a folder for the models of twenty images
 
     @property
     def first(self) -> list[Example]:
@@ -45,13 +49,21 @@ class Project:
             "images": len(examples),
             "reported": report.error and report.error.percent_of_span,
             "device": best_device().type,
+            "threads": torch.get_num_threads(),
             "seconds": time.perf_counter() - start,
         }
 
 
 def accuracy(project: Project) -> Figures:
-    """Of a model from twenty images."""
+    """Of a model from twenty images. The rival's training is timed from a few steps before and after."""
+    peer = Rival(project.first)
+    peer.step(0)
+    before = _seconds_to_train(peer)
     model, figures = project.train(project.first)
+    if project.keep:
+        model_path(project.keep, project.data, TRAINING_ROWS).write_bytes(pickle.dumps(model))
+    figures["rival_seconds"] = (before + _seconds_to_train(peer)) / 2
+    figures["milliseconds"] = _detection_times({"ours": model, "rival": peer}, project.test[:TIMED_IMAGES])
     strangers = [each.load() for data in project.others for each in by_image(data.test)[:STRANGERS_EACH]]
     return figures | score(model, project.test, strangers)
 
@@ -66,22 +78,11 @@ def rival(project: Project) -> Figures:
     return {"error": error_of(best_guesses(Rival(project.first, project.seed).train(), project.test))}
 
 
-def speed(project: Project) -> Figures:
-    """Training on all cores, the rival's from a few steps before and after; detection on one, in turns."""
-    peer = Rival(project.first)
-    peer.step(0)
-    before = _seconds_to_train(peer)
-    model, figures = project.train(project.first)
-    figures["rival_seconds"] = (before + _seconds_to_train(peer)) / 2
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    rivals = {"ours": model, "rival": peer}
-    calls = {
-        name: lambda image, each=each: each.detect(image, DetectOptions()) for name, each in rivals.items()
-    }
-    figures["milliseconds"] = take_turns(calls, [each.load() for each in project.test[:TIMED_IMAGES]])
-    torch.set_num_threads(threads)
-    return figures | {"error": error_of(best_guesses(model, project.test))}
+def _detection_times(rivals: dict[str, Any], examples: Sequence[Example]) -> dict[str, float]:
+    """For one object on one core, in turns."""
+    calls = {name: partial(each.detect, options=DetectOptions()) for name, each in rivals.items()}
+    with one_thread():
+        return take_turns(calls, [each.load() for each in examples])
 
 
 def _seconds_to_train(peer: Rival) -> float:
