@@ -29,6 +29,7 @@ class Proposal:
     ambiguity: float = 0.0  # probability that a rival pose, with the names on other points, is the true one
     prior: float = 1.0  # the pose's weight, see PosePrior
     presence: Floats | float = 0.0  # (landmarks,) log odds that each can be seen, if the locator learns that
+    camera: Floats | None = None  # 2x2: how the picture is turned and sized, where the points do not tell
 
     @cached_property
     def hull(self) -> Floats:

@@ -159,6 +159,7 @@ class NetworkLocator:
             ambiguity=ambiguity,
             prior=self.prior.weight(reading.pose),
             presence=reading.presence,
+            camera=None if self.window.turns else reading.pose[:2, :2],
         )
 
 

@@ -17,10 +17,11 @@ from models.features.tokens import Grid, centred, places_of
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.suppression import first_apart
-from models.geometry.transforms import FLIP, apply, is_inside, is_mirroring, rotation_of, scale_of, similarity
+from models.geometry.transforms import apply, is_inside, is_mirroring, rotation_of, scale_of, similarity
 from models.landmarks.detector import LandmarkDetector
 from models.landmarks.parts.candidates import Candidate
 from models.landmarks.parts.likelihoods import Likelihoods
+from models.landmarks.proposal import Proposal
 
 PLACES_PER_SPAN = 70  # at which the cells' likelihoods are interpolated
 APART = 0.05  # of the span; nearer candidates are one
@@ -78,8 +79,9 @@ class DensePartDetector:
         refine: bool = True,
     ) -> list[list[Candidate]]:
         """See `PartDetector`. Sizes and hands are those that the locator proposes."""
-        poses = self._poses(image)
-        maps = [self._log_ratios(image, pose, landmarks) for pose in poses]
+        proposals = self._proposals(image)
+        poses = [self._pose_of(each) for each in proposals]
+        maps = [self._log_ratios(image, each, landmarks) for each in proposals]
         spans = np.array([scale_of(pose) for pose in poses])
         rotations, scales = [rotation_of(pose) for pose in poses], (spans / self.sizes.pixels[1]).tolist()
         places = [apply(to_image, places_of(grid)) for to_image, grid, _ in maps]
@@ -108,25 +110,30 @@ class DensePartDetector:
         size = math.ceil(shrink * image.width), math.ceil(shrink * image.height)
         cell = np.array([image.width, image.height]) / size
         from_map = similarity(1, 0, (cell - 1) / 2) @ np.diag([*cell, 1])
-        views = [self._log_ratios(image, pose, [landmark]) for pose in self._poses(image)]
+        views = [self._log_ratios(image, each, [landmark]) for each in self._proposals(image)]
         planes = [((np.linalg.inv(from_map) @ to_image)[:2], next(each)) for to_image, _, each in views]
         lowest = min(float(plane.min()) for _, plane in planes)
         return np.max(
             [cv2.warpAffine(plane, to_map, size, borderValue=(lowest,)) for to_map, plane in planes], 0
         )
 
-    def _poses(self, image: Pyramid) -> list[Floats]:
+    def _proposals(self, image: Pyramid) -> list[Proposal]:
         detector = self.detector
         proposals = detector.search(image, self.mixtures.objects)
         if detector.calibration.of_object(proposals[0]) < SURE:
             proposals = detector.search(image, self.mixtures.objects + SPARE_POSES)
-        return [detector.frame.align(each.points, each.mirrored)[0] for each in proposals]
+        return proposals
+
+    def _pose_of(self, proposal: Proposal) -> Floats:
+        return self.detector.frame.align(proposal.points, proposal.mirrored)[0]
 
     def _log_ratios(
-        self, image: Pyramid, pose: Floats, landmarks: Sequence[int] | None
+        self, image: Pyramid, proposal: Proposal, landmarks: Sequence[int] | None
     ) -> tuple[Floats, Grid, Iterator[Floats]]:
         """The transform from a fine grid to the image, the grid, and each landmark's map on it."""
-        pose = view_pose((image.width, image.height), pose, self.sizes, self.features)
+        pose = self._pose_of(proposal)
+        if proposal.camera is not None:
+            pose[:2, :2] = proposal.camera
         to_image, grid = lay_view(image, pose, self.mixtures.bounds, self.features.cells_per_span)
         cells = self.features.describe(image, to_image, grid).reshape(grid[0] * grid[1], -1)
         cells, likelihoods = cells @ self.mixtures.projection, self.mixtures.likelihoods
@@ -139,14 +146,6 @@ class DensePartDetector:
             for n in (range(len(self.distinctness)) if landmarks is None else landmarks)
         )
         return to_image @ similarity(1 / zoom, 0, np.full(2, 0.5 / zoom - 0.5)), fine, planes
-
-
-def view_pose(size: tuple[int, int], pose: Floats, sizes: SizeRange, features: DenseFeatures) -> Floats:
-    """The 3x3 pose in which to describe an object in an image of this size: its own, or an upright one."""
-    if features.turns:
-        return pose
-    usual = similarity(sizes.spans(*size, 1)[0], 0, pose[:2, 2])
-    return usual @ FLIP if is_mirroring(pose) else usual
 
 
 def lay_view(image: Pyramid, pose: Floats, bounds: Floats, cells_per_span: float) -> tuple[Floats, Grid]:

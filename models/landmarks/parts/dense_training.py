@@ -12,8 +12,8 @@ from models.features.dense import DenseFeatures
 from models.features.tokens import places_of
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
-from models.geometry.transforms import apply
-from models.landmarks.parts.dense_detector import FARTHEST, MOST_OBJECTS, DenseMixtures, lay_view, view_pose
+from models.geometry.transforms import FLIP, apply, is_mirroring, similarity
+from models.landmarks.parts.dense_detector import FARTHEST, MOST_OBJECTS, DenseMixtures, lay_view
 from models.landmarks.parts.likelihoods import MOST_COMPONENTS, Likelihoods, Sample
 from models.landmarks.parts.mixtures import covariance_of
 from models.learning.augmentation import random_pose
@@ -37,7 +37,7 @@ def fit_dense_mixtures(
     """Mixtures in a learned projection of the features. Poses are as wrong as a locator's rough ones."""
     specimens, poses = training_set.specimens, []
     for specimen, pose in zip(specimens, training_set.poses, strict=True):
-        poses.append(view_pose(specimen.image_size, specimen.to_image @ pose, sizes, features))
+        poses.append(_view_pose(specimen.image_size, specimen.to_image @ pose, sizes, features))
     places = np.concatenate(
         [apply(np.linalg.inv(p) @ s.to_image, s.points) for s, p in zip(specimens, poses, strict=True)]
     )
@@ -51,6 +51,14 @@ def fit_dense_mixtures(
     distinctness = likelihoods.distinctness() * training_set.marked.mean(axis=0)
     objects = min(max(len(specimen.example.objects) for specimen in specimens), MOST_OBJECTS)
     return DenseMixtures(sizes, bounds, projection, likelihoods, distinctness, objects)
+
+
+def _view_pose(size: tuple[int, int], pose: Floats, sizes: SizeRange, features: DenseFeatures) -> Floats:
+    """The 3x3 pose in which to describe an object in an image of this size: its own, or an upright one."""
+    if features.turns:
+        return pose
+    usual = similarity(sizes.spans(*size, 1)[0], 0, pose[:2, 2])
+    return usual @ FLIP if is_mirroring(pose) else usual
 
 
 def _describe(

@@ -10,9 +10,9 @@ import pytest
 from models.examples import Example
 from models.features.tokens import places_of
 from models.geometry.pyramid import Pyramid
-from models.geometry.transforms import FLIP, apply, similarity
+from models.geometry.transforms import FLIP, apply, rotation_of, scale_of, similarity
 from models.landmarks.options import LandmarkOptions
-from models.landmarks.parts.dense_detector import DenseMixtures, view_pose
+from models.landmarks.parts.dense_detector import DenseMixtures
 from models.landmarks.parts.gabor_detector import GaborPartDetector
 from models.landmarks.parts.search import propose_poses
 from models.landmarks.parts.training import fit_parts
@@ -63,8 +63,8 @@ def detector_for(training_set):
     tree = json.loads(json.dumps(flatten(fit(training_set), arrays)))
     mixtures = TreeReader(memoryview(arrays)).read(DenseMixtures, tree)
 
-    def using(pose):
-        proposal = SimpleNamespace(points=apply(pose, SHAPE), mirrored=np.linalg.det(pose) < 0)
+    def using(pose, camera=None):
+        proposal = SimpleNamespace(points=apply(pose, SHAPE), mirrored=np.linalg.det(pose) < 0, camera=camera)
         return mixtures.using(
             SimpleNamespace(
                 locator=SimpleNamespace(dense_features=Colours()),
@@ -97,11 +97,12 @@ def test_the_likelihood_map_peaks_at_the_landmark(detector_for):
     assert np.linalg.norm(cv2.minMaxLoc(logs)[3] - apply(pose, SHAPE)[1]) < 0.03 * 120
 
 
-def test_features_that_do_not_turn_are_read_upright_at_the_usual_size(training_set):
-    fixed, pose = SimpleNamespace(turns=False), similarity(90, 130, (190, 160))
-    assert view_pose((400, 300), pose, training_set.sizes(), fixed) == pytest.approx(
-        similarity(150, 0, (190, 160))
-    )
+def test_where_the_points_do_not_tell_the_pose_the_view_turns_with_the_camera(detector_for, monkeypatch):
+    views, describe = [], Colours.describe
+    monkeypatch.setattr(Colours, "describe", lambda *args: views.append(args[2]) or describe(*args))
+    pose = similarity(90, 130, (190, 160))
+    detector_for(pose, similarity(160, 40)[:2, :2]).candidates(Pyramid(picture(pose, 9)), 1)
+    assert [(rotation_of(view), scale_of(view)) for view in views] == [pytest.approx((40, 160 / 16))]
 
 
 def test_a_tiny_image_has_candidates_inside_it(detector_for):

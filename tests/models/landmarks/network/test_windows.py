@@ -48,6 +48,7 @@ def test_a_landmark_that_strays_from_the_window_is_found(beyond):
     points[1, 1] = 240 + beyond
     found = locator.follow(Pyramid(spotted(points)), pose, False)
     assert found.points == pytest.approx(points, abs=1)
+    assert found.camera == pytest.approx(100 * np.eye(2))
 
 
 def test_readings_are_averaged_where_they_agree_and_elsewhere_the_stronger_stands():
