@@ -36,12 +36,14 @@ class SiftMatcher:
     steps: Indices  # (fragments,), of the grid on which each is looked for
     distance: Distance
     shrink: float = 1.0  # of the image, from UNIT pixels a unit
+    unusual: float = 1.0  # see UNUSUAL
 
     def __post_init__(self) -> None:
         require_shape("descriptors", self.descriptors, None, None, sift.LENGTH)
         require_range("number of views", self.descriptors.shape[1], ROTATIONS, 7 * ROTATIONS)
         require_range("views beyond whole turns", self.descriptors.shape[1] % ROTATIONS, 0, 0)
         require_range("shrink", self.shrink, 1, 4)
+        require_range("unusual", self.unusual, 1, 4)
         require_range("descriptors", self.descriptors, 0, 1)
         require_range("number of fragments", len(self), 1, MOST_FRAGMENTS)
         require_shape("steps", self.steps, len(self))
@@ -58,7 +60,7 @@ class SiftMatcher:
             )
             for own in fragments
         ]
-        return cls(np.array(means), np.full(len(means), sift.STEP), distance, SHRINK)
+        return cls(np.array(means), np.full(len(means), sift.STEP), distance, SHRINK, UNUSUAL)
 
     def __len__(self) -> int:
         return len(self.descriptors)
@@ -93,7 +95,7 @@ class SiftMatcher:
         """The place, similarity and turn of the shortlisted places that are nearest by the exact distance."""
         products, *columns = map(np.concatenate, zip(*levels, strict=True))
         places, turns, *pairs = (each[np.argsort(-products)[: SHORTLIST * count]] for each in columns)
-        order = np.argsort(DISTANCES[self.distance](*pairs) * UNUSUAL ** np.abs(np.log2(np.abs(turns))))
+        order = np.argsort(DISTANCES[self.distance](*pairs) * self.unusual ** np.abs(np.log2(np.abs(turns))))
         best = order[first_apart(places[order], UNIT / 2 * np.abs(turns[order]), count)]
         return zip(places[best], 1 - 4 * distances.chi_square(*pairs)[best], turns[best], strict=True)
 
