@@ -55,7 +55,7 @@ class Project:
 
 
 def accuracy(project: Project) -> Figures:
-    """Of a model from twenty images. The rival's training is timed from a few steps before and after."""
+    """Of a model from twenty images. The rival's training is timed from a step before and one after."""
     peer = Rival(project.first)
     peer.step(0)
     before = _seconds_to_train(peer)

@@ -10,6 +10,7 @@ import numpy as np
 from models.arrays import Floats, Image
 from models.examples import TrainingError
 from models.geometry.hands import PosePrior
+from models.geometry.pyramid import to_colour, to_grey
 from models.geometry.transforms import FLIP, apply, is_inside, is_marked, scale_of, similarity
 from models.landmarks.network.pose_maps import POSE_SPAN
 from models.landmarks.network.scenes import Labels, Scene
@@ -138,7 +139,7 @@ class Sampler:
     def _recoloured(self, view: Image) -> Image:
         rng = self.rng
         if rng.random() < 0.1:
-            view = cv2.cvtColor(cv2.cvtColor(view, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
+            view = to_colour(to_grey(view))
         if rng.random() < 0.2:
             view = cv2.GaussianBlur(view, (0, 0), rng.uniform(0.4, 1.2))
         gamma, gain = np.exp(rng.normal(0, (0.25, 0.15)))

@@ -123,7 +123,9 @@ class NetworkLocator:
         readings = self._read(image, list(estimate.poses[tried]), ROUGH)
         evidences = [each.evidence for each in readings] * estimate.chances[tried] ** (1 / SHARPNESS)
         best, ambiguity = self.prior.choose(list(estimate.poses[tried]), list(evidences))
-        tolerance = 2 * FITTED * (readings[best].evidence > CERTAIN) if self.window.turns else 2 * ROUGH
+        tolerance = 2 * ROUGH
+        if self.window.turns:
+            tolerance = 2 * FITTED if readings[best].evidence > CERTAIN else 0
         reading = self._settled(image, readings[best], tolerance)
         return self._proposal(reading, estimate.strength, ambiguity)
 
