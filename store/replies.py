@@ -10,6 +10,7 @@ from models.shapes.measured import FoundScale, Measured
 
 PIXEL_DIGITS = 3
 CONFIDENCE_DIGITS = 6
+TIME_DIGITS = 6
 
 
 def _is_none(value: object) -> bool:

@@ -9,8 +9,8 @@ from typing import Any
 from models.detection import DetectOptions, Detector
 from runtime.errors import Refusal
 from store.datasets.dataset import Dataset, ImageRecord
+from store.jobs.chunks import ImageResult, Results, write_chunk
 from store.jobs.earlier import earlier_result
-from store.jobs.results import ImageResult, Results, write_chunk
 from store.replies import FoundObject, found_object
 
 CHUNK = 32  # images. Jobs that are queued rely on it, so a change needs a new format of job record.

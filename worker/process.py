@@ -20,10 +20,10 @@ from runtime.logs import configure_logging
 from runtime.process import configure_process
 from runtime.settings import Settings
 from store.datasets.store import DatasetStore
-from store.datasets.temporary import discard_abandoned
 from store.files import make_data_folder, sweep
 from store.jobs.records import Failure
 from store.jobs.store import JobStore
+from store.jobs.temporary_sets import discard_abandoned
 from worker.presence import forget_the_dead, present
 from worker.queue import Dispatcher, open_queue
 from worker.rehearsal import load_libraries

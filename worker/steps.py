@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from store.files import is_locked, try_lock
+from store.jobs.chunks import finished_chunks
 from store.jobs.records import JobRecord
-from store.jobs.results import finished_chunks
 from store.jobs.store import RESULTS, STEPS
 from worker.presence import worker_name
 

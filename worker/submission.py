@@ -14,7 +14,6 @@ from store.datasets.landmarks import in_model_names
 from store.datasets.store import DatasetStore
 from store.files import link_or_copy, scratch_folder, sync
 from store.jobs.attendance import attend
-from store.jobs.batches import open_batch
 from store.jobs.earlier import keep_earlier
 from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, DetectRequest, JobRequest, LandmarksRequest
@@ -22,6 +21,7 @@ from store.jobs.store import DATA, DESCRIPTION, MODEL, JobStore
 from store.models.file import require_backbone
 from store.models.store import ModelStore
 from store.names import check_name
+from store.results.batches import open_batch
 from worker.batch import chunk_count
 from worker.video import plan_tracking
 
@@ -131,7 +131,7 @@ def _extend(settings: Settings, job: JobRecord, request: DetectRequest, inputs: 
             code="other_batch",
         )
     job.request, job.options = request.model_copy(update={"options": options}), earlier.options
-    keep_earlier(batch, inputs)
+    keep_earlier(((digest, batch.results.line(place)) for digest, place in batch.places.items()), inputs)
 
 
 def _check_has_images(job: JobRecord, dataset: Dataset) -> None:

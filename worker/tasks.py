@@ -13,10 +13,10 @@ from store.datasets.landmarks import in_model_names
 from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
 from store.jobs.store import MODEL, RESULTS, JobStore
-from store.measurements.plans import measuring_of, settings_for_model
 from store.models.cache import ModelCache
 from store.models.file import Description, decode_model, encode_model
 from store.models.store import ModelFile
+from store.results.plans import measuring_of, settings_for_model
 from worker.batch import finder, finish_batch, run_chunk
 from worker.rehearsal import rehearse
 from worker.video import run_stretch

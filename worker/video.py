@@ -47,7 +47,7 @@ def plan_tracking(dataset: Dataset, asked: Sequence[str] | None, inputs: Path) -
 
 def run_stretch(job: Path, index: int, model: Detector, options: DetectOptions) -> None:
     """Safe to run again after a crash. It needs no other stretch, so no result depends on the workers."""
-    from models.landmarks.tracking import Tracker
+    from models.tracking.following import Tracker
 
     name, start, stop = Plan.read(job).stretches[index]
     video, tracker = find_video(job, name), Tracker(model, options)

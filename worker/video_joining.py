@@ -24,9 +24,9 @@ def finish_tracking(job: Path, options: DetectOptions) -> dict[str, Any]:
 
 
 def _join(tracks: Tracks, options: DetectOptions) -> dict[str, Any]:
-    from models.landmarks.hindsight import builds_of
-    from models.landmarks.identities import Identities
-    from models.landmarks.tracking import placement_of
+    from models.tracking.following import placement_of
+    from models.tracking.hindsight import builds_of
+    from models.tracking.identities import Identities
 
     identities, found, read = Identities(options.max_objects), 0, []
     for chunk, bests in zip(tracks.chunks, _best_of_runs(tracks), strict=True):

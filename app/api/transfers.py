@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import MEGABYTE
-from store.formats.writing import WRITERS, ExportFormat
+from store.exports.writers import WRITERS, ExportFormat
 
 FILES_BODY = {
     "requestBody": {

@@ -7,9 +7,9 @@ import numpy as np
 from app.api.overlays import LONGEST_SIDE, Sheet, colour_of
 from models.arrays import Image
 from store.datasets.videos import Video
-from store.jobs.track_edits import EditedTracks
 from store.jobs.tracks import Frames
 from store.media.video_encoding import encode_mp4
+from store.results.track_edits import EditedTracks
 
 _TRACK_COLOURS = (
     (255, 255, 255),

@@ -12,7 +12,7 @@ from landmarkd import Batch, Dataset, FoundObject, ImageResult, Model
 from landmarkd.outputs import check_replaceable, saving
 from models.detection import Box, Detection
 from runtime.settings import usable_cores
-from store.datasets.image_names import shared_folder, uploaded_name
+from store.image_names import shared_folder, uploaded_name
 from store.media.images import decode_image
 
 _AT_A_TIME = 64

@@ -34,9 +34,9 @@ def _serve(settings: Settings) -> None:
     from app.api.main import create_app
     from app.process.data_folder import prepare_data_folder
     from app.process.server import create_server
-    from store.datasets.temporary import discard_abandoned, owning_temporary_sets
     from store.files import sweep
     from store.jobs.store import JobStore
+    from store.jobs.temporary_sets import discard_abandoned, owning_temporary_sets
     from worker.queue import Dispatcher
     from worker.runner import run_job
 

@@ -16,7 +16,6 @@ from models.arrays import Floats, Image
 from models.examples import Example
 from runtime.errors import Invalid, NotFound
 from store.datasets.frame_names import parts_of_few_videos, video_of_frame
-from store.datasets.image_names import Namesakes, Reference, is_plain_text, shared_folder, stem_of, tidy
 from store.datasets.index import (
     IMAGES,
     Index,
@@ -32,6 +31,7 @@ from store.datasets.index import (
 from store.datasets.landmarks import Layout, all_layouts, landmark_names, present_layout
 from store.datasets.skeleton import Line, skeleton
 from store.formats.records import Specimen
+from store.image_names import Namesakes, Reference, is_plain_text, shared_folder, stem_of, tidy
 from store.media.images import decode_image
 
 _JOINED = "images LEFT JOIN labels ON labels.image = images.name"

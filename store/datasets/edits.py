@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats
-from runtime.errors import Invalid, Stale
+from runtime.errors import Invalid, Stale, TooLarge
 from runtime.settings import Settings
 from store.datasets.dataset import ImageRecord
 from store.datasets.history import Recorder, earlier_labels
-from store.datasets.image_names import stem_of
 from store.datasets.index import Index, Origin, image_row, label_of, next_upload, pack_points, pack_specimens
-from store.datasets.labels import check_object_count
 from store.datasets.landmark_names import Source, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
 from store.datasets.schema import BY_HAND
@@ -20,6 +18,7 @@ from store.datasets.specimens import specimens_for, with_generated_ids
 from store.formats.checks import check_landmark_names, check_record
 from store.formats.frames import Frame
 from store.formats.records import Annotations, Record
+from store.image_names import stem_of
 
 _VERSIONS_SEARCHED_FOR_AN_ID = 100
 
@@ -38,6 +37,14 @@ def check_fresh(tag: str, if_match: str | None, what: str) -> None:
     if not tags & {"*", tag.strip('"')}:
         raise Stale(
             f"{what} changed since you read them. Read them again, and repeat your edit.", code="stale_labels"
+        )
+
+
+def check_object_count(image: str, count: int, settings: Settings) -> None:
+    if count > settings.max_labelled_objects:
+        raise TooLarge(
+            f"{image} has {count:,} objects, over the limit of {settings.max_labelled_objects:,} "
+            "(LANDMARKD_MAX_LABELLED_OBJECTS)."
         )
 
 

@@ -1,15 +1,25 @@
 """Adds images to a data set's index, and removes them."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from runtime.errors import Conflict, NotFound
 from store.datasets.dataset import find_image
 from store.datasets.history import Recorder
-from store.datasets.image_names import Reference, stem_of
 from store.datasets.index import Index, image_row, images_of_stem, insert_row
 from store.datasets.schema import free_default_id
-from store.datasets.uploads import StagedImage
+from store.image_names import Reference, stem_of
+
+
+class StagedImage(NamedTuple):
+    name: str
+    digest: str  # also its file's name in the scratch folder
+    width: int
+    height: int
+    embedded: bool  # a copy inside an annotation file, of use only if the image itself is absent
+    facts: Mapping[str, Any] = MappingProxyType({})  # such as its orientation, scale or group
 
 
 def add_image(index: Index, image: StagedImage) -> bool:

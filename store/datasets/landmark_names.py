@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from runtime.errors import Invalid
-from store.datasets.image_names import folded
 from store.formats.checks import renamed
 from store.formats.curves import split_into_curves
 from store.formats.records import Annotations
+from store.image_names import folded
 
 Source = tuple[str, Annotations]  # a file's name and contents
 _MOST_NAMED = 8

@@ -19,10 +19,7 @@ from store.datasets.index import (
     unknown_dataset,
 )
 from store.datasets.landmarks import Layout, present_layout
-from store.datasets.summary import ChangedSummary, Summary, UploadSummary, summarise
-from store.datasets.upload_commit import commit_upload
-from store.datasets.upload_options import UploadOptions
-from store.datasets.uploads import Files, Upload
+from store.datasets.summary import ChangedSummary, Summary, summarise
 from store.files import discard, link_or_copy, locked, move_into_place, scratch_folder, sync
 from store.formats.checks import check_landmark_names
 from store.names import check_name, is_name
@@ -36,13 +33,13 @@ class Edited(NamedTuple):
 
 class DatasetStore:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._root = settings.data_dir / "datasets"
 
     def open(self, name: str) -> Dataset:
         if not is_name(name) or not (self._root / name).is_dir():
             raise unknown_dataset(name)
-        return Dataset(self._root / name, self._settings.max_pixels)
+        return Dataset(self._root / name, self.settings.max_pixels)
 
     def summary(self, name: str) -> Summary:
         with open_index(folder := self.open(name).folder) as index:
@@ -57,15 +54,6 @@ class DatasetStore:
             except Refusal as refusal:
                 yield Summary(name=folder.name, warnings=[refusal.detail])
 
-    def add_files(self, name: str, files: Files, options: UploadOptions | None = None) -> UploadSummary:
-        """Create or extend a set with images, annotation files and ZIPs of both."""
-        check_name(name, "data set")
-        with scratch_folder(self._settings.data_dir) as scratch:
-            upload = Upload(scratch, self._settings, options or UploadOptions())
-            upload.read(files)
-            with self.editing(name, create=True) as (folder, index):
-                return commit_upload(name, folder, index, upload)
-
     def set_labels(
         self, name: str, image: str, edit: edits.Edit | None, if_match: str | None = None
     ) -> Edited:
@@ -76,7 +64,7 @@ class DatasetStore:
             if edit is None:
                 change = edits.remove_labels(index, record)
             else:
-                change = edits.set_labels(index, record, edit, self._settings)
+                change = edits.set_labels(index, record, edit, self.settings)
             return Edited(find_image(index, record.name), present_layout(index), change)
 
     def set_landmarks(
@@ -88,7 +76,7 @@ class DatasetStore:
         discard: bool = False,
         if_match: str | None = None,
     ) -> ChangedSummary:
-        check_landmark_names(landmarks, self._settings.max_landmarks)
+        check_landmark_names(landmarks, self.settings.max_landmarks)
         with self.editing(name) as (folder, index):
             edits.check_fresh(layout_tag(index), if_match, "The landmarks")
             change = renaming.set_landmarks(index, landmarks, renames, discard=discard)
@@ -117,7 +105,7 @@ class DatasetStore:
             if not forever and deleted.holds_own_work(folder):
                 deleted.set_aside(folder)
             else:
-                discard(self._settings.data_dir, folder)
+                discard(self.settings.data_dir, folder)
 
     def deleted_sets(self) -> list[deleted.DeletedSet]:
         return deleted.deleted_sets(self._root)
@@ -136,7 +124,7 @@ class DatasetStore:
         return self.summary(name)
 
     def delete_forever(self, key: str) -> None:
-        discard(self._settings.data_dir, deleted.find_deleted(self._root, key)[1])
+        discard(self.settings.data_dir, deleted.find_deleted(self._root, key)[1])
 
     def snapshot(self, name: str, folder: Path) -> Dataset:
         """A copy that later changes do not touch. Hard links make it quick, and cost no space."""
@@ -148,7 +136,7 @@ class DatasetStore:
             copy_index(index, folder)
         sync(folder / IMAGES)
         sync(folder)
-        return Dataset(folder, self._settings.max_pixels)
+        return Dataset(folder, self.settings.max_pixels)
 
     @contextmanager
     def editing(self, name: str, *, create: bool = False) -> Iterator[tuple[Path, Index]]:
@@ -159,7 +147,7 @@ class DatasetStore:
                 with open_index(folder) as index:
                     yield folder, index
                 return
-            with scratch_folder(self._settings.data_dir) as scratch:
+            with scratch_folder(self.settings.data_dir) as scratch:
                 (fresh := scratch / name).joinpath(IMAGES).mkdir(parents=True)
                 create_index(fresh)
                 with open_index(fresh) as index:

@@ -38,6 +38,9 @@ class VideoRecord(BaseModel):
     frames: int
     rate: float = Field(description="Frames a second, on average.")
     warning: str | None = Field(default=None, description="Where the file stops, if it is cut short.")
+    pixel_aspect: float = Field(
+        default=1, description="A pixel's width over its height, as a player shows it."
+    )
 
 
 @dataclass(frozen=True)

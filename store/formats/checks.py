@@ -8,9 +8,9 @@ from itertools import islice
 import numpy as np
 
 from runtime.errors import TooLarge
-from store.datasets.image_names import is_plain_text, tidy
 from store.formats.overlap import Footprints
 from store.formats.records import Annotations, Record, Unreadable
+from store.image_names import is_plain_text, tidy
 from store.wording import in_brief
 
 FARTHEST = 1e7  # pixels from the origin

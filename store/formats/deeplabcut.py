@@ -1,26 +1,17 @@
 """DeepLabCut's CSV, with its header rows scorer, [individuals,] bodyparts and coords, and its project."""
 
-import csv
 import re
-from typing import TextIO
 
 import numpy as np
 
-from store.datasets.image_names import tidy
 from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
-from store.formats.records import (
-    Annotations,
-    Record,
-    Table,
-    Unreadable,
-    names_in_order_of_appearance,
-)
-from store.formats.sheets import Sheet, as_text_cell, from_text_cell
+from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
+from store.formats.sheets import Sheet, from_text_cell
 from store.formats.yaml_files import parse_yaml, texts
+from store.image_names import tidy
 from store.wording import in_brief
 
-_FRAMES = re.compile(r"(?:^|/)(labeled-data/[^/]+/[^/]+)$")
 _BY_PRODUCT = re.compile(
     r"(^|/)(labeled-data/[^/]+_labeled|plot-poses"
     r"|(training-datasets|(dlc-models|evaluation-results)(-pytorch)?)/iteration-\d+)/"
@@ -76,31 +67,6 @@ def read(sheet: Sheet, limits: Limits) -> Annotations:
     notes = [f"points that belong to no animal were not read: {', '.join(scenery)}"] if scenery else []
     notes += [f"of the rows of one frame, the first was read: {in_brief(repeats)}"] if repeats else []
     return Annotations(names_in_order_of_appearance(records[: len(layouts)]), records, "listed", notes=notes)
-
-
-def write(table: Table, file: TextIO) -> None:
-    rows = list(table.rows)
-    animals = max([1, *(len(row.objects) for row in rows)])
-    coords = ["x", "y", "likelihood"][: 2 + table.predicted]
-    columns = [
-        ("landmarkd", f"individual{animal}", as_text_cell(name), coord)
-        for animal in range(1, animals + 1)
-        for name in table.landmarks
-        for coord in coords
-    ]
-    writer = csv.writer(file, lineterminator="\n")
-    for level, title in enumerate(("scorer", "individuals", "bodyparts", "coords")):
-        if title != "individuals" or animals > 1:
-            writer.writerow([title, *(column[level] for column in columns)])
-    for row in rows:
-        values = np.full((animals, len(table.landmarks), len(coords)), np.nan)
-        values[: len(row.objects), :, :2] = row.objects
-        if table.predicted:  # DeepLabCut's tools drop a point without a likelihood, so a correction has 1
-            likelihoods = 1 if row.point_confidences is None else row.point_confidences
-            values[: len(row.objects), :, 2] = np.where(np.isfinite(row.objects[..., 0]), likelihoods, 0)
-        in_project = _FRAMES.search(table.folder + row.image)
-        cells = [value if value == value else "" for value in values.ravel().tolist()]
-        writer.writerow([as_text_cell(in_project[1] if in_project else row.image), *cells])
 
 
 def _columns_of_animals(sheet: Sheet) -> tuple[dict[str, dict[str, tuple[int, int]]], int]:

@@ -10,10 +10,10 @@ from urllib.parse import parse_qs, unquote
 import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter
 
-from store.datasets.image_names import has_image_extension
 from store.formats.frames import Frame
 from store.formats.limits import Limits
 from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
+from store.image_names import has_image_extension
 
 _UPLOADED = re.compile(r"(?:^|/)upload/(?:\d+/)?((?:[0-9a-f]{8}-)?([^/]+))$")
 _Side = Annotated[int | None, Field(ge=0, lt=2**31)]

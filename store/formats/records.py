@@ -1,14 +1,13 @@
-"""What every reader gives and every writer takes."""
+"""What every reader gives."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats
-from models.shapes.measurements import MeasurementPlan
-from models.shapes.scales import UNSTATED, Scale
+from models.shapes.scales import UNSTATED
 from runtime.errors import Invalid
 from store.formats.frames import Frame
 
@@ -26,6 +25,7 @@ class Specimen(NamedTuple):
     unit: str = ""  # empty where the file does not say, as in TPS
     coco: str = ""  # JSON: the ids, category and hidden points of a COCO annotation
     part: str = ""  # `toe`, if it came from a file such as `9_toe.TPS` for the image `9.jpg`
+    individual: str = ""  # the animal's name, such as `female`
 
 
 @dataclass(frozen=True)
@@ -54,53 +54,6 @@ class Annotations:
     notes: list[str] = field(default_factory=list)  # what was left out
     embedded_image: bytes | None = None  # of the first record
     skeleton: tuple[tuple[str, str], ...] = ()  # lines between landmarks
-
-
-@dataclass(frozen=True)
-class Row:
-    """One image of an export."""
-
-    image: str
-    width: int
-    height: int
-    objects: Floats  # (objects, landmarks, 2), NaN where missing
-    group: str = ""
-    specimens: tuple[Specimen, ...] = ()
-    confidences: tuple[float, ...] = ()  # of predicted objects
-    point_confidences: Floats | None = None  # (objects, landmarks)
-    negative: bool = False  # known to hold no object
-    orientation: int = 1  # EXIF's
-    default_id: str = ""  # for a TPS record that came without one
-    read_file: Callable[[], bytes] | None = None  # for the formats that pack the images too
-    scale: Scale | None = None  # the image's own
-    extra_cells: Sequence[Sequence[object]] = ()  # for each of its lines among measurements
-
-    def marked(self) -> list[int]:
-        """The objects that have a point. All those of a predicted one may be hidden."""
-        return np.flatnonzero(np.isfinite(self.objects).any(axis=(1, 2))).tolist()
-
-    def all_confidences(self, index: int) -> list[float]:
-        """An object's, and then its landmarks'. NaN where there is none, as for a correction."""
-        if not self.confidences or self.point_confidences is None:
-            return [np.nan] * (1 + self.objects.shape[1])
-        return [self.confidences[index], *self.point_confidences[index].tolist()]
-
-    def or_blank(self) -> Floats:
-        """For tables, in which an image without objects keeps its row."""
-        return self.objects if len(self.objects) else np.full((1, *self.objects.shape[1:]), np.nan)
-
-
-@dataclass(frozen=True)
-class Table:
-    """An export. Its rows are read once, one at a time."""
-
-    landmarks: tuple[str, ...]
-    rows: Iterable[Row]
-    predicted: bool = False
-    skeleton: tuple[tuple[str, str], ...] = ()
-    plan: MeasurementPlan = field(default_factory=MeasurementPlan)
-    folder: str = ""  # holds all the images, and is left out of their names
-    extra_titles: tuple[str, ...] = ()  # of the last columns among measurements
 
 
 class Unreadable(Invalid):

@@ -1,8 +1,6 @@
 """CSV with a row an object: native (`image,group,tip_x,tip_y`) or wide (`id,X1,Y1`)."""
 
-import csv
 import re
-from typing import TextIO
 
 from store.formats.frames import Frame
 from store.formats.limits import Limits
@@ -12,14 +10,12 @@ from store.formats.records import (
     Naming,
     Record,
     Specimen,
-    Table,
     Unreadable,
     YAxis,
     numbered_names,
     stated_unit,
 )
-from store.formats.sheets import Sheet, as_text_cell, from_text_cell
-from store.measurements.rows import row_scales
+from store.formats.sheets import Sheet, from_text_cell
 
 _NAMED = re.compile(r"(?P<name>.+)[_. -](?P<axis>[xy])", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?P<axis>[xy])[_. ]?(?P<name>\d{1,9})", re.IGNORECASE)
@@ -91,21 +87,6 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
     ]
     notes = [f"columns that were not read: {', '.join(unused)}"] if unused else []
     return Annotations(names, records, naming, Frame(y_axis == "up"), notes)
-
-
-def write(table: Table, file: TextIO) -> None:
-    rows = [(row, row_scales(table, row)) for row in table.rows]
-    scaled = any(scale for _, scales in rows for scale in scales)
-    titles = [f"{name}_{axis}" for name in table.landmarks for axis in "xy"]
-    titles += ["confidence", *(f"{name}_confidence" for name in table.landmarks)] * table.predicted
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["image", "group", *map(as_text_cell, titles), *["scale", "unit"] * scaled])
-    for row, scales in rows:
-        for index, (points, scale) in enumerate(zip(row.or_blank(), scales, strict=True)):
-            numbers = points.ravel().tolist() + (row.all_confidences(index) if table.predicted else [])
-            cells = [number if number == number else "" for number in numbers]
-            cells += [scale.per_pixel, as_text_cell(scale.unit)] if scale else ["", ""] * scaled
-            writer.writerow([as_text_cell(row.image), as_text_cell(row.group), *cells])
 
 
 def _coordinate_columns(sheet: Sheet, pattern: re.Pattern[str]) -> dict[str, tuple[int, int]]:

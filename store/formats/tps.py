@@ -3,24 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
-from typing import TextIO
 
 import numpy as np
 
 from models.arrays import Floats
-from store.datasets.image_names import has_image_extension
-from store.formats.curves import evenly_spaced, split_into_curves
-from store.formats.frames import Frame, flip_y
+from store.formats.curves import evenly_spaced
+from store.formats.frames import Frame
 from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
-from store.formats.predictions import RESULTS_MARK
-from store.formats.records import Annotations, Record, Row, Specimen, Table, Unreadable, numbered_names
+from store.formats.records import Annotations, Record, Specimen, Unreadable, numbered_names
 from store.formats.sheets import lines
-from store.measurements.rows import row_scales
+from store.image_names import has_image_extension
 
 _START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
-_MISSING = -1
+MISSING = -1
 
 
 @dataclass
@@ -77,28 +73,6 @@ def read(text: str, limits: Limits, semilandmarks: int | None) -> Annotations:
     # Only geomorph's digitiser puts the file's name in ID, and it ignores EXIF orientation.
     by_geomorph = all("IMAGE" not in entry.fields and has_image_extension(entry.image) for entry in entries)
     return Annotations(names, records, "numbered", Frame.UNTURNED_Y_UP if by_geomorph else Frame.Y_UP, notes)
-
-
-def write(table: Table, file: TextIO) -> None:
-    fixed, curves = split_into_curves(table.landmarks)
-    for row in table.rows:
-        scales = row_scales(table, row)
-        for index, (points, name) in enumerate(zip(row.or_blank(), _ids(row), strict=True)):
-            flipped = np.where(np.isnan(points), _MISSING, flip_y(points, row.height)).tolist()
-            pairs = (f"{_plain(x)} {_plain(y)}\n" for x, y in flipped)
-            file.write(f"LM={fixed}\n")
-            file.writelines(next(pairs) for _ in range(fixed))
-            if curves:
-                file.write(f"CURVES={len(curves)}\n")
-            for count in curves:
-                file.write(f"POINTS={count}\n")
-                file.writelines(next(pairs) for _ in range(count))
-            file.write(f"ID={name}\nIMAGE={row.image}\n")  # geomorph takes the first line with "ID" in it
-            if scale := scales[index]:
-                file.write(f"SCALE={np.format_float_positional(scale.per_pixel, trim='-')}\n")
-            if table.predicted:  # no words, in which geomorph might find "ID" or "POINTS"
-                confidences = (f" {value:.3f}" for value in row.all_confidences(index) if row.confidences)
-                file.write(f"COMMENT={RESULTS_MARK}{''.join(confidences)}\n")
 
 
 def _entries(text: str, limits: Limits) -> Iterator[_Entry]:
@@ -166,19 +140,5 @@ def _points(entry: _Entry, run: _Run) -> Floats:
         for number, line in enumerate(run.lines, 1):  # fails again, at the line
             read_points(Cells(f"{entry.at(line.where)}: point {number}", line.texts))
         raise
-    points[(points == _MISSING).all(axis=1)] = np.nan
+    points[(points == MISSING).all(axis=1)] = np.nan
     return points
-
-
-def _plain(number: float) -> str:
-    """Some readers take no exponent."""
-    return f"{number:.9f}".rstrip("0").rstrip(".")
-
-
-def _ids(row: Row) -> list[str]:
-    """Readers label specimens by ID, so one that came without gets its image's."""
-    count, stem = len(row.or_blank()), row.default_id or PurePosixPath(row.image).stem
-    kept = [specimen.id for specimen in row.specimens[:count]]
-    numbered = (stem if number == 1 else f"{stem}.{number}" for number in range(1, 2 * count + 1))
-    free = (name for name in numbered if name not in kept)
-    return [name or next(free) for name in kept + [""] * (count - len(kept))]

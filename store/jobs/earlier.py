@@ -1,17 +1,16 @@
 """The results that a batch takes over from the one that it extends, by the digest of their image."""
 
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-from store.jobs.batches import Batch
-from store.jobs.results import ImageResult
+from store.jobs.chunks import ImageResult
 from store.jobs.store import EARLIER
 
 
-def keep_earlier(batch: Batch, folder: Path) -> None:
-    """In the new job's folder, so that it needs the old job no more."""
-    rows = ((digest, batch.results.line(place)) for digest, place in batch.places.items())
+def keep_earlier(rows: Iterable[tuple[str, bytes]], folder: Path) -> None:
+    """Each digest's line of results goes into the new job's folder, so that it needs the old job no more."""
     with closing(sqlite3.connect(folder / EARLIER)) as table, table:
         table.execute("CREATE TABLE results (digest TEXT PRIMARY KEY, result BLOB)")
         table.executemany("INSERT INTO results VALUES (?, ?)", rows)

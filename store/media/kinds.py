@@ -2,7 +2,7 @@
 
 import re
 
-from store.datasets.image_names import has_image_extension, is_camera_raw
+from store.image_names import has_image_extension, is_camera_raw
 
 IMAGE_KINDS = "JPEG, PNG, TIFF, WebP, BMP, PGM, HEIC or DICOM"
 HEAD_BYTES = 132  # enough for any signature

@@ -15,9 +15,10 @@ from PIL import Image
 from runtime.settings import Settings
 from store.datasets import schema
 from store.datasets.store import DatasetStore
-from store.formats.exports import export_results
-from store.jobs.batches import open_batch
+from store.exports.writers import WRITERS
 from store.jobs.store import JobStore
+from store.results.batches import open_batch
+from store.results.tables import results_table
 from tests.releases.record import FOLDER
 from tests.store.sets import add, labels, mark, picture
 from tests.store.test_label_history import take_back
@@ -91,6 +92,8 @@ def test_an_old_batch_follows_a_rename_and_takes_corrections(settings):
     for record, _ in open_batch(jobs, datasets, job, current=True):
         assert np.array_equal(record.objects, np.roll(then[record.name], -1, axis=1))
     mark(datasets, "fish-000.jpg", [[None] * (len(names) - 1) + [(7, 8)]])
-    export_results(open_batch(jobs, datasets, job, corrected=True), "csv", text := io.StringIO())
+    WRITERS["csv"].write(
+        results_table(open_batch(jobs, datasets, job, corrected=True)), text := io.StringIO()
+    )
     header, row = (line.split(",") for line in text.getvalue().splitlines()[:2])
     assert (row[0], row[header.index("renamed_x")]) == ("fish-000.jpg", "7.0")

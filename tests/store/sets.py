@@ -8,8 +8,10 @@ import numpy as np
 from PIL import Image
 
 from store.datasets.edits import Edit
-from store.datasets.upload_options import UploadOptions
-from store.formats.exports import export_labels
+from store.exports.writers import WRITERS
+from store.ingest.upload_commit import add_files
+from store.ingest.upload_options import UploadOptions
+from store.results.tables import labels_table
 
 WIDTH, HEIGHT = 40, 30
 
@@ -35,7 +37,7 @@ def zipped(files):
 def add(datasets, files, name="set", **options):
     encoded = [(file, each.encode() if isinstance(each, str) else each) for file, each in files.items()]
     opened = [(file, io.BytesIO(content)) for file, content in encoded]
-    return datasets.add_files(name, opened, UploadOptions(**options))
+    return add_files(datasets, name, opened, UploadOptions(**options))
 
 
 def mark(datasets, image, objects, names=None, name="set"):
@@ -54,5 +56,6 @@ def labels(datasets, name="set"):
 
 
 def exported(datasets, kind, name="set"):
-    export_labels(datasets.open(name), kind, text := io.StringIO())
+    with labels_table(datasets.open(name)) as table:
+        WRITERS[kind].write(table, text := io.StringIO())
     return text.getvalue()

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from runtime.settings import Settings
 from store.datasets.store import DatasetStore
-from store.formats.exports import export_labels, export_results
-from store.jobs.batches import Batch
-from store.jobs.results import ImageResult, Results, write_chunk
+from store.exports.writers import WRITERS
+from store.jobs.chunks import ImageResult, Results, write_chunk
+from store.results.batches import Batch
+from store.results.tables import labels_table, results_table
 from tests.store.sets import HEIGHT, WIDTH, add, exported, labels, mark, pictures
 
 NAMES = st.text("aZ5 =+-@&<>'\",;é°翅🪰#_", min_size=1, max_size=6).filter(lambda name: name == name.strip())
@@ -124,7 +125,8 @@ def test_yolo_is_a_whole_data_set_without_the_unmarked(datasets):
     mark(datasets, "a.png", [[(1, 2), (30.25, 20)], [(5, 5), None]], ["p", "no"])
     mark(datasets, "a.jpg", [[(3, 4), (400, 4)]])
     mark(datasets, "none.png", [])
-    export_labels(datasets.open("set"), "yolo", text := io.TextIOWrapper(io.BytesIO()))
+    with labels_table(datasets.open("set")) as table:
+        WRITERS["yolo"].write(table, text := io.TextIOWrapper(io.BytesIO()))
     assert {name.split("/")[1] for name in zipfile.ZipFile(text.buffer).namelist()[1:]} == {"train", "val"}
     assert add(datasets, {"set.zip": text.buffer.getvalue()}, "again").landmarks == ["p", "no"]
     again = {each.name.split("/")[-1]: each for each in datasets.open("again").records()}
@@ -158,7 +160,7 @@ def export_found(datasets, tmp_path):
         ]
         write_chunk(tmp_path / "results", 0, names, results)
         batch = Batch(Results.open(tmp_path / "results"), datasets.open("set"), corrected=corrected)
-        export_results(batch, kind, text := io.TextIOWrapper(io.BytesIO(), "utf-8"), **options)
+        WRITERS[kind].write(results_table(batch, **options), text := io.TextIOWrapper(io.BytesIO(), "utf-8"))
         data = text.detach().getvalue()
         return data if kind == "yolo" else data.decode()
 

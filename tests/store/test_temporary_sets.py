@@ -3,7 +3,7 @@
 import os
 
 from runtime.settings import Settings
-from store.datasets.temporary import UNUSED_FOR, discard_abandoned, owning_temporary_sets
+from store.jobs.temporary_sets import UNUSED_FOR, discard_abandoned, owning_temporary_sets
 from tests.store.sets import add, pictures
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from models.detection import Box, Detection, DetectOptions
 from runtime.settings import Settings
 from store.datasets.store import DatasetStore
-from store.datasets.uploads import UploadOptions
+from store.ingest.upload_commit import add_files
+from store.ingest.uploads import UploadOptions
 from store.jobs.tracks import Tracks
 from tests.video.clips import number_of, numbered_clip
 from worker.video import plan_tracking, run_stretch
@@ -31,7 +32,7 @@ class TwoBoxes:
 def test_numbers_and_faint_objects_carry_across_stretches_in_any_order(tmp_path):
     datasets, job, options = DatasetStore(Settings(data_dir=tmp_path)), tmp_path / "job", DetectOptions(2)
     with numbered_clip(tmp_path / "a.mp4", 200, sc_threshold="0").open("rb") as file:
-        datasets.add_files("set", [("a.mp4", file)], UploadOptions(frames=0))
+        add_files(datasets, "set", [("a.mp4", file)], UploadOptions(frames=0))
     assert plan_tracking(datasets.open("set"), None, job) == (["a.mp4"], 2)
     for index in (1, 0):
         run_stretch(job, index, TwoBoxes(), options)

@@ -17,7 +17,7 @@ from app.demo.fish import NAMES
 from app.demo.shoal import film_fish
 from benchmarks.service import points_of, wait_until
 from benchmarks.video.identities import identity_shares
-from store.jobs.results import finished_chunks
+from store.jobs.chunks import finished_chunks
 from tests.video.clips import numbered_clip, write_clip
 
 NEAR = 5  # pixels, of a fish of 150

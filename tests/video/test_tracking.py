@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from models.detection import Box, Detection, DetectOptions, Placement
 from models.geometry.transforms import apply, similarity
-from models.landmarks.hindsight import builds_of
-from models.landmarks.identities import Identities
-from models.landmarks.smoothing import smooth_paths
-from models.landmarks.tracking import Tracker
+from models.tracking.following import Tracker
+from models.tracking.hindsight import builds_of
+from models.tracking.identities import Identities
+from models.tracking.smoothing import smooth_paths
 from runtime.settings import Settings
 from store.datasets.frame_names import frame_name, parts_of_few_videos
 from store.datasets.videos import stage_video

@@ -12,13 +12,14 @@ from app.api.faults import describe_faults
 from app.api.routers import datasets_history, datasets_landmarks
 from app.api.transfers import EXPORTS, FILES_BODY, Parts, export_response
 from runtime.errors import Invalid
-from store.datasets.archives import most_files
 from store.datasets.summary import Summary, UploadSummary
-from store.datasets.upload_options import UploadOptions
+from store.exports.writers import WRITERS, ExportFormat
 from store.files import scratch_folder
-from store.formats.exports import export_labels
 from store.formats.records import YAxis
-from store.formats.writing import ExportFormat
+from store.ingest.archives import most_files
+from store.ingest.upload_commit import add_files
+from store.ingest.upload_options import UploadOptions
+from store.results.tables import labels_table
 
 router = APIRouter(prefix="/v1", tags=["data sets"])
 router.include_router(datasets_landmarks.router)
@@ -51,9 +52,12 @@ async def _refuse_unknown_options(request: Request) -> None:
 
 
 @router.post(
-    "/datasets/{name}/files", openapi_extra=FILES_BODY, dependencies=[Depends(_refuse_unknown_options)]
+    "/datasets/{name}/files",
+    openapi_extra=FILES_BODY,
+    dependencies=[Depends(_refuse_unknown_options)],
+    name="add_files",
 )
-async def add_files(
+async def upload_files(
     name: str,
     request: Request,
     datasets: DatasetsDep,
@@ -64,8 +68,8 @@ async def add_files(
 
     def add() -> UploadSummary:
         with scratch_folder(settings.data_dir) as scratch:
-            return datasets.add_files(
-                name, _files(Parts(request, scratch, most_files(settings)), options), options
+            return add_files(
+                datasets, name, _files(Parts(request, scratch, most_files(settings)), options), options
             )
 
     return await anyio.to_thread.run_sync(add, limiter=request.app.state.upload_slots)
@@ -73,7 +77,8 @@ async def add_files(
 
 @router.get("/datasets/{name}/annotations", response_class=Response, responses=EXPORTS)
 def export_annotations(name: str, datasets: DatasetsDep, format: ExportFormat = "csv") -> Response:
-    return export_response(name, format, partial(export_labels, datasets.open(name), format))
+    with labels_table(datasets.open(name)) as table:
+        return export_response(name, format, partial(WRITERS[format].write, table))
 
 
 def _files(parts: Parts, options: UploadOptions) -> Iterator[tuple[str, IO[bytes]]]:

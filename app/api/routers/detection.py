@@ -15,10 +15,10 @@ from models.detection import Detector
 from models.shapes.measurements import Length
 from runtime.errors import Invalid
 from store.jobs.requests import SearchOptions
-from store.measurements.replies import measure_reply
 from store.media.images import decode_image
 from store.models.store import ModelStore
 from store.replies import PIXEL_DIGITS, FoundObject, found_object
+from store.results.measured_replies import measure_reply
 from worker.submission import check_count
 
 router = APIRouter(prefix="/v1/models/{ref}", tags=["detection"], route_class=DirectRoute)

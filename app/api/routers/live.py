@@ -10,9 +10,9 @@ from app.api.inference import DirectRoute
 from app.api.routers.detection import Asked, Reply
 from runtime.errors import Invalid
 from store.jobs.requests import SearchOptions
-from store.measurements.replies import measure_reply
 from store.replies import PIXEL_DIGITS
-from store.track_replies import TrackedObject, tracked_object
+from store.results.measured_replies import measure_reply
+from store.results.track_replies import TrackedObject, tracked_object
 from worker.submission import check_count
 
 router = APIRouter(prefix="/v1/models/{ref}", tags=["detection"], route_class=DirectRoute)
@@ -75,8 +75,8 @@ async def track(ref: str, query: Annotated[SearchOptions, Query()], request: Req
     check_count("max_objects", query.max_objects or 1, limit, "MAX_OBJECTS")
 
     def work(content: bytes) -> Response:
-        from models.landmarks.identities import Track
-        from models.landmarks.tracking import Tracker, points_to_follow
+        from models.tracking.following import Tracker, points_to_follow
+        from models.tracking.identities import Track
 
         asked = Asked(request, ref, content)
         options = query.for_model(asked.model, limit)

@@ -11,9 +11,9 @@ from models.shapes.measurer import Measurer
 from store.datasets.dataset import find_image
 from store.datasets.index import open_index
 from store.datasets.landmarks import landmark_names
-from store.measurements.plans import read_plan, write_plan
-from store.measurements.replies import readings
-from store.measurements.rows import HAND_SCALE, image_scale, stated_scale
+from store.results.measured_replies import readings
+from store.results.plans import read_plan, write_plan
+from store.results.scales import HAND_SCALE, image_scale, stated_scale
 
 router = APIRouter(prefix="/v1/datasets/{name}", tags=["measurements"])
 

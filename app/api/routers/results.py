@@ -12,12 +12,12 @@ from app.api.routers.tracks import tracks_response
 from app.api.transfers import EXPORTS, export_response
 from runtime.errors import Invalid
 from store.datasets.summary import MOST_LISTED
-from store.formats.exports import export_results
-from store.formats.writing import ExportFormat
-from store.jobs.batches import open_batch, standing_set
-from store.jobs.results import ImageResult, Order
-from store.measurements.plans import plan_of_batch
-from store.measurements.replies import measure_results
+from store.exports.writers import WRITERS, ExportFormat
+from store.jobs.chunks import ImageResult, Order
+from store.results.batches import open_batch, standing_set
+from store.results.measured_replies import measure_results
+from store.results.plans import plan_of_batch
+from store.results.tables import results_table
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -77,7 +77,7 @@ def get_results(
     )
     standing = standing_set(datasets, job)
     if format != "json":
-        write = partial(export_results, batch, format, all_points=all_points, pictures=standing)
+        write = partial(WRITERS[format].write, results_table(batch, all_points=all_points, pictures=standing))
         return export_response(f"{job.dataset}-{job.model}", format, write)
     unseen, items = batch.unseen, batch.page(order, offset, limit)
     measure_results(items, plan_of_batch(batch, standing), batch.dataset)

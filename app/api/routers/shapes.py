@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import DatasetsDep, JobsDep
 from app.api.transfers import export_response
-from store.formats.exports import labels_table, results_table
-from store.jobs.batches import open_batch, standing_set
-from store.measurements.shapes import ShapeOverview, Shapes
+from store.exports.shapes import ShapeOverview, Shapes
+from store.results.batches import open_batch, standing_set
+from store.results.tables import labels_table, results_table
 
 router = APIRouter(prefix="/v1", tags=["measurements"], responses={200: {"content": {"text/csv": {}}}})
 

@@ -14,12 +14,12 @@ from pydantic import BaseModel, Field, ValidationError
 from app.api.dependencies import SettingsDep
 from app.api.transfers import export_response
 from store.datasets.videos import VideoRecord, find_same_video
-from store.formats.tracks import write_deeplabcut, write_measurements, write_native
+from store.exports.tracks import write_deeplabcut, write_measurements, write_native
 from store.jobs.store import JobRecord
-from store.jobs.track_confidence import frame_confidences, worst_moments
-from store.jobs.tracked import TrackedJob
 from store.replies import CONFIDENCE_DIGITS
-from store.track_replies import FrameResult, frame_results
+from store.results.track_confidence import frame_confidences, worst_moments
+from store.results.track_replies import FrameResult, frame_results
+from store.results.tracked import TrackedJob
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/tracks", tags=["videos"])
 

@@ -14,6 +14,7 @@ from runtime.errors import Invalid, NotFound
 from store.datasets.frame_names import frame_number, video_of_frame
 from store.datasets.videos import FRAMES_TO_MARK, Video, VideoRecord, find_video, list_videos, picked_frames
 from store.files import discard
+from store.ingest.upload_commit import add_files
 from store.media.images import encode_image
 
 router = APIRouter(prefix="/v1/datasets/{name}", tags=["videos"])
@@ -68,7 +69,7 @@ async def add_frames(name: str, wanted: FramesWanted, request: Request, datasets
             frames = picked_frames(video, wanted.count, map(frame_number, taken))
         names: list[str] = []
         for image, png in frames:
-            datasets.add_files(name, [(image, io.BytesIO(png))])
+            add_files(datasets, name, [(image, io.BytesIO(png))])
             names.append(image)
         if wanted.frames and not names:
             raise Invalid(f"{wanted.video} is damaged at frame {wanted.frames[0]}.", code="bad_video")

@@ -1,0 +1,136 @@
+"""Objects through successive frames: follow each from where it was, and search only when needed."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from models.arrays import Image
+from models.detection import Detection, DetectOptions, Detector, Placement
+from models.geometry.transforms import apply, similarity
+from models.landmarks.model import LandmarkModel
+from models.tracking.identities import COASTING, Identities, Track
+
+# In log odds of confidence
+FAINT = 4.0  # below `min_confidence`, down to which an object is followed
+FALL = 1.0  # since the last search, which calls for another
+CONTINUITY = 2.0  # by which a find that continues no track must beat one that does
+SUDDEN = 2.5  # below `min_confidence`: an object that sinks so far in one frame has gone
+PATIENCE = 10_000  # summed squares of the odds missed by: 4 frames at 2% confidence, 120 at 10%, 1,800 at 30%
+# In spans
+NEAR = 0.3  # from where a track was expected, past which a find does not continue it
+SAME = 0.12  # between the centres of two finds of one object
+DRIFT = 1.35  # times its usual size that following alone may make an object, or the inverse
+# Frames from one search to the next
+WHILE_IN_DOUBT, WHILE_SURE = 6, 60
+
+_CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+
+
+@dataclass
+class Tracker:
+    """Besides its model and options, it holds only numbers, so a client can keep it between frames."""
+
+    model: Detector
+    options: DetectOptions
+    tracks: list[Track] = field(default_factory=list)
+    unsearched: int = 0  # frames since the last search
+    level: float = 0.0  # the least log odds that it left, or more if they have risen since
+
+    def step(self, image: Image) -> list[tuple[Track, Detection]]:
+        """The objects of the next frame, by track number.
+
+        They include faint ones, below `min_confidence`, which count only if their run has a sure frame.
+        """
+        recent = [track for track in self.tracks if track.unseen < COASTING]
+        expected = [track.expected() for track in recent]
+        followed = self.model.follow(image, expected) if isinstance(self.model, LandmarkModel) else []
+        steady = [each for each, track in zip(followed, recent, strict=False) if _keeps_its_size(each, track)]
+        found = self._best(steady, expected)
+        self.unsearched += 1
+        if self._must_search(found):
+            # Following already holds on to a half-hidden object, which is what a search by parts is for.
+            search = "whole" if found and self.options.search == "auto" else self.options.search
+            faint = replace(self.options, min_confidence=self._faintest, search=search)
+            found = self._best(found + self.model.detect(image, faint), expected)
+            self.unsearched, self.level = 0, -np.inf
+        self.level = max(self.level, min(map(_log_odds, found), default=-FAINT))
+        tracks = Identities(self.options.max_objects, self.tracks).assign([placement_of(d) for d in found])
+        for track, each in zip(tracks, found, strict=True):
+            self._weigh(track, each)
+        return sorted(zip(tracks, found, strict=True), key=lambda pair: pair[0].number)
+
+    @property
+    def _faintest(self) -> float:
+        return float(expit(logit(self.options.min_confidence) - FAINT))
+
+    @property
+    def _steepening(self) -> float:
+        """A model that was often wrong in validation gives fair odds to no likeness at all: the faintest."""
+        if not isinstance(self.model, LandmarkModel) or self.model.features != "gradient":
+            return 1.0
+        return FAINT / float(np.clip(-self.model.detector.calibration.object_weights[1], 1, FAINT))
+
+    def _weigh(self, track: Track, found: Detection) -> None:
+        """End a run that is faint for too long, or all at once: it may have slid onto the scenery."""
+        asked = logit(self.options.min_confidence)
+        shortfall = float(np.clip((asked - _log_odds(found)) * self._steepening, 0, FAINT))
+        least, most = sorted((shortfall, track.shortfall))
+        doubt = np.exp(2 * shortfall)
+        if track.run == 1 or (least == 0 and most > SUDDEN) or (shortfall and track.doubt + doubt > PATIENCE):
+            track.run, track.best, track.doubt = 1, 0, 0
+        track.best, track.shortfall = max(track.best, found.confidence), shortfall
+        track.doubt = track.doubt + float(doubt) if shortfall else 0
+
+    def _must_search(self, found: list[Detection]) -> bool:
+        if len(found) < max(1, sum(not track.unseen for track in self.tracks)):
+            return True
+        weakest = min(found, key=_log_odds)
+        unsure = weakest.confidence < max(self.options.min_confidence, DetectOptions.min_confidence)
+        if unsure and _log_odds(weakest) < self.level - FALL:
+            return True
+        in_doubt = unsure or len(found) < self.options.max_objects
+        return self.unsearched >= (WHILE_IN_DOUBT if in_doubt else WHILE_SURE)
+
+    def _best(self, finds: list[Detection], expected: list[Placement]) -> list[Detection]:
+        """Up to `max_objects` different objects."""
+
+        def merit(found: Detection) -> float:
+            misses = [np.linalg.norm(found.points - each.points, axis=1).mean() for each in expected]
+            return _log_odds(found) - CONTINUITY * min(min(misses, default=0) / (NEAR * _span(found)), 1)
+
+        kept: list[Detection] = []
+        finds = [found for found in finds if found.confidence >= self._faintest]
+        for found in sorted(finds, key=merit, reverse=True) if len(finds) > 1 else finds:
+            gaps = (np.hypot(found.box.cx - other.box.cx, found.box.cy - other.box.cy) for other in kept)
+            if all(gap > SAME * _span(found) for gap in gaps):
+                kept.append(found)
+        return kept[: self.options.max_objects]
+
+
+def points_to_follow(model: Detector) -> int:
+    """How many points the model's tracks have."""
+    return len(model.names) if len(model.names) > 1 else len(_CORNERS)
+
+
+def placement_of(found: Detection) -> Placement:
+    """A context's one point has no size or pose, so the corners of its box stand in."""
+    if len(found.points) > 1:
+        return Placement(found.points, found.mirrored)
+    box = found.box
+    corners = _CORNERS * (box.width, box.height)
+    return Placement(apply(similarity(0.5, box.rotation, (box.cx, box.cy)), corners), found.mirrored)
+
+
+def _keeps_its_size(found: Detection, track: Track) -> bool:
+    """Each frame starts from the last, so a bad fit can swell or shrink without end. A search settles it."""
+    size, usual = (np.linalg.norm(each - each.mean(axis=0)) for each in (found.points, track.build))
+    return bool(usual / DRIFT < size < usual * DRIFT)
+
+
+def _span(found: Detection) -> float:
+    return max(found.box.width, found.box.height, 1.0)
+
+
+def _log_odds(found: Detection) -> float:
+    return float(logit(min(max(found.confidence, 1e-6), 0.999)))

@@ -1,0 +1,1 @@
+"""Writers. Each takes a resolved table, and knows nothing of data sets or jobs."""

@@ -1,0 +1,128 @@
+"""The shapes of an export's objects: an overview for drawing, and a table for other tools."""
+
+import csv
+from dataclasses import dataclass
+from typing import TextIO
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from models.shapes.measurer import Measurer
+from models.shapes.morphospace import Morphospace, TooFewShapes, morphospace
+from models.shapes.scales import PIXELS
+from runtime.errors import Conflict
+from store.exports.measurements import number_cell
+from store.formats.sheets import as_text_cell
+from store.results.scales import measuring_scale
+from store.results.table import Row, Table
+
+COMPONENTS_SHOWN = 6
+COMPONENTS_WRITTEN = 100
+OUTLIERS_LISTED = 200
+_DIGITS = 6
+
+Point = tuple[float, float]
+
+
+class Component(BaseModel):
+    share: float = Field(description="Of all the variance in shape.")
+    axis: list[Point] = Field(description="The shape at a score is `mean` plus the score times this.")
+    scores: list[float] = Field(description="One for each object.")
+
+
+class Outlier(BaseModel):
+    index: int = Field(description="Into `images`, `objects` and `scores`.")
+    distance: float = Field(description="Procrustes distance from the mean shape.")
+    landmark: str = Field(description="The one farthest from its mean place.")
+
+
+class ShapeOverview(BaseModel):
+    landmarks: list[str]
+    landmarks_left_out: list[str] = Field(description="A ruler's, and those that most objects lack.")
+    incomplete: int = Field(description="Objects that were left out for a missing point.")
+    mirrored: int = Field(description="Objects that were reflected to match the others.")
+    images: list[str]
+    objects: list[int] = Field(description="Each object's index in its image.")
+    groups: list[str]
+    mean: list[Point]
+    components: list[Component]
+    outlier_count: int
+    outliers: list[Outlier] = Field(description=f"The farthest {OUTLIERS_LISTED}.")
+
+
+@dataclass(frozen=True)
+class Shapes:
+    table: Table
+    space: Morphospace
+    landmarks: list[str]
+    places: list[tuple[Row, int]]  # each object's row, and its index there
+    incomplete: int
+
+    @classmethod
+    def of(cls, table: Table, reflect: bool | None = None) -> "Shapes":
+        rows, body = list(table.rows), Measurer(table.plan, table.landmarks).body
+        places = [(row, index) for row in rows for index in range(len(row.objects))]
+        shapes = np.concatenate([np.empty((0, len(table.landmarks), 2)), *(row.objects for row in rows)])
+        try:
+            space = morphospace(shapes[:, body], reflect)
+        except TooFewShapes as error:
+            raise Conflict(str(error), code="too_few_shapes") from error
+        landmarks = [table.landmarks[body[index]] for index in space.landmarks]
+        kept = [places[index] for index in space.objects]
+        return cls(table, space, landmarks, kept, len(places) - len(kept))
+
+    def overview(self) -> ShapeOverview:
+        space, components = self.space, self.space.components
+        shares = components.variances / (components.variances.sum() or 1)
+        outliers, distances, farthest = space.outliers, space.distances, space.departures.argmax(axis=1)
+        return ShapeOverview(
+            landmarks=self.landmarks,
+            landmarks_left_out=[name for name in self.table.landmarks if name not in self.landmarks],
+            incomplete=self.incomplete,
+            mirrored=space.mirrored.sum(),
+            images=[self.table.folder + row.image for row, _ in self.places],
+            objects=[index for _, index in self.places],
+            groups=[row.group for row, _ in self.places],
+            mean=components.mean.round(_DIGITS).tolist(),
+            components=[
+                Component(
+                    share=share, axis=axis.round(_DIGITS).tolist(), scores=scores.round(_DIGITS).tolist()
+                )
+                for share, axis, scores in zip(
+                    shares[:COMPONENTS_SHOWN], components.axes, space.scores.T, strict=False
+                )
+            ],
+            outlier_count=len(outliers),
+            outliers=[
+                Outlier(index=row, distance=distances[row], landmark=self.landmarks[farthest[row]])
+                for row in outliers[:OUTLIERS_LISTED]
+            ],
+        )
+
+    def write(self, file: TextIO) -> None:
+        """A row an object, with its size, its scores and its aligned coordinates."""
+        space, measurer = self.space, Measurer(self.table.plan, self.table.landmarks)
+        scores = space.scores[:, :COMPONENTS_WRITTEN]
+        numbers = np.column_stack([space.distances, scores, space.aligned.reshape(len(scores), -1)])
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(
+            [
+                *("image", "group", "object", "mirrored", "centroid_size", "unit", "distance_to_mean"),
+                *(f"PC{number + 1}" for number in range(scores.shape[1])),
+                *(as_text_cell(f"{name}_{axis}") for name in self.landmarks for axis in "xy"),
+            ]
+        )
+        cells = ",".join(["%.8f"] * numbers.shape[1])  # one format for a row is quicker than one a number
+        for (row, index), mirrored, size, values in zip(
+            self.places, space.mirrored, space.sizes, numbers, strict=True
+        ):
+            scale = measuring_scale(measurer, row, index)
+            size, unit = (size * scale.per_pixel, scale.unit) if scale else (size, PIXELS)
+            about = [
+                as_text_cell(row.image),
+                as_text_cell(row.group),
+                index,
+                int(mirrored),
+                number_cell(size),
+            ]
+            writer.writerow([*about, as_text_cell(unit), *(cells % tuple(values.tolist())).split(",")])

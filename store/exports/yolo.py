@@ -1,0 +1,98 @@
+"""Writes YOLO-pose as a ZIP that Ultralytics trains on as it stands: data.yaml, images/ and labels/."""
+
+import posixpath
+import zipfile
+import zlib
+from typing import TextIO
+
+import numpy as np
+import yaml
+
+from models.arrays import Floats, Mask
+from runtime.errors import NotFound
+from store.formats.predictions import RESULTS_MARK
+from store.media.images import decode_image, encode_image
+from store.media.kinds import image_kind
+from store.results.table import Row, Table
+
+_VALIDATION = 0.1  # share of the groups
+_MARGIN = 0.1  # of an object's long side, around its points
+_LEAST_MARGIN = 2  # pixels
+_PACKED_AS_THEY_ARE = {"jpeg": ".jpg", "png": ".png", "webp": ".webp", "bmp": ".bmp"}
+
+
+def write(table: Table, file: TextIO) -> None:
+    """To the text file's buffer. An unmarked image is left out, since a trainer takes it for background."""
+    rows = [row for row in table.rows if row.negative or _inside(row).any()]
+    held_out, taken = _validation_groups(rows), set[str]()
+    with zipfile.ZipFile(file.buffer, "w") as archive:
+        archive.comment = RESULTS_MARK.encode() * table.predicted
+        archive.writestr("data.yaml", _description(table, bool(held_out)))
+        for row in rows:
+            stem, extension = posixpath.splitext(row.image)
+            while stem.casefold() in taken:  # a.jpg and a.png would share a label file
+                stem += f"_{extension[1:]}"
+            taken.add(stem.casefold())
+            path = f"{'val' if (row.group or row.image) in held_out else 'train'}/{stem}"
+            lines = (
+                _line(points, inside, row) for points, inside in zip(row.objects, _inside(row), strict=True)
+            )
+            archive.writestr(f"labels/{path}.txt", "".join(lines), zipfile.ZIP_DEFLATED)
+            if picture := _picture(row):
+                archive.writestr(f"images/{path}{picture[0]}", picture[1])
+
+
+def _description(table: Table, has_validation: bool) -> str:
+    description = {
+        "train": "images/train",
+        "val": "images/val" if has_validation else "images/train",
+        "names": {0: "object"},
+        "kpt_shape": [len(table.landmarks), 3],
+        "kpt_names": {0: list(table.landmarks)},
+    }
+    text = yaml.safe_dump(description, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return f"# {RESULTS_MARK}\n" * table.predicted + text
+
+
+def _validation_groups(rows: list[Row]) -> set[str]:
+    """In an order that is scattered, and the same in every export."""
+    groups = {row.group or row.image for row in rows if not row.negative}
+    count = max(round(_VALIDATION * len(groups)), len(groups) > 1)
+    return set(sorted(groups, key=lambda group: (zlib.crc32(group.encode()), group))[:count])
+
+
+def _fractions(points: Floats, row: Row) -> Floats:
+    return (points + 0.5) / (row.width or np.nan, row.height or np.nan)
+
+
+def _inside(row: Row) -> Mask:
+    """(objects, landmarks). Ultralytics drops an image that has a point outside it."""
+    return np.abs(_fractions(row.objects, row) - 0.5).max(axis=2) <= 0.5
+
+
+def _line(points: Floats, inside: Mask, row: Row) -> str:
+    if not inside.any():
+        return ""
+    low, high = points[inside].min(axis=0), points[inside].max(axis=0)
+    margin = max(_MARGIN * (high - low).max(), _LEAST_MARGIN)
+    low, high = _fractions(np.array([low - margin, high + margin]), row).clip(0, 1)
+    box = [f"{value:.8f}" for value in (*(low + high) / 2, *high - low)]
+    places = zip(_fractions(points, row).tolist(), inside, strict=True)
+    return (
+        " ".join(["0", *box, *(f"{x:.8f} {y:.8f} 2" if seen else "0 0 0" for (x, y), seen in places)]) + "\n"
+    )
+
+
+def _picture(row: Row) -> tuple[str, bytes] | None:
+    """Its extension and bytes. What a trainer might decode otherwise than we do becomes a PNG."""
+    try:
+        data = row.read_file() if row.read_file else None
+    except NotFound:  # the data set of a batch has been deleted
+        return None
+    if data is None or not row.width:
+        return None
+    extension = _PACKED_AS_THEY_ARE.get(image_kind(data) or "")
+    is_plain_png = data[24:26] in (b"\x08\x00", b"\x08\x02")  # 8 bits of grey or RGB
+    if extension == ".jpg" or (extension and row.orientation == 1 and (extension != ".png" or is_plain_png)):
+        return extension, data
+    return ".png", encode_image(decode_image(data, row.width * row.height), ".png")

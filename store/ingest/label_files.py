@@ -1,0 +1,133 @@
+"""Sorts the files of an upload that are not pictures: labels, predictions, and what is not read."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from runtime.errors import Invalid
+from runtime.settings import Settings
+from store.datasets.landmark_names import Source
+from store.formats import yolo
+from store.formats.checks import checked
+from store.formats.frames import ignoring_orientation
+from store.formats.limits import Limits
+from store.formats.predictions import holds_predictions
+from store.formats.reading import FORMATS, as_text, faults_of, read_annotations
+from store.formats.records import Annotations, Unreadable
+from store.formats.unread import YOLO_WITHOUT_POINTS, unread_format
+from store.ingest.archives import Member
+from store.ingest.upload_options import UploadOptions
+from store.media.kinds import IMAGE_KINDS
+from store.wording import in_brief
+
+_LABELS = (".tps", ".pts")  # can be nothing else
+
+
+@dataclass
+class LabelFiles:
+    settings: Settings
+    options: UploadOptions
+    sources: list[Source] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    predictions: list[str] = field(default_factory=list)
+    _unread: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by format
+    # YOLO's files wait for their description, which may come last. By folder; None where it says "results".
+    _yolo_layouts: dict[str, yolo.Layout | None] = field(default_factory=dict)
+    _yolo_files: list[tuple[Member, str]] = field(default_factory=list)
+
+    def take(self, member: Member) -> Annotations | None:
+        """Returns its labels, if they can be read at once."""
+        if b"\0\0" in member.head:  # no text, so leave it packed
+            self._skip(member, unread_format(member.name, ""))
+            return None
+        text = as_text(member.read(self.settings.max_annotation_bytes, "LANDMARKD_MAX_ANNOTATION_BYTES"))
+        limits, options = Limits.of(self.settings), self.options
+        is_unwanted = not member.asked_for and holds_predictions(text)
+        with self._forgiving(member):
+            if yolo.is_description(text):
+                with faults_of(member.name):
+                    layout = None if is_unwanted else yolo.read_description(text, limits)
+                self._yolo_layouts[posixpath.dirname(member.name)] = layout
+            elif is_unwanted:
+                self.predictions.append(member.name)
+            elif found := read_annotations(text, member.name, limits, options.y_axis, options.semilandmarks):
+                frame = ignoring_orientation(found.frame) if options.ignore_exif else found.frame
+                self.sources.append((member.name, replace(found, embedded_image=None, frame=frame)))
+                return found
+            elif yolo.is_label_file(member.name, text):
+                self._yolo_files.append((member, text))
+            else:
+                self._skip(member, unread_format(member.name, text))
+        return None
+
+    def finish(self) -> None:
+        """Read the YOLO files. An empty one counts only in a folder of labels."""
+        evident = {
+            posixpath.dirname(member.name): layout
+            for member, text in self._yolo_files
+            if not self._yolo_layouts and (layout := yolo.evident_layout(text))
+        }
+        with_objects = {posixpath.dirname(member.name) for member, text in self._yolo_files if text.strip()}
+        for member, text in self._yolo_files:
+            folder = posixpath.dirname(member.name)
+            home = self._described_from(folder)
+            layout = evident.get(folder) if home is None else self._yolo_layouts[home]
+            is_among_labels = folder in with_objects or "labels" in folder.lower().split("/")
+            if not is_among_labels or (home is None and not layout):
+                self._skip(member, YOLO_WITHOUT_POINTS if text.strip() else None)
+            elif not layout:
+                self.predictions.append(member.name)
+            else:
+                with self._forgiving(member), faults_of(member.name):
+                    annotations = yolo.read(text, member.name, layout, limits := Limits.of(self.settings))
+                    self.sources.append((member.name, checked(annotations, limits.landmarks)))
+
+    def listed(self) -> dict[str, list[str]]:
+        """Warnings: the files under each title."""
+        blank = [file for file, annotations in self.sources if _holds_nothing(annotations)]
+        return {
+            "Predictions, passed over (to use one as labels, give it by itself)": self.predictions,
+            "Files that were read but hold no keypoints": blank,
+        }
+
+    def unread_labels(self) -> list[str]:
+        """A sentence, or none. Beside labels that were read, such files are most often the same again."""
+        if self.sources or self.options.keep_damaged or not self._unread:
+            return []
+        found = "; ".join(f"{kind}: {in_brief(files, 3)}" for kind, files in self._unread.items())
+        return [f"Labels in a format that is not read. {found}. Labels are read as {FORMATS}."]
+
+    def _described_from(self, folder: str) -> str | None:
+        """The folder of the nearest YAML file above, or else of any."""
+        above = [home for home in self._yolo_layouts if not home or f"{folder}/".startswith(f"{home}/")]
+        return max(above, key=len) if above else next(iter(self._yolo_layouts), None)
+
+    def _skip(self, member: Member, kind: str | None) -> None:
+        if self.options.keep_damaged or (member.in_bulk and not member.name.lower().endswith(_LABELS)):
+            self.skipped.append(member.name)
+            if kind:
+                self._unread[kind].append(member.name)
+            return
+        cause = f"is not a {IMAGE_KINDS} image, a ZIP, or labels as {FORMATS}" if member.size else "is empty"
+        looks = f" It looks like {kind}." if kind else ""
+        raise Invalid(f"{member.name} {cause}.{looks}", code="unknown_format")
+
+    @contextmanager
+    def _forgiving(self, member: Member) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable:
+            if not (self.options.keep_damaged and member.in_bulk):
+                raise
+            self.skipped.append(member.name)
+
+
+def _holds_nothing(annotations: Annotations) -> bool:
+    is_project_file = not annotations.records and annotations.naming == "listed" and not annotations.landmarks
+    return not is_project_file and not any(
+        record.negative or np.isfinite(record.points).any() for record in annotations.records
+    )

@@ -1,0 +1,190 @@
+"""Decides which label belongs to which image, among those of one stem."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from sqlite3 import Row
+
+import numpy as np
+
+from models.arrays import Floats
+from runtime.errors import Invalid
+from store.datasets.index import (
+    Index,
+    Label,
+    displayed_points,
+    images_of_stem,
+    insert_row,
+    pack_points,
+    pack_specimens,
+    same_points,
+    stored_specimens,
+)
+from store.datasets.landmarks import Layout
+from store.formats.frames import Frame
+from store.formats.overlap import Footprints
+from store.formats.records import Specimen
+from store.image_names import Namesakes, Reference
+from store.ingest.folders import Folders
+from store.ingest.parts import with_other_parts
+from store.ingest.turned_images import outside
+from store.wording import in_brief
+
+
+@dataclass
+class Matching:
+    index: Index
+    upload: int  # the number of the one being added
+    slots: int
+    layout: Layout
+    notes: list[str] = field(default_factory=list)
+    off_image: list[str] = field(default_factory=list)  # images, with the landmarks that lie outside them
+    combined: list[str] = field(default_factory=list)  # images whose objects came from several files
+
+    def match(self, stem: str) -> None:
+        labels = self.index.execute("SELECT * FROM labels WHERE stem = ? ORDER BY id", (stem,)).fetchall()
+        if not labels:
+            return
+        images = images_of_stem(self.index, stem)
+        namesakes = Namesakes(images)
+        claims: dict[str, list[Row]] = defaultdict(list)
+        waiting: list[Row] = []
+        for label in labels:
+            best = namesakes.best_for(_reference(label))
+            if label["image"] in best:
+                best = [label["image"]]
+            else:
+                best = [image for image in best if not self._folders.contradict(_reference(label), image)]
+            if len(best) > 1:
+                self._ambiguous(
+                    label, f"{label['written']!r} could be {best[0]} or {best[1]}. Give its folder."
+                )
+            (claims[best[0]] if len(best) == 1 else waiting).append(label)
+        self.index.execute("UPDATE labels SET image = NULL WHERE stem = ?", (stem,))
+        for name, claimants in claims.items():
+            waiting += self._award(images[name], claimants)
+        self._join_parts(self._drop_outdated(waiting))
+
+    @cached_property
+    def _folders(self) -> Folders:
+        return Folders(self.index)
+
+    def _award(self, image: Row, claimants: list[Row]) -> list[Row]:
+        """Give the image its label. Returns the claimants that must mean some other image."""
+        name = image["name"]
+        winners = _strongest(name, claimants)
+        winner = max(winners, key=lambda label: (label["objects"], label["cleared"]))
+        objects = self._objects(winner, image)
+        merged = [winner, *(label for label in winners if label is not winner)]
+        specimens = next(filter(None, map(stored_specimens, merged)), ())
+        for rival in merged[1:]:
+            theirs = self._objects(rival, image)
+            if (new := _further_objects(objects, theirs)) is None:
+                self._ambiguous(
+                    rival,
+                    f"{name} is also labelled, differently, as {winner['written']!r} in {winner['source']} "
+                    f"({winner['place']}). Keep one, or name the image's folder.",
+                )
+                return claimants
+            if new:
+                added = _one_each(stored_specimens(rival), len(theirs))
+                specimens = (*_one_each(specimens, len(objects)), *(added[n] for n in new))
+                objects = np.concatenate([objects, theirs[new]])
+        if len(objects) > winner["objects"]:
+            self.combined.append(name)
+            self.index.execute(
+                "UPDATE labels SET objects = ?, points = ?, frame = ? WHERE id = ?",
+                (len(objects), pack_points(objects), Frame.DISPLAYED, winner["id"]),
+            )
+        if winner["image"] != name and image["width"]:
+            self._note_points_outside(objects, image)
+        outdated = [each for each in claimants if each["image"] == name and each["upload"] < winner["upload"]]
+        individual = next(filter(None, (each["individual"] for each in merged)), "")
+        merged += outdated
+        self._delete(merged[1:])
+        self.index.execute(
+            "UPDATE labels SET image = ?, individual = ?, specimens = ? WHERE id = ?",
+            (name, individual, pack_specimens(specimens), winner["id"]),
+        )
+        settled = {label["id"] for label in merged}
+        others = [label for label in claimants if label["id"] not in settled]
+        again = [label for label in others if _reference(label).path == _reference(winner).path]
+        self._delete(again)
+        return [label for label in others if label not in again]
+
+    def _drop_outdated(self, waiting: list[Row]) -> list[Row]:
+        """Labels that still lack their image are replaced by later ones for the same path. Gives the rest."""
+        newest = {
+            _reference(label).path: label["upload"] for label in sorted(waiting, key=lambda each: each["id"])
+        }
+        outdated = [label for label in waiting if label["upload"] < newest[_reference(label).path]]
+        self._delete(outdated)
+        return [label for label in waiting if label["upload"] == newest[_reference(label).path]]
+
+    def _join_parts(self, waiting: list[Row]) -> None:
+        """Parts of one image wait for it as one label, so that a later file replaces only its own."""
+        firsts: dict[str, Label] = {}
+        for label in (each for each in waiting if each["upload"] == self.upload):
+            first = firsts.setdefault(path := _reference(label).path, label)
+            both = with_other_parts(label, first, None, self.slots)
+            if 0 < first["objects"] == both["objects"] - label["objects"]:
+                self._delete([first, label])
+                insert_row(self.index, "labels", dict(both) | {"image": None})
+                firsts[path] = both
+                self.combined.append(label["written"])
+
+    def _objects(self, label: Row, image: Row) -> Floats:
+        return displayed_points(label, self.slots, image)
+
+    def _note_points_outside(self, objects: Floats, image: Row) -> None:
+        if strays := set(outside(objects, image).nonzero()[1].tolist()):
+            names = [each.name for each in self.layout.landmarks if each.slot in strays]
+            self.off_image.append(f"{image['name']} ({in_brief(names, 3)})")
+
+    def _ambiguous(self, label: Row, cause: str) -> None:
+        """A label that was accepted earlier must not bar its images, so it only goes on waiting."""
+        detail = f"{label['source']}: {label['place']}: {cause}"
+        if label["upload"] == self.upload:
+            raise Invalid(detail, code="ambiguous_image")
+        self.notes.append(detail)
+
+    def _delete(self, labels: Sequence[Label]) -> None:
+        self.index.executemany("DELETE FROM labels WHERE id = ?", [(label["id"],) for label in labels])
+
+
+def _further_objects(ours: Floats, theirs: Floats) -> list[int] | None:
+    """Those of `theirs` that lie elsewhere. None if one marks an object of ours differently."""
+    if not len(theirs) or same_points(ours, theirs):
+        return []
+    footprints, further = Footprints.of(ours), []
+    for place, points in enumerate(theirs):
+        if not len(near := footprints.overlapping(points)):
+            further.append(place)
+        elif not any(same_points(points, each) for each in ours[near]):
+            return None
+    return further
+
+
+def _one_each(specimens: tuple[Specimen, ...], objects: int) -> tuple[Specimen, ...]:
+    return (*specimens, *[Specimen()] * objects)[:objects]
+
+
+def _reference(label: Row) -> Reference:
+    return Reference(label["written"], label["source"])
+
+
+def _strongest(image: str, claimants: list[Row]) -> list[Row]:
+    """The newest labels that fit the image's folder best; within one file, those that fit its name best."""
+    if len(claimants) == 1:
+        return claimants
+    if any(_reference(label).folder_fit(image)[1] for label in claimants):
+        claimants = [label for label in claimants if not _reference(label).points_elsewhere(image)]
+    ranks = [(label["upload"], _reference(label).folder_fit(image)[:2]) for label in claimants]
+    top = max(ranks)
+    claimants = [label for label, rank in zip(claimants, ranks, strict=True) if rank == top]
+    claimants.sort(key=lambda label: _reference(label).name_fit(image))
+    best_of_file = {label["source"]: _reference(label).name_fit(image) for label in claimants}
+    return [
+        label for label in claimants if _reference(label).name_fit(image) == best_of_file[label["source"]]
+    ]

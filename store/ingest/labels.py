@@ -1,0 +1,132 @@
+"""Adds the labels of one upload to a data set."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from runtime.errors import Invalid, TooLarge
+from runtime.settings import Settings
+from store.datasets.history import Recorder
+from store.datasets.index import Index, insert_row, next_upload, pack_points, pack_specimens
+from store.datasets.landmark_names import Source, merged_names, respelled
+from store.datasets.landmarks import Layout, all_layouts, set_layout
+from store.datasets.skeleton import adopt_skeleton
+from store.formats.checks import check_landmark_names, is_number
+from store.formats.records import Record
+from store.image_names import stem_of, tidy
+from store.ingest.former_layouts import FormerLayouts
+from store.ingest.label_matching import Matching
+from store.ingest.numbered import with_numbers_resolved
+from store.ingest.parts import part_named_by
+from store.ingest.replacing import LabelsAdded, Replacing
+from store.ingest.tool_names import with_our_image_names
+from store.ingest.turned_images import settle_orientation
+from store.ingest.upload_options import UploadOptions
+from store.wording import in_brief
+
+
+def add_labels(
+    index: Index,
+    sources: Sequence[Source],
+    new_stems: Iterable[str],
+    settings: Settings,
+    options: UploadOptions,
+) -> LabelsAdded:
+    """Store the labels, and tie them and those still waiting to their images."""
+    recorder, layouts = Recorder(index), all_layouts(index)
+    former, known, mismatch = FormerLayouts(index, layouts, options.landmark_order), layouts[0], None
+    numbered = next((each for each in layouts if any(map(is_number, each.names))), known)
+    sources = with_numbers_resolved(numbered.names, [with_our_image_names(index, each) for each in sources])
+    sources = respelled(known.names, former.in_present_names(sources))
+    try:
+        names = merged_names(known.names, sources)
+    except Invalid as error:  # no fault, if these files turn out to replace every label
+        names, mismatch = merged_names((), sources), error
+    check_landmark_names(names, settings.max_landmarks)
+    _check_size(sources, len(names), settings)
+    layout = set_layout(index, names, [known.id_of.get(name) for name in names])
+
+    upload, slots = next_upload(index), max(each.width for each in (layout, *layouts))
+    stems = set(new_stems).union(*(_insert(index, upload, source, layout) for source in sources))
+    doubts = settle_orientation(index, slots)
+    matching = Matching(index, upload, slots, layout)
+    replacing = Replacing(recorder, upload, layout if mismatch is None else known, slots, options.overwrite)
+    for stem in sorted(stems):
+        with replacing.watching(stem):
+            matching.match(stem)
+
+    older = "SELECT 1 FROM labels WHERE upload < ? AND objects > 0"
+    if mismatch and index.execute(older, (upload,)).fetchone():
+        raise mismatch
+    if index.execute("SELECT count(*) FROM labels WHERE image IS NULL").fetchone()[0] > settings.max_images:
+        raise _too_many_images(settings)
+    adopt_skeleton(index, (line for _, annotations in sources for line in annotations.skeleton))
+    added = replacing.outcome
+    added.notes = former.notes + matching.notes
+    added.listed = doubts | {
+        "Labels outside the picture": matching.off_image,
+        "Images with objects from several files": sorted({*matching.combined, *replacing.combined}),
+    }
+    if known.names and (new := [name for name in names if name not in known.id_of]):
+        added.notes.append(f"New landmarks: {', '.join(new)}")
+    files = in_brief([file for file, _ in sources]) or "images whose labels were waiting"
+    added.change = recorder.commit("upload", f"Uploaded {files}.")
+    return added
+
+
+def _check_size(sources: Sequence[Source], landmarks: int, settings: Settings) -> None:
+    """A file that leaves most points out is far smaller than the labels that it makes."""
+    objects = sum(bool(record.names) for _, annotations in sources for record in annotations.records)
+    if objects * landmarks > settings.max_images * settings.max_landmarks:
+        raise TooLarge(
+            f"{objects:,} objects of {landmarks:,} landmarks are more points than "
+            "LANDMARKD_MAX_IMAGES times LANDMARKD_MAX_LANDMARKS."
+        )
+
+
+def _too_many_images(settings: Settings) -> TooLarge:
+    return TooLarge(f"The labels name over {settings.max_images:,} images, the limit (LANDMARKD_MAX_IMAGES).")
+
+
+def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[str]:
+    """Returns the stems of the images that it names."""
+    file, annotations = source
+    order = annotations.landmarks if annotations.naming == "numbered" else layout.names
+    slots = layout.slots[: len(order)]
+    slot_of = dict(zip(order, slots, strict=True))
+    by_image: dict[str, list[Record]] = defaultdict(list)
+    for record in annotations.records:
+        by_image[tidy(record.image)].append(record)
+    for written, records in by_image.items():
+        marked = [record for record in records if np.isfinite(record.points).any()]
+        objects = np.full((len(marked), layout.width, 2), np.nan)
+        for points, record in zip(objects, marked, strict=True):
+            points[slots if record.names == order else [slot_of[name] for name in record.names]] = (
+                record.points
+            )
+        width, height = next((record.size for record in records if record.size), (None, None))
+        part = part_named_by(file, written) if len(by_image) == 1 else ""
+        specimens = [each.specimen._replace(part=part) for each in marked or records[:1] if each.specimen]
+        label = {
+            "upload": upload,
+            "written": written,
+            "stem": stem_of(written),
+            "source": file,
+            "place": records[0].where,
+            "individual": _group(records),
+            "specimens": pack_specimens(specimens),
+            "stated_width": width,
+            "stated_height": height,
+            "frame": int(annotations.frame),
+            "objects": len(objects),
+            "points": pack_points(objects),
+            "cleared": not marked and any(record.negative for record in records),
+        }
+        insert_row(index, "labels", label)
+    return set(map(stem_of, by_image))
+
+
+def _group(records: list[Record]) -> str:
+    """An image is on one side of a validation split, so its objects share the first group given."""
+    return next((record.group for record in records if record.group), "")

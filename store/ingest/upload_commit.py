@@ -1,0 +1,55 @@
+"""Puts an upload that has been read and checked into its data set, and says what came of it."""
+
+from pathlib import Path
+
+from store.datasets.dataset import count_images
+from store.datasets.images import add_image
+from store.datasets.index import IMAGES, Index
+from store.datasets.store import DatasetStore
+from store.datasets.summary import UploadSummary, summarise
+from store.datasets.videos import keep_videos
+from store.files import scratch_folder, sync
+from store.image_names import stem_of
+from store.ingest.labels import add_labels
+from store.ingest.upload_options import UploadOptions
+from store.ingest.uploads import Files, Upload, check_image_count
+from store.names import check_name
+from store.wording import natural_key
+
+
+def add_files(
+    datasets: DatasetStore, name: str, files: Files, options: UploadOptions | None = None
+) -> UploadSummary:
+    """Create or extend a set with images, annotation files and ZIPs of both."""
+    check_name(name, "data set")
+    with scratch_folder(datasets.settings.data_dir) as scratch:
+        upload = Upload(scratch, datasets.settings, options or UploadOptions())
+        upload.read(files)
+        with datasets.editing(name, create=True) as (folder, index):
+            return _commit(name, folder, index, upload)
+
+
+def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSummary:
+    """Within the transaction of the set `name`, which lies in `folder`."""
+    originals_first = sorted(upload.images, key=lambda image: (image.embedded, image.name))
+    added = [image for image in originals_first if add_image(index, image)]
+    check_image_count(count_images(index), upload.settings)
+    stems = [stem_of(image.name) for image in added]
+    labels = add_labels(index, upload.sources, stems, upload.settings, upload.options)
+    keep_videos(folder, upload.videos)
+    summary = summarise(name, folder, index)
+    for digest in {image.digest for image in added}:  # in place before the index names them
+        (upload.folder / digest).replace(folder / IMAGES / digest)
+    sync(folder / IMAGES)
+    left_out = [f"{file} ({note})" for file, each in upload.sources for note in each.notes]
+    replaced, kept = (sorted(names, key=natural_key) for names in (labels.replaced, labels.kept))
+    summary.warn("Labels replaced", replaced)
+    summary.warn("Edited labels that differ from the file's, and stay unless you ask to overwrite", kept)
+    summary.warn("Files in no format that is read", upload.skipped)
+    summary.warn("Files read in part", left_out)
+    summary.warn("Take note", labels.notes)
+    for title, names in (labels.listed | upload.listed).items():
+        summary.warn(title, names)
+    summary.warnings += upload.warnings
+    news = {"added": len(added), "replaced": replaced, "kept": kept, "skipped": upload.skipped}
+    return UploadSummary(**dict(summary) | news, change=labels.change)

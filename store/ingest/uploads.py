@@ -1,0 +1,153 @@
+"""Reads and checks one upload in a scratch folder, before anything in the data set changes."""
+
+import hashlib
+import posixpath
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from runtime.errors import Invalid, TooLarge
+from runtime.settings import Settings
+from store.datasets.images import StagedImage
+from store.datasets.landmark_names import Source
+from store.datasets.videos import FRAMES_TO_MARK, Video, picked_frames, stage_video
+from store.files import sync
+from store.formats.deeplabcut import is_by_product
+from store.formats.predictions import is_overlay
+from store.formats.reading import FORMATS
+from store.image_names import tidy, uploaded_name
+from store.ingest.archives import Member, Unpacker, while_unzipping
+from store.ingest.label_files import LabelFiles
+from store.ingest.upload_options import UploadOptions
+from store.media.images import displayed_size
+from store.media.kinds import image_kind, is_picture
+from store.media.metadata import image_facts
+from store.media.video_kinds import is_video
+
+Files = Iterable[tuple[str, IO[bytes]]]
+_THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
+# Names that tie images into a group: Roboflow's augmented copies, and DeepLabCut's frames of one video.
+_GROUP = re.compile(r"([^/]+)\.rf\.\w+\.\w+$|labeled-data/([^/]+)/img\d+\.\w+$")
+
+
+@dataclass
+class Upload:
+    folder: Path
+    settings: Settings
+    options: UploadOptions
+    images: list[StagedImage] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    videos: list[Video] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    listed: dict[str, list[str]] = field(default_factory=dict)  # more warnings: the names under each title
+    _by_products: list[str] = field(default_factory=list)
+    _showing_patients: list[str] = field(default_factory=list)
+
+    def read(self, files: Files) -> None:
+        labels = LabelFiles(self.settings, self.options, self.sources, self.skipped)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            pending: deque[Future[StagedImage]] = deque()
+            for count, (name, data, embedded) in enumerate(self._pictures(files, labels), 1):
+                check_image_count(count - len(self.sources), self.settings)
+                pending.append(pool.submit(self._stage, name, data, embedded))
+                if len(pending) > _THREADS:
+                    self.images.append(pending.popleft().result())
+            self.images += [future.result() for future in pending]
+        self.warnings += labels.unread_labels()
+        self.listed = labels.listed() | {
+            "Overlays, plots and other copies, passed over": self._by_products,
+            "DICOM files that say their pixels show a patient's details": self._showing_patients,
+        }
+        if not (self.images or self.videos or self.sources or self._by_products or labels.predictions):
+            found = f" ({', '.join(self.skipped[:5])})" if self.skipped else ""
+            cause = "".join(labels.unread_labels()) or f"Labels are read as {FORMATS}."
+            raise Invalid(f"The upload{found} holds no image, and no labels. {cause}", code="empty_upload")
+
+    def _pictures(self, files: Files, labels: LabelFiles) -> Iterator[tuple[str, bytes, bool]]:
+        """Gives the images, and takes in the annotation files that lie between them."""
+        for member in Unpacker(self.settings, self.folder, self.options.take).members(files):
+            if member.holds_results:
+                labels.predictions.append(member.name)
+            elif not member.asked_for and (is_overlay(member.head) or is_by_product(member.name)):
+                self._by_products.append(member.name)
+            elif is_video(member.name, member.head):
+                self._keep_video(member)
+            elif is_picture(member.name, member.head):
+                if (data := self._picture(member)) is not None:
+                    yield member.name, data, False
+            elif (annotations := labels.take(member)) and (data := annotations.embedded_image):
+                yield _embedded_name(member.name, annotations.records[0].image), data, True
+        labels.finish()
+        usual = 0 if self.sources or self.options.keep_damaged else FRAMES_TO_MARK
+        for video in self.videos:
+            for name, data in picked_frames(
+                video, usual if self.options.frames is None else self.options.frames
+            ):
+                yield name, data, False
+
+    def _keep_video(self, member: Member) -> None:
+        try:
+            with while_unzipping(member.name):
+                self.videos.append(video := stage_video(member.name, member.file, self.folder, self.settings))
+            self.warnings += filter(None, [video.record.warning])
+        except (Invalid, TooLarge) as refusal:
+            if not member.in_bulk:
+                raise
+            self.skipped.append(member.name)
+            self.warnings.append(refusal.detail)
+
+    def _picture(self, member: Member) -> bytes | None:
+        data = member.read(self.settings.max_image_bytes, "LANDMARKD_MAX_IMAGE_BYTES")
+        if member.in_bulk and image_kind(data) == "dicom":
+            from store.media import dicom
+
+            if dicom.holds_no_picture(data):
+                self.skipped.append(member.name)
+                return None
+        return data
+
+    def _stage(self, name: str, data: bytes, embedded: bool) -> StagedImage:
+        try:
+            width, height = displayed_size(data, self.settings.max_pixels, name)
+        except (Invalid, TooLarge):
+            if not self.options.keep_damaged:
+                raise
+            height = width = 0
+        if image_kind(data) == "dicom" or (
+            not image_kind(data) and name.lower().endswith((".dcm", ".dicom"))
+        ):
+            data = self._without_patient(name, data)
+        digest = hashlib.sha256(data).hexdigest()
+        with suppress(FileExistsError), (self.folder / digest).open("xb") as file:
+            file.write(data)
+        sync(self.folder / digest)
+        group = {"group": tie[1] or tie[2]} if (tie := _GROUP.search(name)) else {}
+        return StagedImage(name, digest, width, height, embedded, image_facts(data) | group)
+
+    def _without_patient(self, name: str, data: bytes) -> bytes:
+        """What is never stored cannot be downloaded. Of a file that does not parse, nothing is kept."""
+        from store.media import dicom
+
+        try:
+            if dicom.shows_patient_details(data):
+                self._showing_patients.append(name)
+            return dicom.anonymous(data)
+        except Exception:
+            if not self.options.keep_damaged:
+                raise Invalid(f"{name} has damaged DICOM tags.", code="bad_image") from None
+            return dicom.EMPTY
+
+
+def check_image_count(count: int, settings: Settings) -> None:
+    if count > settings.max_images:
+        raise TooLarge(f"A data set holds at most {settings.max_images:,} images (LANDMARKD_MAX_IMAGES).")
+
+
+def _embedded_name(source: str, written: str) -> str:
+    return uploaded_name(posixpath.join(posixpath.dirname(source), posixpath.basename(tidy(written))))

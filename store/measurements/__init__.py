@@ -1,1 +1,0 @@
-"""Measurements and scales of data sets, results and replies."""
