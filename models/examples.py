@@ -21,6 +21,7 @@ class Example:
     objects: Floats  # (objects, landmarks, 2), NaN where a point is missing; no objects if unmarked
     load: Callable[[], Image]
     empty: bool = False  # known to hold no object, which an image that is merely unmarked is not
+    part: str = ""  # of a video: the stretch that stands in for the group where groups are too few
 
 
 def no_progress(share: float, stage: str) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 from models.arrays import Floats, Image
 from models.examples import Example
 from runtime.errors import Invalid, NotFound
-from store.datasets.frame_names import parts_of_few_videos, video_of_frame
+from store.datasets.frame_names import parts_of_few_videos, parts_of_videos, video_of_frame
 from store.datasets.index import (
     IMAGES,
     Index,
@@ -98,10 +98,13 @@ class Dataset:
     def examples(self) -> list[Example]:
         records = self.records()
         groups = {each.name: each.group or each.name for each in records}
-        groups |= parts_of_few_videos({each.name: groups[each.name] for each in records if len(each.objects)})
+        marked = {each.name: groups[each.name] for each in records if len(each.objects)}
+        groups, parts = groups | parts_of_few_videos(marked), parts_of_videos(marked)
         return [
-            Example(each.name, groups[each.name], each.objects, partial(self.load, each), each.cleared)
-            for each in records
+            Example(
+                name, groups[name], each.objects, partial(self.load, each), each.cleared, parts.get(name, "")
+            )
+            for name, each in zip(groups, records, strict=True)
         ]
 
     def read_file(self, record: ImageRecord) -> bytes:

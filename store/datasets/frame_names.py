@@ -23,12 +23,12 @@ def frame_number(image: str) -> int:
 
 
 def parts_of_few_videos(groups: Mapping[str, str]) -> dict[str, str]:
-    """New groups for frames, from the groups of all marked images, if those are too few to validate on.
+    """New groups for frames, from the groups of all marked images, if those are too few to validate on."""
+    return parts_of_videos(groups) if len(set(groups.values())) < _ENOUGH_GROUPS else {}
 
-    Neighbours in time look alike, so each video is cut into parts that are held out whole.
-    """
-    if len(set(groups.values())) >= _ENOUGH_GROUPS:
-        return {}
+
+def parts_of_videos(groups: Mapping[str, str]) -> dict[str, str]:
+    """Neighbours in time look alike, so each video is cut into parts that are held out whole."""
     frames = defaultdict(list)
     for image, group in groups.items():
         if match := _OURS.fullmatch(image) or _DEEPLABCUT.fullmatch(image):
