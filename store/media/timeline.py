@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _MOST_REORDERED = 16  # frames that may be shown before a keyframe and stored after it
 _SLACK_SECONDS = 0.2  # by which a whole file may fall short of its stated length
+_JITTER = 0.25  # of a period, by which a frame may miss its slot
+_MOST_SLOTS_TO_A_FRAME = 20  # a recording with longer pauses has no steady rate
 
 
 class Keyframe(NamedTuple):
@@ -43,6 +45,18 @@ class Timeline:
         """Seconds from the first frame."""
         return (self.stamps[frames] - self.stamps[0]) * self.tick
 
+    def slots(self) -> Indices:
+        """Each frame's row in a table without times: its number, plus the frames dropped before it.
+
+        Frames count as dropped only where the rate is otherwise steady.
+        """
+        steps = np.diff(self.stamps) / period_of(self.stamps)
+        whole = np.rint(steps)
+        steady = (whole >= 1).all() and (abs(steps - whole) <= _JITTER).all()
+        if not steady or whole.sum() > _MOST_SLOTS_TO_A_FRAME * len(self):
+            return np.arange(len(self))
+        return np.append(0, whole.cumsum()).astype(int)
+
     def keyframe_before(self, frame: int) -> Keyframe:
         index = max(0, int(np.searchsorted(self.keyframes[:, 0], frame, "right")) - 1)
         return Keyframe(*self.keyframes[index].tolist())
@@ -54,6 +68,14 @@ class Timeline:
     def load(cls, path: Path) -> "Timeline":
         with np.load(path) as stored:
             return cls(stored["stamps"], float(stored["tick"]), stored["keyframes"], int(stored["lag"]))
+
+
+def period_of(stamps: Indices) -> float:
+    """The usual ticks from one frame to the next. It is a mean, since each stamp is rounded to a tick."""
+    steps = np.diff(stamps)
+    if not len(steps := steps[steps > 0]):
+        return 1
+    return float(steps[steps < 1.5 * np.quantile(steps, 0.25, method="lower")].mean())
 
 
 @contextmanager

@@ -76,6 +76,15 @@ def test_a_variable_frame_rate_keeps_its_times(tmp_path, name):
     np.testing.assert_allclose(video.timeline.times() * 1000, times, atol=0.5)
     assert shown(video, range(20, 30)) == [(number, number) for number in range(20, 30)]
     assert not cut
+    assert video.timeline.slots().tolist() == list(range(30))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("slots", [[0], range(20), [*range(5), *range(10, 15), 16, 17, 90, 91]])
+def test_dropped_frames_leave_their_slots_empty(tmp_path, name, slots):
+    times = [round(slot * 1000 / 30) for slot in slots]
+    video, _ = opened(numbered_clip(tmp_path / name, len(times), times=times))
+    assert video.timeline.slots().tolist() == list(slots)
 
 
 def test_frames_that_an_editor_trimmed_off_are_not_counted(tmp_path):
