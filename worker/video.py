@@ -47,21 +47,18 @@ def plan_tracking(dataset: Dataset, asked: Sequence[str] | None, inputs: Path) -
 
 def run_stretch(job: Path, index: int, model: Detector, options: DetectOptions) -> None:
     """Safe to run again after a crash. It needs no other stretch, so no result depends on the workers."""
-    from models.tracking.following import Tracker
+    from models.tracking.recording import Recording
 
     name, start, stop = Plan.read(job).stretches[index]
-    video, tracker = find_video(job, name), Tracker(model, options)
-    sightings: list[tuple[object, ...]] = []
-    runs: dict[int, int] = {}  # by track
+    video, recording = find_video(job, name), Recording(model, options)
     read = np.zeros(stop - start, bool)
     for frame, image in video.file.frames(range(start, stop), colour=model.uses_colour, size=video.size):
         read[frame - start] = True
-        for track, found in tracker.step(image):
-            if track.run == 1:
-                runs[track.number] = len(sightings)
-            sightings.append(as_sighting(frame, runs[track.number], found))
-    table = np.array(sightings, sighting_type(len(model.names)))
-    Chunk(job, index, range(start, stop)).write(model.names, table, read)
+        recording.add(frame, image, last=frame == stop - 1)
+    seen = recording.sightings()
+    table = np.array([as_sighting(*each[:3]) for each in seen], sighting_type(len(model.names)))
+    looks = np.array([each.look for each in seen], np.float16)
+    Chunk(job, index, range(start, stop)).write(model.names, table, read, looks)
 
 
 def describe_stretch(job: Path, index: int) -> str:

@@ -32,6 +32,7 @@ def _join(tracks: Tracks, options: DetectOptions) -> dict[str, Any]:
     for chunk, bests in zip(tracks.chunks, _best_of_runs(tracks), strict=True):
         sightings, readable = chunk.load()
         real = np.array([bests[run] >= options.min_confidence for run in sightings["run"].tolist()], bool)
+        real &= sightings["run"] >= 0
         numbers = real.astype(np.int32)
         if options.max_objects > 1:
             frames: list[list[Any]] = [[] for _ in chunk.frames]

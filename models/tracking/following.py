@@ -1,12 +1,13 @@
 """Objects through successive frames: follow each from where it was, and search only when needed."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit, logit
 
 from models.arrays import Image
 from models.detection import Detection, DetectOptions, Detector, Placement
+from models.geometry.frame import Frame
 from models.geometry.transforms import apply, similarity
 from models.landmarks.model import LandmarkModel
 from models.tracking.identities import COASTING, Identities, Track
@@ -36,6 +37,8 @@ class Tracker:
     tracks: list[Track] = field(default_factory=list)
     unsearched: int = 0  # frames since the last search
     level: float = 0.0  # the least log odds that it left, or more if they have risen since
+    spare: int = 0  # objects to search for beyond `max_objects`, to tell whether there are more
+    passed_over: list[Detection] = field(default_factory=list)  # those of the last frame
 
     def step(self, image: Image) -> list[tuple[Track, Detection]]:
         """The objects of the next frame, by track number.
@@ -47,12 +50,15 @@ class Tracker:
         followed = self.model.follow(image, expected) if isinstance(self.model, LandmarkModel) else []
         steady = [each for each, track in zip(followed, recent, strict=False) if _keeps_its_size(each, track)]
         found = self._best(steady, expected)
-        self.unsearched += 1
+        self.unsearched, self.passed_over = self.unsearched + 1, []
         if self._must_search(found):
             # Following already holds on to a half-hidden object, which is what a search by parts is for.
             search = "whole" if found and self.options.search == "auto" else self.options.search
-            faint = replace(self.options, min_confidence=self._faintest, search=search)
-            found = self._best(found + self.model.detect(image, faint), expected)
+            full = len(found) == self.options.max_objects or not self.tracks
+            count = self.options.max_objects + self.spare * full
+            finds = self.model.detect(image, DetectOptions(count, self._faintest, search))
+            found = self._best(found + finds, expected)
+            self.passed_over = [each for each in finds if not is_among(each, found, 2 * NEAR)]
             self.unsearched, self.level = 0, -np.inf
         self.level = max(self.level, min(map(_log_odds, found), default=-FAINT))
         tracks = Identities(self.options.max_objects, self.tracks).assign([placement_of(d) for d in found])
@@ -102,8 +108,7 @@ class Tracker:
         kept: list[Detection] = []
         finds = [found for found in finds if found.confidence >= self._faintest]
         for found in sorted(finds, key=merit, reverse=True) if len(finds) > 1 else finds:
-            gaps = (np.hypot(found.box.cx - other.box.cx, found.box.cy - other.box.cy) for other in kept)
-            if all(gap > SAME * _span(found) for gap in gaps):
+            if not is_among(found, kept, SAME):
                 kept.append(found)
         return kept[: self.options.max_objects]
 
@@ -120,6 +125,19 @@ def placement_of(found: Detection) -> Placement:
     box = found.box
     corners = _CORNERS * (box.width, box.height)
     return Placement(apply(similarity(0.5, box.rotation, (box.cx, box.cy)), corners), found.mirrored)
+
+
+def is_among(found: Detection, others: list[Detection], spans: float) -> bool:
+    """Whether its centre lies within so many spans of another's."""
+    gaps = (np.hypot(found.box.cx - other.box.cx, found.box.cy - other.box.cy) for other in others)
+    return any(gap <= spans * _span(found) for gap in gaps)
+
+
+def frame_of(model: Detector) -> Frame:
+    """That of the model's placements."""
+    if isinstance(model, LandmarkModel):
+        return model.detector.frame
+    return Frame(_CORNERS / 8**0.5, np.full(len(_CORNERS), 1 / len(_CORNERS)))
 
 
 def _keeps_its_size(found: Detection, track: Track) -> bool:

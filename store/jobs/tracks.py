@@ -1,7 +1,7 @@
 """The results of a detect job on videos, which are cut into stretches of frames. In the job's folder:
 
 videos/stretches.json          each chunk's video and frames
-results/<chunk>.npz            every sighting of an object, however faint, and which frames could be read
+results/<chunk>.npz            every sighting, however faint, with its look; which frames could be read
 results/<chunk>.json           written last, it marks the chunk done
 results/<chunk>.tracks.npy     from the last step: each sighting's track, or 0 if it was no object
 """
@@ -106,10 +106,10 @@ class Chunk:
     index: int
     frames: range
 
-    def write(self, landmarks: tuple[str, ...], sightings: Sightings, read: Mask) -> None:
+    def write(self, landmarks: tuple[str, ...], sightings: Sightings, read: Mask, looks: Floats) -> None:
         make_folder(self.job / _RESULTS)
         draft = self._path("draft.npz")  # its writer holds the chunk's lock, and a retry writes over it
-        np.savez(draft, sightings=sightings, read=read)
+        np.savez(draft, sightings=sightings, read=read, looks=looks)
         move_into_place(draft, self._path("npz"))
         draft.write_text(_Done(landmarks=landmarks).model_dump_json(), "utf-8")
         move_into_place(draft, self._path("json"))
@@ -117,6 +117,11 @@ class Chunk:
     def load(self) -> tuple[Sightings, Mask]:
         with np.load(self._path("npz")) as stored:
             return stored["sightings"], stored["read"]
+
+    def looks(self) -> Floats | None:
+        """(sightings, numbers). Release 0.2.0 kept none."""
+        with np.load(self._path("npz")) as stored:
+            return stored.get("looks")
 
     def landmarks(self) -> tuple[str, ...]:
         return _Done.model_validate_json(self._path("json").read_bytes()).landmarks
