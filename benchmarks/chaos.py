@@ -22,7 +22,7 @@ import psutil
 from redis import Redis, RedisError
 
 from app.demo.samples import fish_files
-from benchmarks.service import ENDED, Service, is_running, wait_until
+from benchmarks.service import ENDED, Service, edition, is_running, wait_until
 from store.files import is_locked
 
 VICTIMS = {"worker": 8, "api": 5, "redis": 3, "redis's contents": 2, "guard": 1, "serve": 2, "all": 2}
@@ -46,7 +46,7 @@ class Ledger:
         self.first_label = self.label()
         self.uploads: set[int] = set()
         self.jobs: list[str] = []
-        self.imports: list[int] = []
+        self.imports: dict[int, bytes] = {}
         self.labels = [0]  # the last accepted shift, and any later ones whose replies were cut off
         self.detections = 0
 
@@ -88,7 +88,9 @@ class Ledger:
             self.jobs.append(self.service.submit(kind, dataset, model, options=options))
 
     def do_import(self, number: int) -> None:
-        self.imports.append(self.service.import_model("imported", self.model_file))
+        content = edition(self.model_file, number)
+        version = self.service.import_model("imported", content)
+        require(self.imports.setdefault(version, content) == content, "a version number was given twice")
 
     def do_detect(self, number: int) -> None:
         require(self.detect() == self.answer, "a detection changed")
@@ -103,7 +105,6 @@ class Ledger:
             require(job["status"] == "succeeded", f"a job did not succeed: {job}")
             require(job["kind"] != "detect" or self.results_of(job["id"]) == self.results, "a batch differs")
         self._audit_models({job["result"]["version"]: job["id"] for job in jobs if job["model"] == "trained"})
-        require(len(set(self.imports)) == len(self.imports), "a version number was given twice")
 
         sets = {found["name"]: found for found in self.get("/v1/datasets").json()}
         require({f"upload-{number}" for number in self.uploads} <= sets.keys(), "an upload is lost")
@@ -129,7 +130,9 @@ class Ledger:
         for name, numbers in versions.items():
             for number in numbers:
                 content = self.get(f"/v1/models/{name}@{number}/file").content
-                require(content == self.model_file, f"{name}@{number} differs")
+                # An import whose reply was cut off has passed its checksum, and no more is known of it.
+                expected = self.imports.get(number, content) if name == "imported" else self.model_file
+                require(content == expected, f"{name}@{number} differs")
 
 
 def require(condition: bool, fault: str) -> None:

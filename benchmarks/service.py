@@ -1,6 +1,7 @@
 """The real service as child processes on loopback, for the benchmarks and the tests."""
 
 import csv
+import hashlib
 import os
 import re
 import socket
@@ -47,6 +48,12 @@ def is_running(process: psutil.Process) -> bool:
 def points_of(found: Mapping[str, Any]) -> np.ndarray:
     """The (landmarks, 2) points of an object in a reply."""
     return np.array([(point["x"], point["y"]) for point in found["landmarks"]])
+
+
+def edition(model_file: bytes, number: int) -> bytes:
+    """The same model in another file, since importing one file twice makes one version."""
+    body = model_file[:-64].replace(b'"options":{', b'"options":{"edition":%d,' % number, 1)
+    return body + hashlib.sha256(body).hexdigest().encode()
 
 
 def training_files(folder: Path, rows: int) -> dict[str, bytes]:

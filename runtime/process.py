@@ -18,5 +18,5 @@ def configure_process(settings: Settings) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(min(usable_cores(), 8)))
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Compiled kernels are kept beside the source. Where that is read-only, so may the home folder be.
-    if not os.access(Path(__file__).parent, os.W_OK):
+    if not os.access(Path(__file__).parent, os.W_OK) and not settings.models:
         os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir / "kernels"))

@@ -55,12 +55,34 @@ def _origin(address: str) -> str:
     return origin
 
 
+def _named_files(value: Any) -> Any:
+    """From NAME=FILE, as a list or separated by commas."""
+    if isinstance(value, dict):
+        return value
+    files = {}
+    for pair in value.split(",") if isinstance(value, str) else value:
+        name, _, file = pair.strip().partition("=")
+        if not name or not file:
+            raise ValueError(f"{pair!r} is not NAME=FILE, like wing=wing.landmarkd")
+        if name in files:
+            raise ValueError(f"two files are named {name!r}")
+        files[name] = Path(file).expanduser()
+    return files
+
+
+def _folder(path: Path) -> Path:
+    if scheme := re.match(r"([a-z][a-z\d+.-]+):/", str(path), re.IGNORECASE):
+        raise ValueError(f"{scheme[1]}:// is an address, and a folder on a disk or a volume is needed")
+    return path.expanduser().resolve()
+
+
 Origins = Annotated[
     tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode, BeforeValidator(_split_commas)
 ]
 Port = Annotated[int, Field(ge=0, le=65535), BeforeValidator(_unless_service_link)]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)]
-Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Folder = Annotated[Path, AfterValidator(_folder)]
+NamedFiles = Annotated[dict[str, Path], NoDecode, BeforeValidator(_named_files)]
 
 
 class Settings(BaseSettings):
@@ -69,6 +91,7 @@ class Settings(BaseSettings):
     )
 
     data_dir: Folder = Field(default_factory=lambda: user_data_path("landmarkd"))
+    models: NamedFiles = {}  # served in the place of a data folder
     host: str = "127.0.0.1"
     port: Port = 8000
     redis_url: SecretStr | None = Field(

@@ -36,8 +36,15 @@ def rehearse(model: Detector) -> None:
 
 def check_import(content: bytes, label: str) -> None:
     """Refuse a model file from outside that does not load and run. `label` names it."""
-    model = decode_model(content, label)
+    check_runs(decode_model(content, label), label)
+
+
+def check_runs(model: Detector, label: str) -> None:
     try:
         rehearse(model)
     except Exception as error:
         raise damaged(label, f"it does not run: {type(error).__name__}") from error
+
+
+if __name__ == "__main__":  # compiles the kernels, for an installation that will be read-only
+    load_libraries()

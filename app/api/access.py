@@ -20,6 +20,7 @@ _OPEN = re.compile(r"(GET|HEAD) /(|web/.*|docs|docs/.*|openapi\.json|healthz|rea
 _DETECTING = re.compile(
     r"GET /(metrics|v1/models(/[^/]+)?)|POST /v1/(preview|models/[^/]+/(detect|candidates|track))"
 )
+_EXPORTING = re.compile(r"GET /v1/models/[^/]+/file")
 _LOCAL_HOST = re.compile(r"(([a-z0-9-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?")
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _SET_A_KEY = "Set LANDMARKD_API_KEY to a long random text"
@@ -52,18 +53,21 @@ class AccessMiddleware:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._origins = settings.cors_origins
+        self._stores_nothing = bool(settings.models)
         grants: dict[Access, SecretStr | None] = {"full": settings.api_key, "detect": settings.detect_key}
         self._keys = {access: key.get_secret_value().encode() for access, key in grants.items() if key}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers = Headers(scope=scope)
+        headers, call = Headers(scope=scope), f"{scope['method']} {scope['path']}"
         if self._keys:
             access = self._access_of(headers.get("authorization", ""))
-            refusal = _refuse_route(access, f"{scope['method']} {scope['path']}")
+            refusal = _refuse_route(access, call)
         else:
             access, refusal = "full", self._refuse_stranger(headers)
+        if self._stores_nothing:
+            refusal = refusal or _refuse_storage(call)
         scope.setdefault("state", {})["access"] = access
         await (refusal or self._app)(scope, receive, send)
 
@@ -98,3 +102,10 @@ def _refuse_route(access: Access, call: str) -> Response | None:
     if _DETECTING.fullmatch(call):
         return None
     return problem(403, "forbidden", f"The detect-only key may not {call}. Use the full key.")
+
+
+def _refuse_storage(call: str) -> Response | None:
+    if any(calls.fullmatch(call) for calls in (_DETECTING, _OPEN, _EXPORTING)):
+        return None
+    detail = f"This service only runs the files that --model gave it, and stores nothing. It has no {call}."
+    return problem(404, "models_only", detail)

@@ -24,7 +24,7 @@ async def _jobs(request: Request) -> JobStore:
 
 
 async def _models(request: Request) -> ModelStore:
-    return ModelStore(request.app.state.settings)
+    return request.app.state.models
 
 
 async def _dispatcher(request: Request) -> Dispatcher:

@@ -1,5 +1,6 @@
 """Assembles the API."""
 
+import sys
 from importlib.metadata import version
 
 from anyio import CapacityLimiter
@@ -34,6 +35,8 @@ from app.api.tracing import TracingMiddleware
 from app.api.warm_up import lifespan
 from runtime.settings import Settings
 from store.models.cache import ModelCache
+from store.models.given import GivenModels
+from store.models.store import ModelStore
 from worker.queue import Dispatcher
 
 # Routes are tried in order, so those that must be quick come first.
@@ -55,11 +58,12 @@ def create_app(settings: Settings) -> FastAPI:
         static_url="/docs/static",
     )
     app.state.settings = settings
+    app.state.models = GivenModels(settings.models) if settings.models else ModelStore(settings)
     app.state.dispatcher = Dispatcher(settings)
     app.state.inference = InferencePool(settings)
     app.state.upload_slots = CapacityLimiter(settings.max_uploads_at_once)
     app.state.picture_slots = CapacityLimiter(settings.inference_threads)
-    app.state.model_cache = ModelCache(settings.model_cache_bytes)
+    app.state.model_cache = ModelCache(sys.maxsize if settings.models else settings.model_cache_bytes)
     app.state.metrics = Metrics(settings)
     add_error_handlers(app)
     complete_description(app)

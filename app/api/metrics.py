@@ -34,7 +34,8 @@ class Metrics:
         # With this variable, which the launcher sets, each process counts in a file and a scrape sums them.
         shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
         self.registry.register(MultiProcessCollector(None) if shared else self.latency)
-        self.registry.register(_JobCollector(settings))
+        if not settings.models:
+            self.registry.register(_JobCollector(settings))
 
 
 class _JobCollector(Collector):

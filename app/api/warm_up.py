@@ -17,7 +17,7 @@ from store.files import sweep
 from store.media.images import decode_image, encode_image
 from store.models.cache import ModelCache
 from store.models.store import ModelFile, ModelStore
-from worker.rehearsal import load_libraries, rehearse
+from worker.rehearsal import check_runs, load_libraries, rehearse
 
 _MOST_MODELS = 16
 _POLL_SECONDS = 0.5
@@ -61,14 +61,28 @@ class Warmer:
             logger.warning("%s cannot be served: %s", file.label, error)
 
 
+def prove_models(models: ModelStore, cache: ModelCache) -> None:
+    """Refuse unless every one of them loads and answers."""
+    _load_decoders()
+    for file in map(models.resolve, models.names()):
+        check_runs(cache.load(file), file.label)
+        if problem := file.describe().problem:
+            logger.warning("%s is served, though its report calls it unusable: %s", file.label, problem)
+    gc.freeze()
+
+
+def _load_decoders() -> None:
+    decode_image(encode_image(np.zeros((1, 1), np.uint8), ".jpg"), 1)
+
+
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     settings: Settings = app.state.settings
-    if not settings.warm_up:
+    if settings.models or not settings.warm_up:
         yield
         return
     load_libraries()
-    decode_image(encode_image(np.zeros((1, 1), np.uint8), ".jpg"), 1)
+    _load_decoders()
     warmer = Warmer(settings, app.state.model_cache)
     warmer.warm()
     gc.freeze()  # or each full collection would walk all that the libraries hold, and stall a request

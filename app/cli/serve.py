@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from runtime.errors import Refusal
+from runtime.errors import Invalid, Refusal
 
 if TYPE_CHECKING:
     from runtime.settings import Settings
@@ -21,6 +21,10 @@ RedisUrl = Annotated[str | None, typer.Option(help="Prefer the variable REDIS_UR
 
 
 def serve(
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="Serve this model file, and store nothing. Repeatable."),
+    ] = None,
     host: Annotated[
         str | None, typer.Option(help="Any but loopback needs LANDMARKD_API_KEY.", show_default="127.0.0.1")
     ] = None,
@@ -40,7 +44,14 @@ def serve(
     from app.process import launcher
 
     options = {"host": host, "port": port, "workers": workers, "api_processes": api_processes}
-    with _starting(data_dir=data_dir, redis_url=redis_url, **options) as settings:
+    with _starting(data_dir=data_dir, redis_url=redis_url, models=model or None, **options) as settings:
+        if settings.models:
+            if demo:
+                raise Invalid("--demo needs a data folder, and --model serves without one. Leave one out.")
+            names = ", ".join(settings.models)
+            return launcher.serve_files(
+                settings, lambda url: typer.echo(f"landmarkd is serving {names} at {url}")
+            )
 
         def on_ready(url: str) -> None:
             typer.echo(f"landmarkd is serving at {url} from {settings.data_dir}")

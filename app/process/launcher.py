@@ -2,6 +2,7 @@
 
 import functools
 import os
+import signal
 import socket
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from app.process.data_folder import prepare_data_folder
 from app.process.redis_server import check_redis, redis_command
 from app.process.supervisor import Child, Supervisor
 from runtime.errors import Invalid
+from runtime.kernels import allow_read_only_kernels
 from runtime.logs import configure_logging
 from runtime.process import configure_process
 from runtime.settings import Settings
@@ -41,6 +43,26 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
         children += [Child("api", api, [listener.fileno()]) for _ in range(settings.api_processes)]
         threading.Thread(target=_announce, args=(_url(host, port), on_ready), daemon=True).start()
         _supervise(settings, children, runtime)
+
+
+def serve_files(settings: Settings, on_ready: Callable[[str], None]) -> None:
+    """Serve `settings.models` from this one process. It listens only once each of them has answered."""
+    require_safe_access(settings)
+    settings = settings.model_copy(update={"api_processes": 1, "redis_url": None})
+    configure_process(settings)
+    configure_logging(settings.log_level)
+    allow_read_only_kernels()
+    from app.api.main import create_app
+    from app.api.warm_up import prove_models
+    from app.process.server import create_server
+
+    app = create_app(settings)
+    prove_models(app.state.models, app.state.model_cache)
+    # Uvicorn raises the signal again once it has stopped, and that is no failure.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with _listen(settings) as listener, suppress(KeyboardInterrupt):
+        on_ready(_url(*listener.getsockname()[:2]))
+        create_server(app).run([listener])
 
 
 def work(settings: Settings) -> None:
@@ -74,7 +96,7 @@ def _as_variables(settings: Settings) -> dict[str, str]:
     for name, value in settings:
         if isinstance(value, SecretStr):
             value = value.get_secret_value()
-        if value is not None:
+        if value not in (None, {}):
             variables[f"LANDMARKD_{name.upper()}"] = (
                 ",".join(value) if isinstance(value, tuple) else str(value)
             )

@@ -122,11 +122,11 @@ class ModelStore:
         job: str | None = None,
         problem: str | None = None,
     ) -> int:
-        """Add a version. A job that runs twice still publishes once."""
+        """Add a version. A job that runs twice still publishes once, and so does a file imported twice."""
         make_folder(self._folder / check_name(name, "model"))
         with self._editing(name) as index:
             for version, origin in index.versions.items():
-                if job is not None and origin.job == job:
+                if origin.job == job if job else _holds(self._file(name, version).path, content):
                     return version
             index.last_version += 1
             write_atomically(self._data_dir, self._file(name, index.last_version).path, content)
@@ -181,6 +181,10 @@ class ModelStore:
             write_atomically(
                 self._data_dir, self._folder / name / "index.json", index.model_dump_json().encode()
             )
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 def _newest_usable(name: str, index: Index) -> int:

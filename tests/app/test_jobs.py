@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from app.demo.samples import fish_files
-from benchmarks.service import wait_until
+from benchmarks.service import edition, wait_until
 
 ROOT = {"image": "fish-000.jpg", "x": 200, "y": 150, "width": 60, "height": 40}
 
@@ -96,7 +96,7 @@ def test_a_job_keeps_the_data_and_version_of_its_submission(server, fish_model_f
     server.import_model("fleeting", fish_model_file)
     with paused_worker(server):
         job_id = server.submit("detect", "fleeting", "fleeting")
-        server.import_model("fleeting", fish_model_file)
+        assert server.import_model("fleeting", edition(fish_model_file, 2)) == 2
         server.client.delete("/v1/models/fleeting@1").raise_for_status()
         server.client.delete("/v1/datasets/fleeting").raise_for_status()
     result = server.wait_for_job(job_id)["result"]

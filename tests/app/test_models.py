@@ -1,5 +1,7 @@
 import pytest
 
+from benchmarks.service import edition
+
 
 def detect(server, ref, image):
     return server.client.post(f"/v1/models/{ref}/detect", content=image)
@@ -30,7 +32,8 @@ def test_promotion_rollback_and_deletion_need_no_restart(server, fish_model_file
         return server.client.put("/v1/models/moving/aliases/production", json={"version": version})
 
     for version in (1, 2):
-        assert server.import_model("moving", fish_model_file) == served() == version
+        assert server.import_model("moving", edition(fish_model_file, version)) == served() == version
+    assert server.import_model("moving", edition(fish_model_file, 1)) == 1
     assert promote(1).json()["aliases"] == {"production": 1}
     assert server.import_model("moving", fish_model_file) == 3
     assert promote(9).status_code == 404
@@ -65,8 +68,8 @@ def test_a_spoilt_file_is_refused_by_name_and_the_others_serve(server, fish_mode
     assert (refusal.status_code, refusal.json()["code"]) == (422, code)
     assert server.client.get(f"/v1/models/{name}").status_code == 404
 
-    for _ in range(2):
-        server.import_model(name, fish_model_file)
+    for number in range(2):
+        server.import_model(name, edition(fish_model_file, number))
     assert detect(server, name, image).status_code == 200  # now in the cache
     (server.data_dir / f"models/{name}/2.landmarkd").write_bytes(spoil(fish_model_file))
     for refusal in (

@@ -23,12 +23,19 @@ def test_versions_published_together_are_distinct(models):
 
 
 def test_a_job_that_runs_twice_publishes_once(models):
-    assert [models.publish("wing", b"", job=job) for job in ("a", "a", "b", None, None)] == [1, 1, 2, 3, 4]
+    assert [models.publish("wing", b"", job=job) for job in ("a", "a", "b")] == [1, 1, 2]
+
+
+def test_a_file_imported_twice_is_one_version_unless_that_is_damaged_or_deleted(models):
+    assert [models.publish("wing", content) for content in (b"a", b"a", b"b", b"a")] == [1, 1, 2, 1]
+    models.resolve("wing@1").path.write_bytes(b"c")
+    models.delete("wing@2")
+    assert [models.publish("wing", content) for content in (b"a", b"b")] == [3, 4]
 
 
 def test_a_bare_name_is_production_or_else_the_newest(models):
-    for _ in range(3):
-        models.publish("wing", b"")
+    for content in (b"a", b"b", b"c"):
+        models.publish("wing", content)
     models.set_alias("wing", "staging", 1)
     assert [models.resolve(ref).version for ref in ("wing", "wing@staging", "wing@2")] == [3, 1, 2]
     models.set_alias("wing", "production", 2)
@@ -54,7 +61,7 @@ def test_an_unknown_reference_is_not_found(models, ref):
 
 
 def test_the_cache_drops_the_least_recently_used(models, fish_model_file):
-    a, b, c = (models.resolve(f"fish@{models.publish('fish', fish_model_file)}") for _ in range(3))
+    a, b, c = (models.resolve(f"{name}@{models.publish(name, fish_model_file)}") for name in "abc")
     cache = ModelCache(2 * len(fish_model_file))
     first, second = cache.load(a), cache.load(b)
     assert cache.load(a) is first

@@ -17,4 +17,5 @@ class AccessReply(BaseModel):
 @router.get("/v1/access")
 async def describe_access(request: Request, settings: SettingsDep) -> AccessReply:
     """What the key that was sent allows. Never refuses."""
-    return AccessReply(access=request.state.access, key_required=has_keys(settings))
+    access = "detect" if settings.models and request.state.access == "full" else request.state.access
+    return AccessReply(access=access, key_required=has_keys(settings))

@@ -16,7 +16,6 @@ from models.shapes.measurements import Length
 from runtime.errors import Invalid
 from store.jobs.requests import SearchOptions
 from store.media.images import decode_image
-from store.models.store import ModelStore
 from store.replies import PIXEL_DIGITS, FoundObject, found_object
 from store.results.measured_replies import measure_reply
 from worker.submission import check_count
@@ -141,7 +140,7 @@ class Asked:
             )
         state = request.app.state
         self._content, self._max_pixels = content, state.settings.max_pixels
-        self.file = ModelStore(state.settings).resolve(ref)
+        self.file = state.models.resolve(ref)
         self.model: Detector = state.model_cache.load(self.file)
         self._timings: list[str] = []
         self._since = time.perf_counter()

@@ -28,7 +28,12 @@ async def alive() -> Health:
 
 @router.get("/readyz")
 def ready(settings: SettingsDep, dispatcher: DispatcherDep) -> Readiness:
-    """200 whenever detection can be served, which takes the data folder alone."""
+    """200 whenever detection can be served, which takes the data folder alone.
+
+    Model files have each answered once before anything is served.
+    """
+    if settings.models:
+        return Readiness(redis=False, workers=0)
     if not os.access(settings.data_dir, os.R_OK | os.X_OK):
         raise Overloaded("The data folder cannot be read. Check its volume.", code="no_data_folder")
     return Readiness(redis=dispatcher.reachable(), workers=live_workers(settings))
