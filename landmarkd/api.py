@@ -99,6 +99,6 @@ def _as_error(response: "httpx.Response") -> Error:
     try:
         problem = response.json()
         kind = NotFound if status == HTTPStatus.NOT_FOUND else Error
-        return kind(problem["detail"], problem["code"], status)
+        return kind(problem["detail"], problem["code"], status, problem.get("file"), problem.get("kinds", ()))
     except (ValueError, KeyError, TypeError):  # from a proxy, or some other server
         return Unreachable(f"{response.url.path} answered {status}.", "unreachable", status)

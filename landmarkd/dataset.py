@@ -1,7 +1,8 @@
 """A stored set of images and their labels."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,7 +14,7 @@ from landmarkd.errors import Error
 from landmarkd.images import Picture, file_bytes
 from landmarkd.objects import Floats
 from landmarkd.outputs import Location, choose_format, saving
-from landmarkd.uploads import Files, Reading, find_files, given_singly, upload
+from landmarkd.uploads import Files, Reading, find_files, given_singly, kinds_in, upload
 
 _PAGE = 1000
 
@@ -41,6 +42,23 @@ class Dataset:
         self.api.feedback.warn(*self.warnings)
         return summary
 
+    def split(self, *paths: Location, **reading: Any) -> list["Dataset"]:
+        """Add each kind of object in the files to a set of its own, such as `NAME-mouse`."""
+        files, options = find_files(paths), vars(Reading(**reading))
+        kinds = [options["kind"]] if isinstance(options["kind"], str) else options["kind"]
+        kinds = kinds or kinds_in(
+            self.api, self.name, files, **options | {"take": given_singly(files, paths)}
+        )
+        names = [re.sub(r"[^\w.-]+", "-", f"{self.name}-{kind}")[:63] for kind in kinds]
+        if len(set(names)) < len(names):
+            raise Error(
+                f"The kinds {', '.join(kinds)} give sets of one name. Add them one by one.", "invalid_name"
+            )
+        sets = [Dataset(self.api, name) for name in names] or [self]
+        for dataset, kind in zip_longest(sets, kinds):
+            dataset.add(*paths, **reading | {"kind": kind})
+        return sets
+
     def send(self, files: Files, **query: Any) -> dict[str, Any]:
         """Upload files under the given names."""
         self._sent |= files
@@ -52,11 +70,12 @@ class Dataset:
         image: Picture,
         points: ArrayLike | None = None,
         landmarks: Sequence[str] | None = None,
+        individuals: Sequence[str | None] | None = None,
     ) -> None:
         """Add one image, such as an array, and perhaps its labels, as `set_labels` takes them."""
         self.api.call("POST", "datasets", self.name, "files", files={"files": (name, file_bytes(image))})
         if points is not None:
-            self.set_labels(name, points, landmarks)
+            self.set_labels(name, points, landmarks, individuals)
 
     def images(self, annotated: bool | None = None) -> Iterator[str]:
         """The images' names, in order."""
@@ -80,11 +99,21 @@ class Dataset:
             return np.empty((0, len(self.summary()["landmarks"]), 2))
         return np.array([[point or (np.nan, np.nan) for point in points] for points in objects], float)
 
-    def set_labels(self, image: str, points: ArrayLike, landmarks: Sequence[str] | None = None) -> None:
+    def individuals(self, image: str) -> list[str | None]:
+        """The name of each of the image's objects, such as `female`, or None."""
+        return self.api.call("GET", "datasets", self.name, "labels", params={"image": image})["individuals"]
+
+    def set_labels(
+        self,
+        image: str,
+        points: ArrayLike,
+        landmarks: Sequence[str] | None = None,
+        individuals: Sequence[str | None] | None = None,
+    ) -> None:
         """`points` is (landmarks, 2) or (objects, landmarks, 2), with NaN for a missing point.
 
-        `landmarks` names them, if they are not in the set's order. After `labels(image)`, this is refused
-        if someone has changed them meanwhile.
+        `landmarks` names them, if they are not in the set's order. `individuals` names the objects; without
+        it, each keeps its name. After `labels(image)`, this is refused if someone has changed them meanwhile.
         """
         array = np.asarray(points, float)
         if array.size and (array.ndim not in (2, 3) or array.shape[-1] != 2):
@@ -96,7 +125,11 @@ class Dataset:
             [point.tolist() if np.isfinite(point).all() else None for point in each]
             for each in (array.reshape(-1, *array.shape[-2:]) if array.size else [])
         ]
-        body = {"objects": objects, "landmarks": None if landmarks is None else list(landmarks)}
+        body: dict[str, Any] = {
+            "objects": objects,
+            "landmarks": None if landmarks is None else list(landmarks),
+        }
+        body |= {} if individuals is None else {"individuals": list(individuals)}
         headers = without_none({"If-Match": self._label_tags.get(image)})
         self._call_labels("PUT", image, json=body, headers=headers)
 

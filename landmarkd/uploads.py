@@ -26,6 +26,7 @@ class Reading:
     semilandmarks: int | None = None  # points on each curve
     landmark_order: str | int | None = None  # that a file follows, if the set has had several
     frames: int | None = None  # to pick from each video
+    kind: str | Sequence[str] | None = None  # of object, where the files have several
 
 
 _PHOTO = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|p[gp]m|hei[cf]|dcm)$", re.IGNORECASE)
@@ -88,6 +89,18 @@ def upload(api: Api, dataset: str, files: Files, **params: Any) -> dict[str, Any
                 "POST", "datasets", dataset, "files", content=body, headers=headers, params=params
             )
     return summary
+
+
+def kinds_in(api: Api, dataset: str, files: Files, **params: Any) -> list[str]:
+    """The kinds of object that the files name. Nothing is stored."""
+    try:
+        others = {name: path for name, path in files.items() if not _PHOTO.search(name)}
+        upload(api, dataset, others, **params | {"kind": "?"})
+    except Error as error:
+        if error.code != "kind_needed":
+            raise
+        return error.kinds
+    return []
 
 
 def _absolute(location: Location) -> Path:

@@ -1,18 +1,31 @@
 """Refusals that a user can act on. The API, the command line and failed jobs all report these."""
 
 import errno
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 class Refusal(Exception):
-    """`detail` names what is at fault and what to do; `code` is stable, for programs."""
+    """`detail` names what is at fault and what to do; `code` is stable, for programs.
+
+    Of an upload, `file` is the one at fault, and `kinds` are the kinds of object to choose from.
+    """
 
     status = 400
     code = "bad_request"
 
-    def __init__(self, detail: str, *, code: str | None = None) -> None:
+    def __init__(
+        self,
+        detail: str,
+        *,
+        code: str | None = None,
+        file: str | None = None,
+        kinds: Sequence[str] | None = None,
+    ) -> None:
         super().__init__(detail)
         self.detail = detail
         self.code = code or self.code
+        self.file, self.kinds = file, kinds
 
 
 class NotFound(Refusal):
@@ -48,6 +61,16 @@ class Overloaded(Refusal):
 class StorageFull(Refusal):
     status = 507
     code = "storage_full"
+
+
+@contextmanager
+def about(file: str) -> Iterator[None]:
+    """A refusal from within is the fault of this file, unless it names another."""
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.file = refusal.file or file
+        raise
 
 
 def as_refusal(error: BaseException) -> Refusal | None:

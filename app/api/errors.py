@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from app.api.faults import describe_faults
@@ -22,13 +22,17 @@ class Problem(BaseModel):
     status: int
     code: str
     detail: str
+    file: str | None = Field(default=None, description="The file of an upload that is at fault.")
+    kinds: list[str] | None = Field(default=None, description="Send the upload again with one as `kind`.")
 
 
-def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **more: Any
+) -> Response:
     # A detail may quote a lone surrogate from the request, which UTF-8 cannot carry.
     detail = detail.encode(errors="replace").decode()
-    document = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
-    response = Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
+    document = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail, **more)
+    response = Response(document.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
     if status == HTTPStatus.SERVICE_UNAVAILABLE:
         response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
     return response
@@ -51,7 +55,7 @@ def add_error_handlers(app: FastAPI) -> None:
 async def _explain(request: Request, error: Exception) -> Response:
     # FastAPI wraps whatever goes wrong while it reads a body, a full disk included.
     if refusal := as_refusal(error) or as_refusal(error.__cause__ or error):
-        return problem(refusal.status, refusal.code, refusal.detail)
+        return problem(refusal.status, refusal.code, refusal.detail, file=refusal.file, kinds=refusal.kinds)
     if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):
         detail = "Send the body as JSON, with `Content-Type: application/json` (in curl, --json)."
         return problem(422, "invalid_request", detail)

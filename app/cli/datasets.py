@@ -26,11 +26,19 @@ def add(
     frames: Annotated[
         int | None, typer.Option(help="To pick from each video, for marking.", show_default="20")
     ] = None,
+    split: Annotated[
+        bool, typer.Option("--split", help="Make a set of each kind of object, named DATASET-KIND.")
+    ] = False,
     labels: ReadingOptions,
 ) -> None:
     """Create or extend a data set."""
-    summary = session.service.dataset(dataset).add(*paths or [], **vars(labels.reading) | {"frames": frames})
-    _show(session, summary, [summary])
+    stored, reading = session.service.dataset(dataset), vars(labels.reading) | {"frames": frames}
+    if split:
+        summaries = [each.summary() for each in stored.split(*paths or [], **reading)]
+        _show(session, summaries, summaries)
+    else:
+        summary = stored.add(*paths or [], **reading)
+        _show(session, summary, [summary])
 
 
 @command

@@ -64,8 +64,15 @@ class ReadingOptions(Options):
                 rich_help_panel=_LABELS,
             ),
         ] = None,
+        kind: Annotated[
+            list[str] | None,
+            typer.Option(
+                help="The class or skeleton to read, of several. Repeat it to read some as one.",
+                rich_help_panel=_LABELS,
+            ),
+        ] = None,
     ) -> None:
-        self.reading = Reading(y_axis, overwrite, ignore_exif, semilandmarks, landmark_order)
+        self.reading = Reading(y_axis, overwrite, ignore_exif, semilandmarks, landmark_order, kind=kind)
 
 
 class Output(Options):

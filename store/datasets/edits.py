@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Mask
 from runtime.errors import Invalid, Stale, TooLarge
 from runtime.settings import Settings
 from store.datasets.dataset import ImageRecord
@@ -14,11 +15,12 @@ from store.datasets.index import Index, Origin, image_row, label_of, next_upload
 from store.datasets.landmark_names import Source, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
 from store.datasets.schema import BY_HAND
-from store.datasets.specimens import specimens_for, with_generated_ids
+from store.datasets.specimens import specimens_for, with_generated_ids, with_individuals
+from store.datasets.traits import add_individuals
 from store.formats.checks import check_landmark_names, check_record
 from store.formats.frames import Frame
 from store.formats.records import Annotations, Record
-from store.image_names import stem_of
+from store.image_names import is_plain_text, stem_of
 
 _VERSIONS_SEARCHED_FOR_AN_ID = 100
 
@@ -29,6 +31,7 @@ class Edit:
     names: Sequence[str] | None = None  # that the points follow, or
     ids: Sequence[str] | None = None  # their ids; with neither, the set's landmarks
     origin: Origin = "hand"
+    individuals: Sequence[str] | None = None  # each object's name; without, each keeps the one in its place
 
 
 def check_fresh(tag: str, if_match: str | None, what: str) -> None:
@@ -62,10 +65,12 @@ def set_labels(index: Index, record: ImageRecord, edit: Edit, settings: Settings
     objects = np.full((len(given), layout.width, 2), np.nan)
     columns = [column for column, slot in enumerate(slots) if slot is not None]
     objects[:, [slot for slot in slots if slot is not None]] = given[:, columns]
-    objects = objects[np.isfinite(objects).any(axis=(1, 2))]
+    placed = np.isfinite(objects).any(axis=(1, 2))
+    objects, individuals = objects[placed], _individuals(edit, placed)
     unchanged = np.array_equal(objects[:, layout.slots], record.objects, equal_nan=True)
+    unchanged &= individuals in (None, individuals_of(record))
     if not (unchanged and (record.origin, record.cleared) == (edit.origin, not len(objects))):
-        _put(recorder, record, objects, edit.origin, cleared=not len(objects))
+        _put(recorder, record, objects, edit.origin, individuals, cleared=not len(objects))
     verb = "Accepted the model's points for" if edit.origin == "model" else "Edited"
     return recorder.commit("edit", f"{verb} {record.name}.")
 
@@ -75,15 +80,47 @@ def remove_labels(index: Index, record: ImageRecord) -> int | None:
     recorder = Recorder(index)
     if len(record.objects) or record.cleared:
         width = max(layout.width for layout in all_layouts(index))
-        _put(recorder, record, np.empty((0, width, 2)), "hand", cleared=False)
+        _put(recorder, record, np.empty((0, width, 2)), "hand", None, cleared=False)
     return recorder.commit("remove_labels", f"Removed the labels of {record.name}.")
 
 
-def _put(recorder: Recorder, record: ImageRecord, objects: Floats, origin: Origin, *, cleared: bool) -> None:
+def individuals_of(record: ImageRecord) -> list[str]:
+    """Each object's name, empty for none."""
+    names = [each.individual for each in record.specimens]
+    return names if len(names) == len(record.objects) else [""] * len(record.objects)
+
+
+def _individuals(edit: Edit, placed: Mask) -> list[str] | None:
+    if edit.individuals is None:
+        return None
+    names = [name.strip() for name in edit.individuals]
+    named = list(filter(None, names))
+    if len(names) != len(placed) or len(set(named)) < len(named) or not all(map(is_plain_text, names)):
+        raise Invalid(
+            f"`individuals` needs an entry for each of the {len(placed)} objects: null, or a short name that "
+            "no other object of the image has.",
+            code="invalid_request",
+        )
+    return list(compress(names, placed))
+
+
+def _put(
+    recorder: Recorder,
+    record: ImageRecord,
+    objects: Floats,
+    origin: Origin,
+    individuals: list[str] | None,
+    *,
+    cleared: bool,
+) -> None:
     index, image = recorder.index, record.name
     old = label_of(index, image)
     versions = [old, *earlier_labels(index, image, _VERSIONS_SEARCHED_FOR_AN_ID)] if old else []
     versions = [with_generated_ids(each, record.default_id) for each in versions]
+    specimens = specimens_for(objects, versions, image_row(index, image))
+    if individuals:
+        specimens = with_individuals(specimens, individuals)
+        add_individuals(index, individuals)
     label = {
         "upload": next_upload(index),
         "written": image,
@@ -91,7 +128,7 @@ def _put(recorder: Recorder, record: ImageRecord, objects: Floats, origin: Origi
         "source": BY_HAND,
         "place": "the request",
         "individual": old["individual"] if old else "",
-        "specimens": pack_specimens(specimens_for(objects, versions, image_row(index, image))),
+        "specimens": pack_specimens(specimens),
         "frame": Frame.DISPLAYED,
         "objects": len(objects),
         "points": pack_points(objects),

@@ -56,6 +56,7 @@ def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str
                 f"{name} has {len(annotations.landmarks)} landmarks, and the data set's other labels have "
                 f"{len(known)}. Put each kind of object in a data set of its own.",
                 code="landmark_mismatch",
+                file=name,
             )
     return known
 
@@ -69,6 +70,7 @@ def _check_curves(source: str, theirs: Sequence[str], ours: Sequence[str]) -> No
             f"labels have {known[0]} and {known[1]}. To resample every curve alike, send all the files with "
             "semilandmarks=N (--semilandmarks N).",
             code="landmark_mismatch",
+            file=source,
         )
 
 
@@ -95,4 +97,5 @@ def _mismatch(source: str, theirs: Sequence[str], ours: Sequence[str]) -> Invali
         f"{source} has other landmarks than the data set: it {' and '.join(differences)}. "
         "Rename them in the file or in the data set, or use a new data set.",
         code="landmark_mismatch",
+        file=source,
     )

@@ -1,6 +1,7 @@
-"""Keeps a specimen's ID and SCALE with the object that they were given for, when labels change."""
+"""Keeps a specimen's ID, SCALE and name with the object that they were given for, when labels change."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from sqlite3 import Row
 
 import numpy as np
@@ -24,21 +25,29 @@ def specimens_for(objects: Floats, labels: Sequence[Label], image: Row | None) -
     ]
     if not marked or not len(objects):
         return list(marked[0][1]) if marked else []
-    if len(objects) == 1 and all(max(len(points), len(each)) == 1 for points, each in marked):
-        return list(marked[0][1])
     found: dict[int, Specimen] = {}
     for points, specimens in marked:
         for ours, theirs in _pairs(objects, points) if len(points) == len(specimens) else ():
-            specimen = specimens[theirs]
-            if ours not in found and not (specimen.id and _is_taken(specimen, found, specimens)):
-                found[ours] = specimen
+            if ours not in found and not _is_taken(specimens[theirs], found, specimens):
+                found[ours] = specimens[theirs]
         if len(found) == len(objects):
             break
     if not any(len(points) for points, _ in marked):  # named before any was marked, so in order
         found = dict(enumerate(marked[0][1]))
     first = marked[0][1][0]
+    if len(objects) == 1 and all(max(len(points), len(each)) == 1 for points, each in marked):
+        # The image's one specimen, wherever it is marked. But an animal elsewhere may well be another.
+        lone_points = all(np.isfinite(points[..., 0]).sum() < 2 for points, _ in marked)
+        return [first._replace(individual=found.get(0, first if lone_points else Specimen()).individual)]
     unnamed = Specimen(scale=first.scale, unit=first.unit)
     return [found.get(place, unnamed) for place in range(len(objects))]
+
+
+def with_individuals(specimens: Sequence[Specimen], names: Sequence[str]) -> list[Specimen]:
+    """A name for each object, empty for none. `specimens` has one for each, or is empty."""
+    known = specimens or [Specimen()] * len(names)
+    named = [each._replace(individual=name) for each, name in zip(known, names, strict=True)]
+    return named if specimens or any(names) else []
 
 
 def with_generated_ids(label: Label, default_id: str) -> Label:
@@ -52,9 +61,13 @@ def with_generated_ids(label: Label, default_id: str) -> Label:
 
 
 def _is_taken(specimen: Specimen, found: dict[int, Specimen], among: Sequence[Specimen]) -> bool:
-    """A file may give several objects one ID."""
-    taken, given = (sum(each.id == specimen.id for each in group) for group in (found.values(), among))
-    return taken >= given
+    """A file may give several objects one ID, or one name."""
+    return any(
+        sum(key(each) == key(specimen) for each in found.values())
+        >= sum(key(each) == key(specimen) for each in among)
+        for key in (attrgetter("id"), attrgetter("individual"))
+        if key(specimen)
+    )
 
 
 def _pairs(new: Floats, old: Floats) -> list[tuple[int, int]]:

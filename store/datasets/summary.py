@@ -6,9 +6,10 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from store.datasets.dataset import count_images, layout_tag
-from store.datasets.index import Index, identity
+from store.datasets.index import Index, identity, read_settings
 from store.datasets.landmarks import present_layout
 from store.datasets.skeleton import Line, skeleton
+from store.datasets.traits import Pair, twins
 from store.datasets.videos import list_videos
 from store.formats.frames import Frame
 from store.wording import in_brief, natural_key
@@ -27,6 +28,9 @@ class Summary(BaseModel):
     landmark_ids: list[str] = Field(default=[], description="They outlive names and positions.")
     landmarks_etag: str = Field(default="", description="For If-Match when changing the landmarks.")
     skeleton: list[Line] = []
+    kind: str | None = Field(default=None, description="What the files call the object, such as `mouse`.")
+    twins: list[Pair] = Field(default=[], description="Left and right landmarks, as the files pair them.")
+    individuals: list[str] = Field(default=[], description=f"The first {MOST_LISTED} names of animals.")
     warnings: list[str] = []
     unlabelled: list[str] = Field(default=[], description=f"The first {MOST_LISTED} images without labels.")
     labels_without_image: list[str] = Field(default=[], description=f"The first {MOST_LISTED}, as written.")
@@ -75,7 +79,7 @@ def summarise(name: str, folder: Path, index: Index) -> Summary:
         "SELECT printf('%s (%g x %g mm)', name, json_extract(facts, '$.pixel_size[0]'), "
         "json_extract(facts, '$.pixel_size[1]')) FROM images WHERE facts LIKE '%\"pixel_size\"%'",
     )
-    images, layout = count_images(index), present_layout(index)
+    images, layout, settings = count_images(index), present_layout(index), read_settings(index)
     summary = Summary(
         name=name,
         id=identity(index),
@@ -86,6 +90,9 @@ def summarise(name: str, folder: Path, index: Index) -> Summary:
         landmark_ids=list(layout.ids),
         landmarks_etag=f'"{layout_tag(index)}"',
         skeleton=skeleton(index),
+        kind=settings.get("kind"),
+        twins=twins(index),
+        individuals=settings.get("individuals", [])[:MOST_LISTED],
         unlabelled=unlabelled[:MOST_LISTED],
         labels_without_image=waiting[:MOST_LISTED],
     )

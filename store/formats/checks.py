@@ -9,7 +9,7 @@ import numpy as np
 
 from runtime.errors import TooLarge
 from store.formats.overlap import Footprints
-from store.formats.records import Annotations, Record, Unreadable
+from store.formats.records import Annotations, Record, Specimen, Unreadable
 from store.image_names import is_plain_text, tidy
 from store.wording import in_brief
 
@@ -22,6 +22,8 @@ def checked(annotations: Annotations, max_landmarks: int) -> Annotations:
     check_landmark_names(annotations.landmarks, max_landmarks)
     for record in annotations.records:
         check_record(record)
+    if odd := [name for name in (*annotations.individuals, *annotations.kinds) if not is_plain_text(name)]:
+        raise Unreadable(f"{odd[0][:40]!r} is too long, or holds a control character.")
     annotations = _without_repeats(_without_placeholders(annotations))
     _refuse_aligned(annotations.records)
     return annotations
@@ -40,7 +42,8 @@ def check_landmark_names(names: Sequence[str], most: int) -> None:
 def check_record(record: Record) -> None:
     if not record.image.strip():
         raise Unreadable(f"{record.where}: the image's name is empty.")
-    for text in (record.image, record.group, *(record.specimen or ())[:3]):
+    specimen = record.specimen or Specimen()
+    for text in (record.image, record.group, record.kind, *specimen[:3], specimen.individual):
         if not is_plain_text(text):
             raise Unreadable(f"{record.where}: {text[:40]!r} is too long, or holds a control character.")
     where = record.where if record.image in record.where.split() else f"{record.where} ({record.image})"
@@ -61,10 +64,20 @@ def is_number(name: str) -> bool:
 
 def renamed(annotations: Annotations, new: dict[str, str]) -> Annotations:
     """`new` has each of the file's landmarks."""
+
+    def pairs(given: Sequence[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+        return tuple((new.get(first, first), new.get(second, second)) for first, second in given)
+
     if all(old == name for old, name in new.items()):
         return annotations
     records = [replace(each, names=tuple(map(new.__getitem__, each.names))) for each in annotations.records]
-    return replace(annotations, landmarks=tuple(dict.fromkeys(new.values())), records=records)
+    return replace(
+        annotations,
+        landmarks=tuple(dict.fromkeys(new.values())),
+        records=records,
+        skeleton=pairs(annotations.skeleton),
+        twins=pairs(annotations.twins),
+    )
 
 
 def _with_one_spelling_of_each_number(annotations: Annotations) -> Annotations:

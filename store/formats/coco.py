@@ -9,7 +9,15 @@ from pydantic import BaseModel, Field
 
 from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points
-from store.formats.records import Annotations, Record, Specimen, Unreadable, numbered_names, stated_unit
+from store.formats.records import (
+    Annotations,
+    Record,
+    Specimen,
+    Unreadable,
+    names_in_order_of_appearance,
+    numbered_names,
+    stated_unit,
+)
 
 HIDDEN, VISIBLE = 1, 2  # flags of a placed point; 0 is a missing one
 _Side = Annotated[int | None, Field(ge=0, lt=2**31)]
@@ -57,8 +65,7 @@ def read(document: dict[str, Any], limits: Limits) -> Annotations:
     marked = [(f"annotations[{i}]", each) for i, each in enumerate(coco.annotations) if each.keypoints]
     categories = _categories_in_use(coco.categories, {str(each.category_id) for _, each in marked})
     usual = next(iter(categories.values()), None)
-    listed = _names(usual) if usual else ()
-    names = listed or numbered_names(len(marked[0][1].keypoints or ()) // 3 if marked else 0)
+    layouts = _landmarks_by_category(categories, [each for _, each in marked])
     images: dict[str, _Image] = {}
     records = []
     for index, image in enumerate(coco.images):
@@ -70,12 +77,43 @@ def read(document: dict[str, Any], limits: Limits) -> Annotations:
     for where, each in marked:
         if str(each.image_id) not in images:
             raise Unreadable(f"{where}: no image has the id {each.image_id}.")
-        image, values = images[str(each.image_id)], each.keypoints or []
-        records.append(_record(where, image, values, names, each.id, categories.get(str(each.category_id))))
+        image, key = images[str(each.image_id)], str(each.category_id)
+        records.append(
+            _record(where, image, each.keypoints or [], layouts[key], each.id, categories.get(key))
+        )
     bare = len(coco.annotations) - len(marked)
-    notes = [f"{bare} annotations without keypoints were not read"] if bare else []
-    skeleton = _skeleton(usual.skeleton, listed) if usual else ()
-    return Annotations(names, records, "listed" if listed else "numbered", notes=notes, skeleton=skeleton)
+    listed = _names(usual) if usual else ()
+    return Annotations(
+        listed if not marked or set(layouts.values()) == {listed} else names_in_order_of_appearance(records),
+        records,
+        "listed" if listed else "numbered",
+        notes=[f"{bare} annotations without keypoints were not read"] if bare else [],
+        skeleton=tuple(
+            line for each in categories.values() for line in _skeleton(each.skeleton, _names(each))
+        ),
+        kinds={_kind(each): _names(each) for each in coco.categories if each.keypoints},
+    )
+
+
+def _landmarks_by_category(
+    categories: dict[str, _Category], marked: list[_Object]
+) -> dict[str, tuple[str, ...]]:
+    """A category without names follows the first that has as many, if there is one."""
+    listed = [names for each in categories.values() if (names := _names(each))]
+    layouts: dict[str, tuple[str, ...]] = {}
+    for each in marked:
+        if (key := str(each.category_id)) not in layouts:
+            count, own = len(each.keypoints or ()) // 3, _names(categories[key]) if key in categories else ()
+            if key not in categories:  # so there is no other kind that it could be
+                own = next(iter((*listed, *layouts.values())), ())
+            layouts[key] = own or next(
+                (names for names in listed if len(names) == count), numbered_names(count)
+            )
+    return layouts
+
+
+def _kind(category: _Category | None) -> str:
+    return (str(category.name).strip() or str(category.id)) if category else ""
 
 
 def _check_counts(document: dict[str, Any], limits: Limits) -> None:
@@ -98,7 +136,7 @@ def _record(
     points[~(flags > 0)] = np.nan
     # By place and not by name, so that it outlives a rename, and a point that someone moves is visible.
     specimen = _specimen(image, category, id=key, hidden=points[flags == HIDDEN].tolist())
-    return Record(image.file_name, where, names, points, specimen=specimen)
+    return Record(image.file_name, where, names, points, specimen=specimen, kind=_kind(category))
 
 
 def _specimen(image: _Image, category: _Category | None, **more: Any) -> Specimen:
@@ -119,9 +157,6 @@ def _categories_in_use(categories: list[_Category], used: set[str]) -> dict[str,
     """By id, with those that name their keypoints first."""
     named = [each for each in categories if each.keypoints]
     chosen = [each for each in named if str(each.id) in used] or named[:1]
-    if len(set(map(_names, chosen))) > 1:
-        ids = ", ".join(str(each.id) for each in chosen)
-        raise Unreadable(f"categories {ids} have different keypoints; a data set has one kind of object.")
     return {str(each.id): each for each in chosen + [each for each in categories if str(each.id) in used]}
 
 

@@ -1,12 +1,11 @@
 """DeepLabCut's CSV, with its header rows scorer, [individuals,] bodyparts and coords, and its project."""
 
 import re
-
-import numpy as np
+from dataclasses import replace
 
 from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
-from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
+from store.formats.records import Annotations, Record, Specimen, Unreadable, names_in_order_of_appearance
 from store.formats.sheets import Sheet, from_text_cell
 from store.formats.yaml_files import parse_yaml, texts
 from store.image_names import tidy
@@ -46,6 +45,7 @@ def read(sheet: Sheet, limits: Limits) -> Annotations:
     scenery = animals.pop(_SCENERY, {}) if len(animals) > 1 else {}
     layouts = [(tuple(parts), [i for pair in parts.values() for i in pair]) for parts in animals.values()]
     limits.check_landmarks(max(map(len, animals.values())))
+    individuals = ["" if name == _SCENERY else from_text_cell(name) for name in animals]
     records, coordinates, repeats = [], [], []
     marked_at: dict[str, str] = {}
     for where, row in sheet.rows:
@@ -55,7 +55,8 @@ def read(sheet: Sheet, limits: Limits) -> Annotations:
             Cells(f"{where} ({image[:200]})", [row[i] for i in columns], names) for names, columns in layouts
         ]
         objects = [Record(image, where, tuple(each.names), read_points(each)) for each in cells]
-        is_marked = any(np.isfinite(each.points).any() for each in objects)
+        objects = list(map(_named, objects, individuals))
+        is_marked = any(each.is_marked for each in objects)
         if (
             is_marked and marked_at.setdefault(image, where) != where
         ):  # one row holds all of a frame's animals
@@ -66,7 +67,16 @@ def read(sheet: Sheet, limits: Limits) -> Annotations:
     refuse_ambiguous_marks(coordinates, commas_expected=sheet.commas_expected)
     notes = [f"points that belong to no animal were not read: {', '.join(scenery)}"] if scenery else []
     notes += [f"of the rows of one frame, the first was read: {in_brief(repeats)}"] if repeats else []
-    return Annotations(names_in_order_of_appearance(records[: len(layouts)]), records, "listed", notes=notes)
+    names = names_in_order_of_appearance(records[: len(layouts)])
+    return Annotations(names, records, "listed", notes=notes, individuals=tuple(filter(None, individuals)))
+
+
+def _named(record: Record, individual: str) -> Record:
+    return (
+        replace(record, specimen=Specimen(individual=individual))
+        if individual and record.is_marked
+        else record
+    )
 
 
 def _columns_of_animals(sheet: Sheet) -> tuple[dict[str, dict[str, tuple[int, int]]], int]:

@@ -51,7 +51,7 @@ def faults_of(name: str) -> Iterator[None]:
     try:
         yield
     except (Unreadable, TooLarge) as error:
-        raise type(error)(f"{name}: {error.detail}", code=error.code) from None
+        raise type(error)(f"{name}: {error.detail}", code=error.code, file=name) from None
 
 
 def _read(

@@ -1,6 +1,6 @@
 """What every reader gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -41,6 +41,11 @@ class Record:
     size: tuple[int, int] | None = None  # of the image, where the file states it
     negative: bool = False  # the file says that the image holds no object
     stored_as: str = ""  # the image's name within the labelling tool, which the user may have instead
+    kind: str = ""  # of object, such as `mouse`, where the file says
+
+    @property
+    def is_marked(self) -> bool:
+        return bool(np.isfinite(self.points).any())
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,11 @@ class Annotations:
     notes: list[str] = field(default_factory=list)  # what was left out
     embedded_image: bytes | None = None  # of the first record
     skeleton: tuple[tuple[str, str], ...] = ()  # lines between landmarks
+    twins: tuple[tuple[str, str], ...] = ()  # landmarks that change places in a mirror
+    individuals: tuple[str, ...] = ()  # their names, where the file lists them
+    kinds: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict
+    )  # those it declares, with their landmarks
 
 
 class Unreadable(Invalid):

@@ -54,8 +54,8 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
             f"{sheet.where}: these are tracks in a video. To mark a frame, add it to a data set."
         )
     image = _image_column(titles, sheet.where)
-    group = titles.index("group") if "group" in titles else None
-    scale = [titles.index("scale"), titles.index("unit")] if {"scale", "unit"} <= set(titles) else []
+    wanted = ("group", "individual", *(("scale", "unit") if {"scale", "unit"} <= set(titles) else ()))
+    optional = {title: titles.index(title) for title in wanted if title in titles}
     if not named and y_axis is None:
         raise Unreadable(
             f"{sheet.where}: columns such as X1,Y1 do not say whether y runs up from the bottom, as in "
@@ -70,16 +70,11 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
         coordinates.append(
             cells := Cells(f"{where} ({file[:200]})", [row[column] for column in columns], names)
         )
-        individual = "" if group is None else from_text_cell(row[group])
-        specimen = None
-        if scale and row[scale[0]]:
-            specimen = Specimen(
-                "", row[scale[0]].replace(",", "."), stated_unit(from_text_cell(row[scale[1]]))
-            )
-        records.append(Record(file, where, names, read_points(cells), individual, specimen))
+        said = {title: from_text_cell(row[column]) for title, column in optional.items()}
+        records.append(Record(file, where, names, read_points(cells), said.get("group", ""), _specimen(said)))
     refuse_ambiguous_marks(coordinates, commas_expected=sheet.commas_expected)
 
-    used = {image, group, *columns, *scale}
+    used = {image, *columns, *optional.values()}
     unused = [
         title
         for i, title in enumerate(sheet.header)
@@ -87,6 +82,13 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
     ]
     notes = [f"columns that were not read: {', '.join(unused)}"] if unused else []
     return Annotations(names, records, naming, Frame(y_axis == "up"), notes)
+
+
+def _specimen(said: dict[str, str]) -> Specimen | None:
+    scale, name = said.get("scale", "").replace(",", "."), said.get("individual", "")
+    unit = stated_unit(said["unit"]) if scale else ""
+    specimen = Specimen(scale=scale, unit=unit, individual="" if name == "NA" else name)
+    return specimen if any(specimen) else None
 
 
 def _coordinate_columns(sheet: Sheet, pattern: re.Pattern[str]) -> dict[str, tuple[int, int]]:

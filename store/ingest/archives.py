@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from bs4 import UnicodeDammit
 
-from runtime.errors import Invalid, TooLarge
+from runtime.errors import Invalid, TooLarge, about
 from runtime.settings import MEGABYTE, Settings
 from store.formats.predictions import RESULTS_MARK
 from store.image_names import tidy, uploaded_name
@@ -46,25 +46,35 @@ class Member:
 
 
 class Unpacker:
-    def __init__(self, settings: Settings, scratch: Path, asked_for: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        scratch: Path,
+        asked_for: Collection[str] = (),
+        left_out: Collection[str] = (),
+    ) -> None:
         self._settings, self._scratch = settings, scratch
-        self._asked_for = set(map(tidy, asked_for))
+        self._asked_for, self._left_out = set(map(tidy, asked_for)), set(map(tidy, left_out))
         self._sent = self._bytes = self._files = 0
 
     def members(self, files: Iterable[tuple[str, IO[bytes]]]) -> Iterator[Member]:
         """Each is readable until the next one is asked for."""
         for path, file in files:
-            name = uploaded_name(path)
+            with about(path.encode(errors="replace").decode()):
+                name = uploaded_name(path)
             size = file.seek(0, 2)
             file.seek(0)
             self._sent += size
             if "/" not in name or not is_system_file(name):
                 asked_for = "/" not in name or name in self._asked_for
-                yield from self._expand(
-                    Member(name, file.read(HEAD_BYTES), size, file, "/" in name, asked_for), 0
-                )
+                with about(name):
+                    yield from self._expand(
+                        Member(name, file.read(HEAD_BYTES), size, file, "/" in name, asked_for), 0
+                    )
 
     def _expand(self, member: Member, depth: int) -> Iterator[Member]:
+        if member.name in self._left_out:
+            return
         if not member.head.startswith(_ZIP):
             yield member
         elif depth == 0:

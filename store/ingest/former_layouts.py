@@ -120,7 +120,7 @@ class FormerLayouts:
             ]
             which = "present: The present" if number == present.number else f"{number}: An earlier"
             lines.append(f"landmark_order={which} order, in which {in_brief(points, 6)}")
-        return Invalid("\n".join(lines), code="landmark_order_needed")
+        return Invalid("\n".join(lines), code="landmark_order_needed", file=file)
 
     def _with_own_labels(self, written: str, points: Floats, frame: int) -> Iterator[tuple[Points, Points]]:
         """The points, and the (objects, slots) that their image has or had, in one frame. Nothing if none."""
@@ -174,6 +174,11 @@ def _renamed(annotations: Annotations, names: dict[str, str | None]) -> Annotati
         return replace(record, names=tuple(kept.values()), points=record.points[list(kept)])
 
     landmarks = tuple(filter(None, names.values()))
-    skeleton = tuple((names.get(start) or "", names.get(end) or "") for start, end in annotations.skeleton)
+    skeleton, twins = (
+        tuple((names.get(first) or "", names.get(second) or "") for first, second in pairs)
+        for pairs in (annotations.skeleton, annotations.twins)
+    )
     records = [rename(record) for record in annotations.records]
-    return replace(annotations, landmarks=landmarks, records=records, naming="placed", skeleton=skeleton)
+    return replace(
+        annotations, landmarks=landmarks, records=records, naming="placed", skeleton=skeleton, twins=twins
+    )

@@ -114,7 +114,7 @@ class LabelFiles:
             return
         cause = f"is not a {IMAGE_KINDS} image, a ZIP, or labels as {FORMATS}" if member.size else "is empty"
         looks = f" It looks like {kind}." if kind else ""
-        raise Invalid(f"{member.name} {cause}.{looks}", code="unknown_format")
+        raise Invalid(f"{member.name} {cause}.{looks}", code="unknown_format", file=member.name)
 
     @contextmanager
     def _forgiving(self, member: Member) -> Iterator[None]:

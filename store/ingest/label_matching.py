@@ -146,7 +146,7 @@ class Matching:
         """A label that was accepted earlier must not bar its images, so it only goes on waiting."""
         detail = f"{label['source']}: {label['place']}: {cause}"
         if label["upload"] == self.upload:
-            raise Invalid(detail, code="ambiguous_image")
+            raise Invalid(detail, code="ambiguous_image", file=label["source"])
         self.notes.append(detail)
 
     def _delete(self, labels: Sequence[Label]) -> None:

@@ -2,20 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
 from store.datasets.history import Recorder
-from store.datasets.index import Index, insert_row, next_upload, pack_points, pack_specimens
+from store.datasets.index import (
+    Index,
+    insert_row,
+    next_upload,
+    pack_points,
+    pack_specimens,
+    read_settings,
+    write_setting,
+)
 from store.datasets.landmark_names import Source, merged_names, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
 from store.datasets.skeleton import adopt_skeleton
-from store.formats.checks import check_landmark_names, is_number
-from store.formats.records import Record
+from store.datasets.traits import add_individuals, adopt_twins
+from store.formats.checks import check_landmark_names, is_number, renamed
+from store.formats.records import Annotations, Record, Specimen
 from store.image_names import stem_of, tidy
 from store.ingest.former_layouts import FormerLayouts
+from store.ingest.kinds import KindChoice
 from store.ingest.label_matching import Matching
 from store.ingest.numbered import with_numbers_resolved
 from store.ingest.parts import part_named_by
@@ -37,6 +49,9 @@ def add_labels(
     recorder, layouts = Recorder(index), all_layouts(index)
     former, known, mismatch = FormerLayouts(index, layouts, options.landmark_order), layouts[0], None
     numbered = next((each for each in layouts if any(map(is_number, each.names))), known)
+    is_marked = index.execute("SELECT 1 FROM labels WHERE objects > 0").fetchone()
+    choice = KindChoice(options.kind, read_settings(index).get("kind", "") if is_marked else "")
+    sources = choice.of(sources, len(known.names) if is_marked else 0)
     sources = with_numbers_resolved(numbered.names, [with_our_image_names(index, each) for each in sources])
     sources = respelled(known.names, former.in_present_names(sources))
     try:
@@ -61,9 +76,11 @@ def add_labels(
         raise mismatch
     if index.execute("SELECT count(*) FROM labels WHERE image IS NULL").fetchone()[0] > settings.max_images:
         raise _too_many_images(settings)
-    adopt_skeleton(index, (line for _, annotations in sources for line in annotations.skeleton))
+    _adopt_traits(index, [annotations for _, annotations in sources], layout)
+    if choice.name and not choice.known:
+        write_setting(index, "kind", choice.name)
     added = replacing.outcome
-    added.notes = former.notes + matching.notes
+    added.notes = choice.notes + former.notes + matching.notes
     added.listed = doubts | {
         "Labels outside the picture": matching.off_image,
         "Images with objects from several files": sorted({*matching.combined, *replacing.combined}),
@@ -73,6 +90,20 @@ def add_labels(
     files = in_brief([file for file, _ in sources]) or "images whose labels were waiting"
     added.change = recorder.commit("upload", f"Uploaded {files}.")
     return added
+
+
+def _adopt_traits(index: Index, files: Sequence[Annotations], layout: Layout) -> None:
+    """What the files say of the object as a whole."""
+    paired = [
+        renamed(replace(each, records=[]), dict(zip(each.landmarks, layout.names, strict=False)))
+        if each.naming == "numbered"
+        else each
+        for each in files
+    ]
+    adopt_skeleton(index, (line for each in paired for line in each.skeleton))
+    adopt_twins(index, (pair for each in paired for pair in each.twins))
+    named = (record.specimen.individual for each in files for record in each.records if record.specimen)
+    add_individuals(index, chain(*(each.individuals for each in files), named))
 
 
 def _check_size(sources: Sequence[Source], landmarks: int, settings: Settings) -> None:
@@ -99,7 +130,7 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[st
     for record in annotations.records:
         by_image[tidy(record.image)].append(record)
     for written, records in by_image.items():
-        marked = [record for record in records if np.isfinite(record.points).any()]
+        marked = [record for record in records if record.is_marked]
         objects = np.full((len(marked), layout.width, 2), np.nan)
         for points, record in zip(objects, marked, strict=True):
             points[slots if record.names == order else [slot_of[name] for name in record.names]] = (
@@ -107,7 +138,6 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[st
             )
         width, height = next((record.size for record in records if record.size), (None, None))
         part = part_named_by(file, written) if len(by_image) == 1 else ""
-        specimens = [each.specimen._replace(part=part) for each in marked or records[:1] if each.specimen]
         label = {
             "upload": upload,
             "written": written,
@@ -115,7 +145,7 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[st
             "source": file,
             "place": records[0].where,
             "individual": _group(records),
-            "specimens": pack_specimens(specimens),
+            "specimens": pack_specimens(_specimens(marked, records, part)),
             "stated_width": width,
             "stated_height": height,
             "frame": int(annotations.frame),
@@ -125,6 +155,14 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[st
         }
         insert_row(index, "labels", label)
     return set(map(stem_of, by_image))
+
+
+def _specimens(marked: list[Record], records: list[Record], part: str) -> list[Specimen]:
+    """One for each object, or none at all. An unmarked image keeps its first for later."""
+    given = [each.specimen for each in marked or records[:1]]
+    if not marked and len(records) > 1 and given[0]:  # there is no telling who will be marked first
+        given = [given[0]._replace(individual="")]
+    return [(each or Specimen())._replace(part=part) for each in given] if any(given) else []
 
 
 def _group(records: list[Record]) -> str:

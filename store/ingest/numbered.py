@@ -57,6 +57,7 @@ def _first_number(file: str, numbers: set[int], count: int) -> int:
         f"{file} numbers its points {listed}, {cause}: the data set has {count} landmarks. "
         "Name the points as the data set does.",
         code="landmark_mismatch",
+        file=file,
     )
 
 
@@ -68,4 +69,5 @@ def _refuse_other_start(file: str, theirs: set[int], ours: set[int]) -> None:
                 f"{file} numbers its points from {min(theirs)}, and the data set from {min(ours)}. "
                 "Number them alike, in the file or in the data set.",
                 code="landmark_mismatch",
+                file=file,
             )

@@ -114,6 +114,12 @@ class Replacing:
             theirs = specimens_for(objects, [new], image)
         else:  # without points, it cannot say which of several objects an ID is for
             theirs = [given[0]._replace(id="") if len(objects) > 1 else given[0]] * max(len(objects), 1)
+        if (
+            old["origin"] != "file"
+            and not self.overwrite
+            and any(each.individual for each in stored_specimens(old))
+        ):
+            theirs = [each._replace(individual="") for each in theirs]  # names too are put right by hand
         pairs = zip_longest(theirs, stored_specimens(old), fillvalue=Specimen())
         return pack_specimens([Specimen(*(a or b for a, b in zip(*pair, strict=True))) for pair in pairs])
 

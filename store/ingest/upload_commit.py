@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from runtime.errors import about
 from store.datasets.dataset import count_images
-from store.datasets.images import add_image
+from store.datasets.images import StagedImage, add_image
 from store.datasets.index import IMAGES, Index
 from store.datasets.store import DatasetStore
 from store.datasets.summary import UploadSummary, summarise
@@ -29,10 +30,15 @@ def add_files(
             return _commit(name, folder, index, upload)
 
 
+def _is_added(index: Index, image: StagedImage) -> bool:
+    with about(image.name):
+        return add_image(index, image)
+
+
 def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSummary:
     """Within the transaction of the set `name`, which lies in `folder`."""
     originals_first = sorted(upload.images, key=lambda image: (image.embedded, image.name))
-    added = [image for image in originals_first if add_image(index, image)]
+    added = [image for image in originals_first if _is_added(index, image)]
     check_image_count(count_images(index), upload.settings)
     stems = [stem_of(image.name) for image in added]
     labels = add_labels(index, upload.sources, stems, upload.settings, upload.options)

@@ -1,11 +1,12 @@
 """What the user says about an upload."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from store.formats.records import YAxis
 
+Name = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
 LandmarkOrder = Literal["present"] | int  # or the number of a layout
 
 
@@ -30,6 +31,12 @@ class UploadOptions(BaseModel):
         default=None, ge=2, le=200, description="Resample each curve to this many points."
     )
     frames: int | None = Field(default=None, ge=0, le=1000, description="How many to pick from each video.")
+    kind: tuple[Name, ...] = Field(
+        default=(), description="The kind of object to read, of several. Repeat it to read some as one."
+    )
+    leave_out: frozenset[str] = Field(
+        default=frozenset(), description="Files not to read, such as one in a ZIP that a refusal has named."
+    )
     landmark_order: LandmarkOrder | None = Field(
         default=None, description="Which of the set's orders the files follow, as a refusal has listed them."
     )

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from runtime.errors import Invalid, TooLarge
+from runtime.errors import Invalid, TooLarge, about
 from runtime.settings import Settings
 from store.datasets.images import StagedImage
 from store.datasets.landmark_names import Source
@@ -71,18 +71,12 @@ class Upload:
 
     def _pictures(self, files: Files, labels: LabelFiles) -> Iterator[tuple[str, bytes, bool]]:
         """Gives the images, and takes in the annotation files that lie between them."""
-        for member in Unpacker(self.settings, self.folder, self.options.take).members(files):
-            if member.holds_results:
-                labels.predictions.append(member.name)
-            elif not member.asked_for and (is_overlay(member.head) or is_by_product(member.name)):
-                self._by_products.append(member.name)
-            elif is_video(member.name, member.head):
-                self._keep_video(member)
-            elif is_picture(member.name, member.head):
-                if (data := self._picture(member)) is not None:
-                    yield member.name, data, False
-            elif (annotations := labels.take(member)) and (data := annotations.embedded_image):
-                yield _embedded_name(member.name, annotations.records[0].image), data, True
+        unpacker = Unpacker(self.settings, self.folder, self.options.take, self.options.leave_out)
+        for member in unpacker.members(files):
+            with about(member.name):
+                picture = self._take(member, labels)
+            if picture:
+                yield picture
         labels.finish()
         usual = 0 if self.sources or self.options.keep_damaged else FRAMES_TO_MARK
         for video in self.videos:
@@ -90,6 +84,20 @@ class Upload:
                 video, usual if self.options.frames is None else self.options.frames
             ):
                 yield name, data, False
+
+    def _take(self, member: Member, labels: LabelFiles) -> tuple[str, bytes, bool] | None:
+        if member.holds_results:
+            labels.predictions.append(member.name)
+        elif not member.asked_for and (is_overlay(member.head) or is_by_product(member.name)):
+            self._by_products.append(member.name)
+        elif is_video(member.name, member.head):
+            self._keep_video(member)
+        elif is_picture(member.name, member.head):
+            if (data := self._picture(member)) is not None:
+                return member.name, data, False
+        elif (annotations := labels.take(member)) and (data := annotations.embedded_image):
+            return _embedded_name(member.name, annotations.records[0].image), data, True
+        return None
 
     def _keep_video(self, member: Member) -> None:
         try:
@@ -114,7 +122,8 @@ class Upload:
 
     def _stage(self, name: str, data: bytes, embedded: bool) -> StagedImage:
         try:
-            width, height = displayed_size(data, self.settings.max_pixels, name)
+            with about(name):
+                width, height = displayed_size(data, self.settings.max_pixels, name)
         except (Invalid, TooLarge):
             if not self.options.keep_damaged:
                 raise
@@ -140,7 +149,7 @@ class Upload:
             return dicom.anonymous(data)
         except Exception:
             if not self.options.keep_damaged:
-                raise Invalid(f"{name} has damaged DICOM tags.", code="bad_image") from None
+                raise Invalid(f"{name} has damaged DICOM tags.", code="bad_image", file=name) from None
             return dicom.EMPTY
 
 

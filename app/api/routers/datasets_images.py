@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 from app.api.dependencies import DatasetsDep, SettingsDep
 from app.api.inference import IMAGE_BODY
 from store.datasets.dataset import ImageRecord, count_images, find_image, image_records
-from store.datasets.edits import Edit
+from store.datasets.edits import Edit, individuals_of
 from store.datasets.index import Origin, open_index
 from store.datasets.landmarks import Layout, present_layout
 from store.datasets.store import Edited
@@ -38,6 +38,7 @@ class LabelledImage(BaseModel):
     digest: str = Field(description="SHA-256 of the file.")
     group: str
     objects: Objects = Field(description="Each object's points in the set's order; null is a missing one.")
+    individuals: list[str | None] = Field(description="Each object's name, such as `female`, or null.")
     cleared: bool = Field(description="It was given an empty list of objects, to say that it shows none.")
     origin: Origin | None = Field(description="Of its labels. `model` is a suggestion that was accepted.")
     etag: str = Field(
@@ -67,6 +68,9 @@ class Labels(BaseModel):
         default=None, description="The points' names, such as a model's. A set without labels adopts them."
     )
     landmark_ids: list[str] | None = Field(default=None, description="Or their ids, which no rename upsets.")
+    individuals: list[str | None] | None = Field(
+        default=None, description="Each object's name, or null. Without it, each keeps the one that it had."
+    )
     origin: Literal["hand", "model"] = "hand"
 
 
@@ -123,9 +127,10 @@ def get_labels(name: str, image: str, response: Response, datasets: DatasetsDep)
 def set_labels(
     name: str, image: str, labels: Labels, response: Response, datasets: DatasetsDep, if_match: IfMatch = None
 ) -> ImageLabels:
-    """Replace one image's objects. Its group stays, and each ID and SCALE stays with its specimen."""
+    """Replace one image's objects. Its group stays, and each name, ID and SCALE stays with its specimen."""
     objects = [np.array([point or (np.nan, np.nan) for point in points]) for points in labels.objects]
-    edit = Edit(objects, labels.landmarks, labels.landmark_ids, labels.origin)
+    names = None if labels.individuals is None else [name or "" for name in labels.individuals]
+    edit = Edit(objects, labels.landmarks, labels.landmark_ids, labels.origin, names)
     return _reply(response, datasets.set_labels(name, image, edit, if_match))
 
 
@@ -164,6 +169,7 @@ def _labelled(record: ImageRecord) -> LabelledImage:
         digest=record.digest,
         group=record.group,
         objects=objects,
+        individuals=[name or None for name in individuals_of(record)],
         cleared=record.cleared,
         origin=record.origin,
         etag=record.etag,
