@@ -23,7 +23,7 @@ from models.geometry.canonical import canonical_shape
 from models.geometry.hands import mirrored_shapes
 from models.geometry.pyramid import Pyramid, to_colour
 from models.geometry.transforms import FLIP, apply, estimate, rotation_of, similarity, span_of
-from models.landmarks.network.architecture import Convolution, best_device, best_precision, to_pixels
+from models.landmarks.network.module import Convolution, best_device, best_precision, to_pixels
 
 WEIGHTS = Backbone(
     "ResNet-50", "timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef", "RESNET50_FOLDER"

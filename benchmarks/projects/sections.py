@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import TRAINING_ROWS, DataSet, model_path, take_turns
 from benchmarks.projects.scores import best_guesses, by_image, error_of, score
@@ -16,7 +17,7 @@ from benchmarks.resnet import STEPS, Rival
 from models.detection import DetectOptions
 from models.examples import Example
 from models.landmarks.model import LandmarkModel
-from models.landmarks.network.architecture import best_device, one_thread
+from models.landmarks.network.module import best_device
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.training.train import train_landmarks
 
@@ -81,7 +82,7 @@ def rival(project: Project) -> Figures:
 def _detection_times(rivals: dict[str, Any], examples: Sequence[Example]) -> dict[str, float]:
     """For one object on one core, in turns."""
     calls = {name: partial(each.detect, options=DetectOptions()) for name, each in rivals.items()}
-    with one_thread():
+    with threadpool_limits(1):
         return take_turns(calls, [each.load() for each in examples])
 
 

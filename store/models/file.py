@@ -1,6 +1,6 @@
 """One model as one self-describing file. The same model always gives the same bytes.
 
-landmarkd model 2        the format's version
+landmarkd model 3        the format's version
 {"kind": ...}            one line of JSON: the description
 {"class": ...}           one line of JSON: the model's tree, with each array's type, shape and offset
 <bytes>                  the arrays

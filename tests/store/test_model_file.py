@@ -60,7 +60,7 @@ def test_nonsense_under_a_valid_checksum_is_refused_or_runs(fish_model_file, new
 
 def test_a_newer_format_is_told_from_damage(fish_model_file):
     with pytest.raises(Invalid, match="Upgrade") as refusal:
-        decode_model(fish_model_file.replace(b"model 2\n", b"model 99\n", 1), "It")
+        decode_model(fish_model_file.replace(b"model 3\n", b"model 99\n", 1), "It")
     assert refusal.value.code == "newer_format"
 
 

@@ -1,19 +1,20 @@
 """Fine-tuning one network, on a GPU where there is one."""
 
 import copy
+from collections import deque
 from collections.abc import Callable, Mapping
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from models.arrays import Image
-from models.landmarks.network.architecture import HeatMapNetwork, best_device, best_precision, fold, to_pixels
+from models.landmarks.network.module import HeatMapNetwork, best_device, best_precision, fold, to_pixels
 from models.landmarks.network.weights import Network
 
 HEAD_RATE, BODY_RATE = 3e-3, 1e-3
 WARM_UP, DECAY = 0.05, 0.7  # shares of the steps
 AVERAGED = 0.03  # share of the steps over which the weights are averaged
+CALIBRATING = 6  # recent batches, on which the network is quantised
 
 
 class Trainer:
@@ -21,7 +22,8 @@ class Trainer:
         self, outputs: int, heat_maps: int, stride: int, resnet: Mapping[str, Tensor], steps: int, seed: int
     ) -> None:
         """The first `heat_maps` of the `outputs` start cold, since most cells hold nothing."""
-        self.steps, self.done, self._stride, self._device = steps, 0, stride, best_device()
+        self.steps, self.done, self._device = steps, 0, best_device()
+        self._recent: deque[Image] = deque(maxlen=CALIBRATING)
         torch.backends.cudnn.deterministic = True
         with torch.random.fork_rng([]):
             torch.random.default_generator.manual_seed(seed)
@@ -29,16 +31,15 @@ class Trainer:
         module.load_resnet(resnet)
         module.output.bias = torch.nn.Parameter(torch.where(torch.arange(outputs) < heat_maps, -6.0, 0.0))
         # The first layers cost most, and what they know of edges and colours suits any object.
-        for early in (module.stem, module.stages[0]):
-            fold(early)
-            early.requires_grad_(False)
+        fold(early := module.part("stem", "stage1"))
+        early.requires_grad_(False)
         self._module = module.placed(self._device)
         self._average = copy.deepcopy(self._module)
-        body = [each for each in module.stages.parameters() if each.requires_grad]
+        body = [each for each in module.part("stage").parameters() if each.requires_grad]
         head = [
             each
             for name, each in module.named_parameters()
-            if each.requires_grad and not name.startswith("stages")
+            if each.requires_grad and not name.startswith("layers.stage")
         ]
         groups = [{"params": body, "lr": BODY_RATE}, {"params": head, "lr": HEAD_RATE}]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
@@ -50,6 +51,7 @@ class Trainer:
     def step(self, views: Image, loss_of: Callable[[Tensor], Tensor]) -> None:
         """Learn from (n, height, width, 3) views, by the loss of their maps."""
         self.done += 1
+        self._recent.append(views)
         share = self.done / (self.steps + 1)
         for group, rate in zip(self._optimiser.param_groups, (BODY_RATE, HEAD_RATE), strict=True):
             group["lr"] = rate * min(share / WARM_UP, 1, (1 - share) / DECAY)
@@ -62,8 +64,7 @@ class Trainer:
             average.lerp_(current, min(1, 1 / (AVERAGED * self.done)))
 
     def network(self) -> Network:
-        """The average of the recent weights."""
+        """The average of the recent weights, in 8 bits as it is served."""
         module = copy.deepcopy(self._average).cpu()
         fold(module)
-        weights = torch.cat([each.detach().flatten() for each in module.parameters()])
-        return Network(module.output.out_channels, self._stride, weights.numpy().astype(np.float16))
+        return module.stored().quantised([view for batch in self._recent for view in batch])

@@ -1,57 +1,86 @@
-"""A trained network as plain arrays. PyTorch is imported when it first runs."""
+"""A trained network as plain arrays, which runs without PyTorch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from models.arrays import Floats, Image, require_range, require_shape
-from models.geometry.pyramid import to_colour
-
-if TYPE_CHECKING:
-    from models.landmarks.network.architecture import HeatMapNetwork
+from models.inference.session import Session
+from models.landmarks.network.architecture import OUTPUT, STEM, Step, kernel_shapes, steps_of
+from models.landmarks.network.layers import Layer, Range
+from models.landmarks.network.serving import NetworkGraph, as_input
 
 
 @dataclass(frozen=True)
 class Network:
     outputs: int
     stride: int
-    weights: Floats  # float16: every parameter in turn, with the normalisations folded in
+    layers: tuple[Layer, ...]
+    ranges: tuple[Range, ...] = ()  # without them it runs in float32
 
     def __post_init__(self) -> None:
         require_range("outputs", self.outputs, 1, 100_000)
         require_range("stride", self.stride, 4, 8)
-        require_shape("weights", self.weights, None)
+        shapes = kernel_shapes(self.outputs, self.stride)
+        if sorted(layer.name for layer in self.layers) != sorted(shapes):
+            raise ValueError("its layers are not those of the network")
+        for layer in self.layers:
+            require_shape(f"the weights of {layer.name}", layer.weights, *shapes[layer.name])
+        if self.ranges and sorted(each.name for each in self.ranges) != sorted(self._hidden):
+            raise ValueError("its ranges are not those of the network")
 
     def maps(self, views: Sequence[Image]) -> Floats:
-        """(views, outputs, rows, columns) for grey or BGR views of one size."""
-        return self.run(views)[1]
+        """(views, outputs, rows, columns) for grey or BGR views of one size, in one pass."""
+        return self._for_maps(pixels=as_input(views))[0]
 
-    def run(self, views: Sequence[Image]) -> tuple[Floats, Floats]:
+    def run(self, views: Sequence[Image]) -> list[Floats]:
         """The (views, channels, rows, columns) last hidden layer, and the maps."""
-        import torch
+        return self._for_features(pixels=as_input(views))
 
-        from models.landmarks.network.architecture import best_precision, one_thread, to_pixels
+    def tensors(self) -> dict[str, tuple[Floats, Floats]]:
+        """Each convolution's weights and biases, in float32."""
+        return {layer.name: (layer.floats, layer.biases.astype(np.float32)) for layer in self.layers}
 
-        module = self._module
-        device = module.output.weight.device
-        with torch.inference_mode(), one_thread():
-            pixels = to_pixels(np.stack([to_colour(view) for view in views]), device)
-            with best_precision(device):
-                features = module.features(pixels)
-            features = features.float()
-            return features.cpu().numpy(), module.output(features).cpu().numpy()
+    def quantised(self, views: Sequence[Image]) -> "Network":
+        """In 8 bits, for pictures like these views. The first and last layers are small, and kept exact."""
+        session, names = self._session(*self._hidden), self._hidden
+        lows, highs, means = (
+            np.zeros(len(names)),
+            np.full(len(names), 1e-6),
+            dict.fromkeys(names, np.zeros(1)),
+        )
+        for view in views:
+            for index, (maps,) in enumerate(session(pixels=as_input([view]))):
+                lows[index], highs[index] = min(lows[index], maps.min()), max(highs[index], maps.max())
+                means[names[index]] = means[names[index]] + maps.mean(axis=(1, 2)) / len(views)
+        layers = [
+            layer
+            if layer.name in (STEM, OUTPUT)
+            else layer.quantised(means[self._steps[layer.name].inputs[0]])
+            for layer in self.layers
+        ]
+        return replace(
+            self, layers=tuple(layers), ranges=tuple(map(Range, names, lows.tolist(), highs.tolist()))
+        )
+
+    @property
+    def _steps(self) -> dict[str, Step]:
+        return steps_of(self.outputs, self.stride)
+
+    @property
+    def _hidden(self) -> list[str]:
+        return list(self._steps)[:-1]
 
     @cached_property
-    def _module(self) -> "HeatMapNetwork":
-        import torch
+    def _for_maps(self) -> Session:
+        return self._session(OUTPUT)
 
-        from models.landmarks.network.architecture import HeatMapNetwork, best_device, fold
+    @cached_property
+    def _for_features(self) -> Session:
+        return self._session(self._hidden[-1], OUTPUT)
 
-        module = HeatMapNetwork(self.outputs, self.stride).eval()
-        fold(module)
-        require_shape("weights", self.weights, sum(each.numel() for each in module.parameters()))
-        torch.nn.utils.vector_to_parameters(torch.tensor(self.weights).float(), module.parameters())
-        return module.placed(best_device()).requires_grad_(False)
+    def _session(self, *names: str) -> Session:
+        graph = NetworkGraph(self._steps, self.layers, self.ranges)
+        return Session(graph, [graph.results[name] for name in names])

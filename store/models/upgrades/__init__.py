@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from store.models.upgrades import contexts, detectors, locators
+from store.models.upgrades import contexts, detectors, locators, networks
 from store.models.upgrades.rules import Rules
 
 # The rules at index n lead from format n + 1 to the next.
-_STEPS: tuple[Rules, ...] = (detectors.FROM_1 | locators.FROM_1 | contexts.FROM_1,)
+_STEPS: tuple[Rules, ...] = (detectors.FROM_1 | locators.FROM_1 | contexts.FROM_1, networks.FROM_2)
 FORMAT = len(_STEPS) + 1
 
 

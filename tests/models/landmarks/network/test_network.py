@@ -98,7 +98,9 @@ def test_the_same_seed_gives_the_same_weights(monkeypatch):
         (fitted,), _ = training.fit_network_locators(
             training_set, np.random.default_rng(seed), lambda *_: None
         )
-        return np.concatenate([fitted.pose_network.weights, fitted.landmark_network.weights]).tobytes()
+        return [
+            each.weights.tobytes() for each in fitted.pose_network.layers + fitted.landmark_network.layers
+        ]
 
     assert weights_of(1) == weights_of(1) != weights_of(2)
 

@@ -1,0 +1,1 @@
+"""Running neural networks: ONNX Runtime, on graphs that this code builds from plain arrays."""
