@@ -1,11 +1,16 @@
 """Writing the training report from what validation saw."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
 
 from models.accuracy.agreement import Measuring
 from models.accuracy.comparison import Comparison, Pair
 from models.accuracy.errors import capped_mean, landmark_errors
 from models.accuracy.scores import score
+from models.arrays import Mask
 from models.examples import Example, Progress
 from models.geometry.transforms import is_marked, span_of
 from models.landmarks.model import LandmarkModel
@@ -13,8 +18,9 @@ from models.landmarks.report import AlignedExample, CanonicalSpace, HeldOutPart,
 from models.landmarks.training.advice import advise_on_labels
 from models.landmarks.training.diagnosis import beats_guess, guess_error, likely_cause, verdict
 from models.landmarks.training.fitting import Fit
-from models.landmarks.training.screening import Screened
+from models.landmarks.training.screening import LISTED, Screened
 from models.landmarks.training.suspects import find_suspects, find_upside_down
+from models.learning.specimens import Specimen
 from models.learning.training_set import GROUPS_TO_VALIDATE
 from models.shapes.fidelity import LEAST_OBJECTS
 
@@ -63,12 +69,18 @@ def write_report(
 def _with_validation(
     report: LandmarkReport, fit: Fit, names: Sequence[str], data: Screened, measuring: Measuring
 ) -> LandmarkReport:
-    comparison = _comparison(fit)
+    unseen = _marked_in_one_group(data.specimens)
+    comparison = _comparison(fit, unseen)
     report = report.model_copy(update=dict(score(comparison, names, measuring)))
     report.held_out = part = _counts([held.example for held in fit.held_out])
     report.error = capped_mean(comparison.distances, comparison.spans[:, None])
     report.found, report.landmarks = comparison.found, landmark_errors(comparison, names)
     report.guess = guess_error(fit.held_out, data.specimens)
+    if once := list(compress(names, unseen)):
+        report.notes.append(
+            f"No error is given for {', '.join(once[:LISTED])}: a landmark that is marked in only one image "
+            "or group cannot be held out. Mark it in more images."
+        )
     which = (
         f"all {part.images:,}"
         if part.images == report.images
@@ -89,7 +101,15 @@ def _with_validation(
     return report
 
 
-def _comparison(fit: Fit) -> Comparison:
+def _marked_in_one_group(specimens: Sequence[Specimen]) -> Mask:
+    """(landmarks,): all that a model knows of these comes from the labels that would be held out."""
+    by_group: dict[str, Mask] = defaultdict(lambda: np.zeros(len(specimens[0].points), bool))
+    for specimen in specimens:
+        by_group[specimen.example.group] |= is_marked(specimen.points)
+    return np.asarray(np.sum(list(by_group.values()), axis=0) < 2)
+
+
+def _comparison(fit: Fit, left_out: Mask) -> Comparison:
     pairs = []
     for held in fit.held_out:
         found = fit.detector.detection_of(held.proposal, held.points, held.cues, held.image_size)
@@ -98,13 +118,13 @@ def _comparison(fit: Fit) -> Comparison:
                 held.example.name,
                 held.image_size,
                 span_of(held.truth),
-                held.truth,
+                np.where(left_out[:, None], np.nan, held.truth),
                 held.points,
                 found.visible,
                 found.confidence,
             )
         )
-    return Comparison.of(pairs)
+    return Comparison.of(pair for pair in pairs if is_marked(pair.truth).any())
 
 
 def _counts(examples: Sequence[Example]) -> HeldOutPart:

@@ -14,6 +14,7 @@ from models.geometry.transforms import span_of
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.report import Suspect
 from models.landmarks.training.checks import check_trainable
+from models.landmarks.training.copies import group_copies
 from models.landmarks.training.diagnosis import cornered
 from models.learning.specimens import Specimen, cut_specimens
 
@@ -33,7 +34,10 @@ class Screened:
 def screen(
     examples: Sequence[Example], names: Sequence[str], options: LandmarkOptions, progress: Progress
 ) -> Screened:
-    """Parked points become missing, and objects on blank pictures or outside them are left out."""
+    """Parked points become missing, and objects on blank pictures or outside them are left out.
+
+    Copies of one picture are given one group.
+    """
     check_trainable(examples, names, options)
     specimens = cut_specimens(examples, progress)
     notes = _note_strays(examples, specimens)
@@ -56,6 +60,15 @@ def screen(
         examples = [replace(each, objects=kept.get(each.name, each.objects)) for each in examples]
         _check_remainder(examples, names, options)
         specimens = cut_specimens(examples)
+    groups, copies = group_copies(specimens)
+    if copies:
+        examples = [replace(each, group=groups.get(each.name, each.group)) for each in examples]
+        regrouped = {s.example.name: replace(s.example, group=groups[s.example.name]) for s in specimens}
+        specimens = [replace(each, example=regrouped[each.example.name]) for each in specimens]
+        notes.append(
+            f"{copies:,} of the {len(groups):,} marked images repeat the picture of another, as crops and "
+            "copies do. Each was held out together with its original."
+        )
     return Screened(examples, specimens, suspects, notes)
 
 
