@@ -13,6 +13,7 @@ from pydantic import (
     AliasChoices,
     BeforeValidator,
     Field,
+    HttpUrl,
     PositiveFloat,
     PositiveInt,
     SecretStr,
@@ -109,6 +110,10 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     detect_key: SecretStr | None = None
     cors_origins: Origins = ()
+
+    # The one host that a Label Studio project's images are fetched from
+    label_studio_url: HttpUrl | None = None
+    label_studio_token: SecretStr | None = None
 
     # Limits
     max_upload_bytes: PositiveInt = 100 * GIGABYTE  # one request to a data set

@@ -1,8 +1,10 @@
 """Who may call what. With no key set, only this machine's own programs and the service's own page may."""
 
+import base64
 import hmac
 import ipaddress
 import re
+from contextlib import suppress
 from typing import Literal
 
 from pydantic import SecretStr
@@ -17,8 +19,10 @@ from runtime.settings import Settings
 Access = Literal["full", "detect", "none"]
 
 _OPEN = re.compile(r"(GET|HEAD) /(|web/.*|docs|docs/.*|openapi\.json|healthz|readyz|v1/access)")
+_LABEL_STUDIO = re.compile(r"(GET|POST) /v1/models/[^/]+/label-studio(/health|/setup|/predict)?")
 _DETECTING = re.compile(
     r"GET /(metrics|v1/models(/[^/]+)?)|POST /v1/(preview|models/[^/]+/(detect|candidates|track))"
+    f"|{_LABEL_STUDIO.pattern}"
 )
 _EXPORTING = re.compile(r"GET /v1/models/[^/]+/file")
 _LOCAL_HOST = re.compile(r"(([a-z0-9-]+\.)*localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?")
@@ -62,7 +66,7 @@ class AccessMiddleware:
             return await self._app(scope, receive, send)
         headers, call = Headers(scope=scope), f"{scope['method']} {scope['path']}"
         if self._keys:
-            access = self._access_of(headers.get("authorization", ""))
+            access = self._access_of(_offered_key(headers, call))
             refusal = _refuse_route(access, call)
         else:
             access, refusal = "full", self._refuse_stranger(headers)
@@ -71,10 +75,9 @@ class AccessMiddleware:
         scope.setdefault("state", {})["access"] = access
         await (refusal or self._app)(scope, receive, send)
 
-    def _access_of(self, authorization: str) -> Access:
-        scheme, _, offered = authorization.partition(" ")
+    def _access_of(self, offered: bytes) -> Access:
         for access, key in self._keys.items():
-            if scheme.lower() == "bearer" and hmac.compare_digest(offered.strip().encode("latin-1"), key):
+            if hmac.compare_digest(offered, key):
                 return access
         return "none"
 
@@ -90,6 +93,14 @@ class AccessMiddleware:
             detail = f"Pages of '{origin}' may not call the service. Add it to LANDMARKD_CORS_ORIGINS."
             return problem(403, "origin_not_allowed", detail)
         return None
+
+
+def _offered_key(headers: Headers, call: str) -> bytes:
+    scheme, _, offered = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic" and _LABEL_STUDIO.fullmatch(call):  # it can only send a password
+        with suppress(ValueError):
+            return base64.b64decode(offered).partition(b":")[2]
+    return offered.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
 
 
 def _refuse_route(access: Access, call: str) -> Response | None:

@@ -3,8 +3,9 @@
 import asyncio
 import contextvars
 import time
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, contextmanager
 from typing import Any, TypeVar, get_type_hints
 
 from fastapi import Request, Response
@@ -54,26 +55,39 @@ class InferencePool:
 
     async def run(self, request: Request, work: Callable[[bytes], Result]) -> Result:
         """Give `work` the request's image. It finds the body's other fields in `request.state.fields`."""
-        self._check_room()
-        held = 0
-
-        async def body() -> AsyncGenerator[bytes]:
-            nonlocal held
-            async for chunk in request.stream():
-                held += len(chunk)
-                self._bytes += len(chunk)
-                if held < self._bytes > self._settings.max_waiting_bytes:  # one alone is always let in
-                    raise _overloaded()
-                yield chunk
 
         def unwrap_and_work(content: bytes) -> Result:
             image, more_fields = unwrap(content)
             request.state.fields |= more_fields
             return work(image)
 
-        try:
-            content, request.state.fields = await receive(request, body())
+        with self._holding(request.stream()) as body:
+            content, request.state.fields = await receive(request, body)
             return await self._in_turn(unwrap_and_work, content)
+
+    async def run_on(self, image: AsyncGenerator[bytes], work: Callable[[bytes], Result]) -> Result:
+        """Give `work` an image that comes from elsewhere."""
+        async with aclosing(image):
+            with self._holding(image) as chunks:
+                return await self._in_turn(work, b"".join([chunk async for chunk in chunks]))
+
+    @contextmanager
+    def _holding(self, chunks: AsyncGenerator[bytes]) -> Iterator[AsyncGenerator[bytes]]:
+        """Counts the bytes that pass as waiting, until the block ends."""
+        self._check_room()
+        held = 0
+
+        async def counted() -> AsyncGenerator[bytes]:
+            nonlocal held
+            async for chunk in chunks:
+                held += len(chunk)
+                self._bytes += len(chunk)
+                if held < self._bytes > self._settings.max_waiting_bytes:  # one alone is always let in
+                    raise _overloaded()
+                yield chunk
+
+        try:
+            yield counted()
         finally:
             self._bytes -= held
 

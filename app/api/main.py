@@ -21,6 +21,7 @@ from app.api.routers import (
     detection,
     health,
     jobs,
+    label_studio,
     live,
     measurements,
     metrics,
@@ -41,7 +42,7 @@ from worker.queue import Dispatcher
 
 # Routes are tried in order, so those that must be quick come first.
 _RESOURCES = (
-    *(detection, live, models, jobs, results, tracks),
+    *(detection, live, label_studio, models, jobs, results, tracks),
     *(datasets, datasets_images, videos, measurements, shapes),
     *(health, access, metrics, page),
 )

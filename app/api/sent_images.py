@@ -82,10 +82,10 @@ def unwrap(content: bytes) -> tuple[bytes, Fields]:
     text = fields.pop("image", None)
     if not text or not isinstance(text, str):
         raise _image_needed()
-    return _from_base64(text), {name: to_json(field) for name, field in fields.items() if field is not None}
+    return from_base64(text), {name: to_json(field) for name, field in fields.items() if field is not None}
 
 
-def _from_base64(text: str) -> bytes:
+def from_base64(text: str) -> bytes:
     """In either alphabet, with or without line breaks and padding."""
     prefix = _DATA_URL.match(text)
     letters = text[prefix.end() if prefix else 0 :].encode().translate(_STANDARD_ALPHABET, _WHITE_SPACE)

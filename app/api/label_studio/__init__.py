@@ -1,0 +1,1 @@
+"""What a Label Studio ML back end needs: a project's configuration, and its tasks' images."""
