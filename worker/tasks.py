@@ -9,6 +9,7 @@ from models.detection import Detector
 from models.examples import Progress, part_of
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
+from store.datasets.edits import individuals_of
 from store.datasets.landmarks import in_model_names
 from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
@@ -46,7 +47,7 @@ def run_step(
     options = request.options.for_model(model, settings.max_objects)
     if index == job.chunks:
         return Outcome(
-            finish_tracking(folder, options) if job.videos else finish_batch(dataset, folder / RESULTS)
+            finish_tracking(folder, model, options) if job.videos else finish_batch(dataset, folder / RESULTS)
         )
     if job.videos:
         run_stretch(folder, index, model, options)
@@ -63,9 +64,11 @@ def _learn(request: Training, dataset: Dataset, progress: Progress) -> tuple[Any
 
         return train_context(dataset.examples(), (request.root, *request.roots), request.options, progress)
     from models.landmarks.training.train import train_landmarks
+    from models.tracking.naming import with_individuals
 
-    names = dataset.landmarks()
-    return train_landmarks(dataset.examples(), names, request.options, progress, measuring_of(dataset, names))
+    names, examples = dataset.landmarks(), dataset.examples()
+    model, report = train_landmarks(examples, names, request.options, progress, measuring_of(dataset, names))
+    return with_individuals(model, examples, [individuals_of(each) for each in dataset.records()]), report
 
 
 def _train(request: Training, dataset: Dataset, progress: Progress) -> Outcome:

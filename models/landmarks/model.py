@@ -12,6 +12,7 @@ from models.landmarks.parts.candidates import Candidate, PartDetector
 from models.landmarks.parts.fallback import PartsFallback
 from models.landmarks.parts.training import Parts
 from models.landmarks.refine.occlusion import OcclusionModel
+from models.tracking.individuals import Individuals
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class LandmarkModel:
     parts: Parts
     occlusion: OcclusionModel | None
     most_objects: int = 1
+    individuals: Individuals | None = None
 
     def __post_init__(self) -> None:
         require_shape("shape", self.shape, len(self.names), 2)

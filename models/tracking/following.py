@@ -10,7 +10,8 @@ from models.detection import Detection, DetectOptions, Detector, Placement
 from models.geometry.frame import Frame
 from models.geometry.transforms import apply, similarity
 from models.landmarks.model import LandmarkModel
-from models.tracking.identities import COASTING, Identities, Track
+from models.tracking.identities import Identities, Track
+from models.tracking.motion import COASTING
 
 # In log odds of confidence
 FAINT = 4.0  # below `min_confidence`, down to which an object is followed

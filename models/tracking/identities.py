@@ -1,4 +1,4 @@
-"""Which object is which from frame to frame, by position, pose and build."""
+"""Which object is which from frame to frame, by position, pose and build, with no look ahead."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,26 +8,12 @@ from scipy.optimize import linear_sum_assignment
 
 from models.arrays import Complexes, Floats
 from models.detection import Placement
+from models.tracking.motion import coasted, motion_cost, newcomer_cost, surprise
 
-# How far an object strays from what is expected of it: at once, and further for each frame unseen.
-POSITION_SPREAD = 0.08, 0.02  # spans
-TURN_SPREAD = 0.15, 0.03  # radians
 # How far its outline departs from its build. Each track learns its own: a beetle little, a mouse much.
 FIRST_SPREAD, LEAST_SPREAD = 0.05, 0.01
-BUILD_DIMENSIONS = 4
-MOST_HINDSIGHT = 4.0  # frames' worth of evidence that any number of them give of a build
-NEWCOMER_COST = 30.0  # above which an object is sooner taken for a new one
 MOTION_MEMORY, BUILD_MEMORY = 0.7, 0.98  # share of the past that each frame keeps
 LEAP = 1.0  # spans from where it was expected, past which its motion says nothing
-COASTING = 30.0  # frames over which an unseen object is expected to come to rest
-
-
-@dataclass(frozen=True)
-class Build(Placement):
-    """An object's shape and size, in any pose, as the middle of what so many frames show."""
-
-    frames: int = 1
-    scatter: float = 0.0  # of their outlines about it, as a share of its size
 
 
 @dataclass
@@ -47,8 +33,7 @@ class Track:
 
     def expected(self) -> Placement:
         """Where it should be in the next frame."""
-        frames = COASTING * -np.expm1(-(self.unseen + 1) / COASTING)
-        return Placement(self.points + frames * self.velocity, self.mirrored)
+        return Placement(self.points + coasted(self.unseen) * self.velocity, self.mirrored)
 
     def move_to(self, found: Placement) -> None:
         """Take in the next frame's sighting."""
@@ -79,17 +64,16 @@ class Identities:
     most: int
     tracks: list[Track] = field(default_factory=list)
 
-    def assign(self, objects: Sequence[Placement], hindsight: Sequence[Build] = ()) -> list[Track]:
-        """The track of each of the next frame's objects, of which there are at most `most`.
-
-        With `hindsight`, their builds are known from more frames than this one.
-        """
-        known = len(self.tracks)
-        costs = np.full((len(objects), min(self.most, known + len(objects))), NEWCOMER_COST)
+    def assign(self, objects: Sequence[Placement]) -> list[Track]:
+        """The track of each of the next frame's objects, of which there are at most `most`."""
+        known, unseen = len(self.tracks), sorted(track.unseen for track in self.tracks)
+        # Each further newcomer leaves a track without an object that was seen more lately.
+        absences = np.array([*unseen, *[np.inf] * len(objects)])[: len(objects)][::-1]
+        arrivals = newcomer_cost(absences)[: self.most - known]
+        costs = np.tile(np.concatenate([np.zeros(known), arrivals]), (len(objects), 1))
         if known and objects and self.most > 1:
-            costs[:, :known] = self._motion_costs(objects) + self._build_costs(
-                hindsight or [Build(each.points, each.mirrored) for each in objects]
-            )
+            builds = self._build_costs(objects)
+            costs[:, :known] = self._motion_costs(objects) + builds - builds.min(axis=1, keepdims=True)
         partners = linear_sum_assignment(costs)[1].tolist()
         for index, track in enumerate(self.tracks):
             track.unseen += index not in partners
@@ -111,35 +95,21 @@ class Identities:
         distances = np.linalg.norm(points.mean(axis=1)[:, None] - expected.mean(axis=1), axis=2)
         spans = 2 * np.abs(_centred(expected)).max(axis=1) + 1e-9
         turns = np.angle(_centred(points) @ _centred(expected).conj().T)
-        doubt = np.array([(1, min(track.unseen, 2 * COASTING)) for track in self.tracks])
-        moving = _surprise(distances / spans, doubt @ POSITION_SPREAD, POSITION_SPREAD[0], 2)
-        return moving + _surprise(turns, doubt @ TURN_SPREAD, TURN_SPREAD[0], 1)
+        return motion_cost(distances / spans, turns, np.array([track.unseen for track in self.tracks]))
 
-    def _build_costs(self, builds: Sequence[Build]) -> Floats:
-        """Likewise, that each track has each build."""
-        seen = np.array([outline_of(each.points, each.mirrored) for each in builds])
+    def _build_costs(self, objects: Sequence[Placement]) -> Floats:
+        """Likewise, that each track has each object's shape and size."""
+        seen = np.array([outline_of(each.points, each.mirrored) for each in objects])
         usual = _centred(np.array([track.build for track in self.tracks]))
         sizes, usual_sizes = ((np.abs(each) ** 2).sum(axis=1) + 1e-9 for each in (seen, usual))
         squares = (sizes[:, None] + usual_sizes - 2 * np.abs(seen @ usual.conj().T)) / usual_sizes
-        spreads = np.hypot([track.spread for track in self.tracks], [[each.scatter] for each in builds])
-        costs = _surprise(
-            np.sqrt(np.abs(squares)), spreads, spreads.min(axis=1, keepdims=True), BUILD_DIMENSIONS
-        )
-        # Successive frames are far from independent. Only the lead of one track over another grows with them.
-        weights = np.minimum(np.sqrt([[each.frames] for each in builds]), MOST_HINDSIGHT)
-        least = costs.min(axis=1, keepdims=True)
-        return least + weights * (costs - least)
+        spreads = np.array([track.spread for track in self.tracks])
+        return surprise(np.sqrt(np.abs(squares)), spreads, spreads.min(), 4)
 
 
 def outline_of(points: Floats, mirrored: bool) -> Complexes:
     """(landmarks,) x + iy about their centre, in the model's own hand."""
     return _centred(points).conj() if mirrored else _centred(points)
-
-
-def _surprise(departures: Floats, spreads: Floats, narrowest: Floats | float, dimensions: int) -> Floats:
-    """By Student's t with 3 degrees of freedom, since animals dart and points are sometimes wrong."""
-    tail = (3 + dimensions) / 2 * np.log1p((departures / spreads) ** 2 / 3)
-    return tail + dimensions * np.log(spreads / narrowest)
 
 
 def _centred(points: Floats) -> Complexes:

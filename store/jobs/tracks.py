@@ -108,32 +108,32 @@ class Chunk:
 
     def write(self, landmarks: tuple[str, ...], sightings: Sightings, read: Mask, looks: Floats) -> None:
         make_folder(self.job / _RESULTS)
-        draft = self._path("draft.npz")  # its writer holds the chunk's lock, and a retry writes over it
+        draft = self.path("draft.npz")  # its writer holds the chunk's lock, and a retry writes over it
         np.savez(draft, sightings=sightings, read=read, looks=looks)
-        move_into_place(draft, self._path("npz"))
+        move_into_place(draft, self.path("npz"))
         draft.write_text(_Done(landmarks=landmarks).model_dump_json(), "utf-8")
-        move_into_place(draft, self._path("json"))
+        move_into_place(draft, self.path("json"))
 
     def load(self) -> tuple[Sightings, Mask]:
-        with np.load(self._path("npz")) as stored:
+        with np.load(self.path("npz")) as stored:
             return stored["sightings"], stored["read"]
 
-    def looks(self) -> Floats | None:
-        """(sightings, numbers). Release 0.2.0 kept none."""
-        with np.load(self._path("npz")) as stored:
-            return stored.get("looks")
+    def looks(self) -> Floats:
+        """(sightings, numbers). Release 0.2.0 kept no numbers."""
+        with np.load(self.path("npz")) as stored:
+            return stored["looks"] if "looks" in stored else np.zeros((len(stored["sightings"]), 0))
 
     def landmarks(self) -> tuple[str, ...]:
-        return _Done.model_validate_json(self._path("json").read_bytes()).landmarks
+        return _Done.model_validate_json(self.path("json").read_bytes()).landmarks
 
     def write_tracks(self, tracks: Indices) -> None:
-        np.save(draft := self._path("draft.npy"), tracks)
-        move_into_place(draft, self._path("tracks.npy"))
+        np.save(draft := self.path("draft.npy"), tracks)
+        move_into_place(draft, self.path("tracks.npy"))
 
     def tracks(self) -> Indices:
-        return np.load(self._path("tracks.npy"))
+        return np.load(self.path("tracks.npy"))
 
-    def _path(self, suffix: str) -> Path:
+    def path(self, suffix: str) -> Path:
         return self.job / _RESULTS / f"{self.index}.{suffix}"
 
 

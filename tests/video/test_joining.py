@@ -16,7 +16,7 @@ from worker.video_joining import finish_tracking
 class TwoBoxes:
     """A context whose objects pass each other at the cut between stretches. The second is faint after it."""
 
-    names, uses_colour = ("root",), False
+    names, uses_colour, most_objects = ("root",), False, 1
 
     def detect(self, image, options):
         frame = number_of(image)
@@ -36,7 +36,7 @@ def test_numbers_and_faint_objects_carry_across_stretches_in_any_order(tmp_path)
     assert plan_tracking(datasets.open("set"), None, job) == (["a.mp4"], 2)
     for index in (1, 0):
         run_stretch(job, index, TwoBoxes(), options)
-    assert finish_tracking(job, options)["videos"][0]["tracks"] == 2
+    assert finish_tracking(job, TwoBoxes(), options)["videos"][0]["tracks"] == 2
     frames = Tracks.of_job(job)["a.mp4"].frames(0, 200, 2)
     assert frames.present.all()
     np.testing.assert_array_equal(frames.sightings["points"][:, :, 0, 1], [[0, 30]] * 200)

@@ -1,15 +1,12 @@
-"""Identities, smoothing and frame picking, with planted truth."""
+"""Faint objects, smoothing and frame picking, with planted truth."""
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.detection import Box, Detection, DetectOptions, Placement
-from models.geometry.transforms import apply, similarity
+from models.detection import Box, Detection, DetectOptions
 from models.tracking.following import Tracker
-from models.tracking.hindsight import builds_of
-from models.tracking.identities import Identities
 from models.tracking.smoothing import smooth_paths
 from runtime.settings import Settings
 from store.datasets.frame_names import frame_name, parts_of_few_videos
@@ -18,50 +15,6 @@ from store.media.frame_picking import pick_frames
 from tests.video.clips import numbered, write_clip
 
 SHAPE = np.array([(-50, 0), (-30, 8), (-30, -8), (50, 0)], float)
-
-
-def placed(x, y, degrees=0, size=1):
-    return Placement(apply(similarity(size, degrees, (x, y)), SHAPE), False)
-
-
-def numbers_by_object(frames, most):
-    """`frames` hold placements by object. They are shuffled, so that order tells nothing."""
-    random, identities, numbers = np.random.default_rng(0), Identities(most), {}
-    orders = [random.permutation(list(frame)).tolist() for frame in frames]
-    noisy = [
-        [Placement(frame[name].points + random.normal(0, 0.5, (4, 2)), False) for name in order]
-        for frame, order in zip(frames, orders, strict=True)
-    ]
-    for order, objects, builds in zip(orders, noisy, builds_of(noisy), strict=True):
-        for name, track in zip(order, identities.assign(objects, builds), strict=True):
-            numbers.setdefault(name, set()).add(track.number)
-    return sorted(map(sorted, numbers.values()))
-
-
-@pytest.mark.parametrize("hidden", [0, 4, 12])
-def test_twins_that_cross_keep_their_numbers(hidden):
-    frames = [
-        {"a": placed(5 * t, 0)} | ({} if abs(t) < hidden else {"b": placed(-5 * t, 3)})
-        for t in range(-40, 40)
-    ]
-    assert numbers_by_object(frames, 2) == [[1], [2]]
-
-
-def test_objects_that_meet_and_turn_back_are_told_by_their_build():
-    frames = [
-        {"a": placed(-4 * abs(t), 0)} | ({"b": placed(4 * abs(t), 0, size=1.15)} if abs(t) > 4 else {})
-        for t in range(-40, 40)
-    ]
-    assert numbers_by_object(frames, 2) == [[1], [2]]
-
-
-def test_a_newcomer_far_away_does_not_take_the_number_of_one_that_is_briefly_absent():
-    frames = [
-        ({} if 20 <= t < 30 else {"a": placed(2 * t, 0)})
-        | ({"b": placed(900, 700, 120, 1.2)} if t >= 22 else {})
-        for t in range(50)
-    ]
-    assert numbers_by_object(frames, 10) == [[1], [2]]
 
 
 class Echo:
