@@ -70,7 +70,7 @@ def detection_times(model: LandmarkModel, images: Sequence[Image]) -> dict[str, 
     plain = VisionTransformer(DINOV2.weights(), only_float32=True)
 
     def detect_in_float32(image: Image) -> None:
-        with patch.object(dinov2, "_backbone", lambda: plain):
+        with patch.object(dinov2, "_backbone", lambda _: plain):
             model.detect(image, DetectOptions())
 
     def two_passes(image: Image) -> None:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakSet
 
 from landmarkd.errors import Error, Unreachable
 
@@ -19,6 +20,7 @@ class PrivateService:
     """Serves on loopback under a key that only this process knows.
 
     It ends when its standard input closes, which the system sees to however this process ends.
+    A forked copy of this process may use it, but neither stops it nor keeps it alive.
     """
 
     def __init__(self, data_dir: str | os.PathLike[str] | None) -> None:
@@ -35,6 +37,8 @@ class PrivateService:
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C, or a notebook's interrupt, stops a call and not the service
         )
+        self._owner = os.getpid()
+        _started.add(self)
         try:
             self.url = self._await_address()
         except BaseException:
@@ -47,7 +51,9 @@ class PrivateService:
         return self._process.pid
 
     def ending(self) -> str | None:
-        """How the service has ended, if it has."""
+        """How the service has ended, if it has. Only its owner can tell."""
+        if os.getpid() != self._owner:
+            return None
         try:
             status = self._process.wait(1)
         except subprocess.TimeoutExpired:
@@ -57,14 +63,18 @@ class PrivateService:
         return f"The private service has ended, with status {status}. Its messages are on standard error."
 
     def stop(self) -> None:
+        if os.getpid() != self._owner:
+            return
         if self._process.returncode is None:
-            with suppress(
-                subprocess.TimeoutExpired
-            ):  # a forked process may hold the pipe open, so say it too
+            with suppress(subprocess.TimeoutExpired):
                 self._process.communicate(b"\n", _SECONDS_TO_STOP)
         self._process.kill()
         with self._process:
             pass
+
+    def _let_go(self) -> None:
+        assert self._process.stdin
+        self._process.stdin.close()
 
     def _await_address(self) -> str:
         assert self._process.stdout
@@ -74,3 +84,13 @@ class PrivateService:
         if "url" not in greeting:
             raise Error(greeting["detail"], greeting["code"])
         return greeting["url"]
+
+
+def _after_fork() -> None:
+    for service in _started:
+        service._let_go()
+
+
+_started: WeakSet[PrivateService] = WeakSet()
+if hasattr(os, "register_at_fork"):  # not on Windows, where the client can still reach a service
+    os.register_at_fork(after_in_child=_after_fork)

@@ -104,6 +104,7 @@ class Settings(BaseSettings):
     workers: int = Field(default=1, ge=0)
     api_processes: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 4))
     inference_threads: PositiveInt = Field(default_factory=usable_cores)  # in each API process
+    device: Literal["auto", "cpu", "cuda"] = "auto"  # models/features/devices.py reads its variable
     warm_up: bool = True  # load and run the stored models before they are asked for
 
     # Access

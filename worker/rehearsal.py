@@ -6,6 +6,7 @@ from dataclasses import astuple
 import numpy as np
 
 from models.detection import DetectOptions, Detector
+from runtime.errors import Invalid
 from store.models.file import damaged, decode_model
 
 _SIZE = (240, 320)
@@ -42,6 +43,9 @@ def check_import(content: bytes, label: str) -> None:
 def check_runs(model: Detector, label: str) -> None:
     try:
         rehearse(model)
+    except ModuleNotFoundError as error:
+        detail = f"{label} needs the package {error.name}, which the slim image lacks. Use the full one."
+        raise Invalid(detail, code="package_missing") from error
     except Exception as error:
         raise damaged(label, f"it does not run: {type(error).__name__}") from error
 

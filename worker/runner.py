@@ -5,9 +5,11 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 
 from models.examples import TrainingError
 from models.features.backbones import BackboneMissingError
+from models.features.devices import GpuError, falling_back
 from runtime.errors import as_refusal
 from runtime.logs import log_context
 from runtime.settings import Settings
@@ -88,7 +90,12 @@ class Runner:
             self._report(job, share, stage)
 
         try:
-            if outcome := run_step(job, step.index, self._settings, self._cache, progress):
+            work = partial(run_step, job, step.index, self._settings, self._cache, progress)
+            outcome, device = falling_back(work)
+            if job.device not in (device, "cuda"):
+                with self._jobs.editing(job.id) as record:
+                    record.device = "cuda" if record.device == "cuda" else device
+            if outcome:
                 self._conclude(job.id, outcome)
         except _Ended:
             pass
@@ -154,6 +161,8 @@ def _as_failure(error: Exception) -> Failure:
         return Failure(code=refusal.code, detail=refusal.detail)
     if isinstance(error, BackboneMissingError):
         return Failure(code="backbone_missing", detail=str(error))
+    if isinstance(error, GpuError):
+        return Failure(code="no_gpu", detail=str(error))
     if isinstance(error, TrainingError):
         return Failure(code="unusable_data", detail=str(error))
     logger.error("The job failed unexpectedly", exc_info=error)

@@ -45,8 +45,7 @@ class Backbone:
         return self.at_hand() or self._download(progress)
 
     def _download(self, progress: Progress) -> Path:
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils import httpx
+        from huggingface_hub import constants, hf_hub_download
         from tqdm import tqdm
 
         stage = f"downloading {self.name}"
@@ -61,9 +60,10 @@ class Backbone:
 
         logger.info("Downloading the weights of %s from Hugging Face", self.name)
         progress(0, stage)
+        constants.HF_HUB_DISABLE_XET = True  # it hangs where its hosts are blocked. Plain HTTP times out.
         try:
             return Path(hf_hub_download(self.repository, FILE, revision=self.revision, tqdm_class=Reporter))
-        except (OSError, httpx.HTTPError) as error:
+        except Exception as error:  # proxies and firewalls fail in many ways, and none may cost the job
             raise self._missing(f"the download from Hugging Face failed ({type(error).__name__})") from error
 
     def _missing(self, cause: str) -> BackboneMissingError:

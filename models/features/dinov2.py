@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from models.arrays import Floats, Image, Indices
 from models.features.backbones import DINOV2
+from models.features.devices import best_device, falling_back
 
 if TYPE_CHECKING:
     from models.features.vision_transformer import VisionTransformer
@@ -28,14 +29,18 @@ def patch_features(
     Only the `kept` tokens are computed, and no layer beyond the last one asked for.
     Safe to call from several threads.
     """
-    with _LOADING:
-        backbone = _backbone()
-    return backbone.describe(images, layers, kept)
+
+    def describe() -> Floats:
+        with _LOADING:
+            backbone = _backbone(best_device())
+        return backbone.describe(images, layers, kept)
+
+    return falling_back(describe)[0]
 
 
-@functools.cache
-def _backbone() -> "VisionTransformer":
+@functools.lru_cache(maxsize=1)
+def _backbone(device: str) -> "VisionTransformer":
     weights = DINOV2.weights()
     from models.features.vision_transformer import VisionTransformer
 
-    return VisionTransformer(weights)
+    return VisionTransformer(weights, device=device)

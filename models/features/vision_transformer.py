@@ -17,10 +17,10 @@ TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # a CPU is quickest while a batch
 
 
 class VisionTransformer:
-    """Runs on a GPU where there is one. It keeps no state between calls."""
+    """It keeps no state between calls."""
 
-    def __init__(self, weights: Path, only_float32: bool = False) -> None:
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+    def __init__(self, weights: Path, only_float32: bool = False, device: str = "cpu") -> None:
+        self.device = device
         # Products in bfloat16 are over twice as quick where the processor has them, and far slower elsewhere.
         halved = not only_float32 and self.device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
         self._weights = {

@@ -40,6 +40,7 @@ class Job(BaseModel):
     started_at: datetime | None = None
     finished_at: datetime | None = None
     attempts: int = Field(default=0, description="1, and one more for each worker that died on the job.")
+    device: str | None = Field(default=None, description="Where it ran: `cuda` if a GPU took part, or `cpu`.")
     result: dict[str, Any] | None = None
     error: Failure | None = None
 

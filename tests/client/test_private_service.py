@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -51,3 +52,26 @@ def test_a_bad_setting_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("LANDMARKD_MAX_PIXELS", "many")
     with pytest.raises(landmarkd.Error, match="LANDMARKD_MAX_PIXELS"):
         landmarkd.connect(data_dir=tmp_path)
+
+
+FORKS = """
+import os, sys, landmarkd
+with landmarkd.connect(data_dir="data") as service:
+    if os.fork() == 0:
+        sys.exit(len(service.models()))  # leaves the block, as its parent would
+    assert os.wait()[1] == 0 and service.models() == []
+    if os.fork() == 0:
+        sys.stdin.read()  # outlives its parent, like the worker of a pool
+        os._exit(0)
+    print(service.api.private.pid, flush=True)
+    os._exit(0)
+"""
+
+
+def test_a_forked_child_neither_ends_the_service_nor_keeps_it_alive(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", FORKS], cwd=tmp_path, **pipes) as script:
+        pid = int(script.stdout.readline())
+        with suppress(psutil.NoSuchProcess):
+            service = psutil.Process(pid)
+            wait_until(lambda: not is_running(service), 30)

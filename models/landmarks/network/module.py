@@ -10,6 +10,7 @@ from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
 from models.arrays import Image
+from models.features import devices
 from models.features.backbones import RGB_DEVIATION, RGB_MEAN
 from models.landmarks.network.architecture import OUTPUT, PIXELS, STEM, WIDTH, Step, kernel_shapes, steps_of
 from models.landmarks.network.layers import Layer
@@ -121,8 +122,7 @@ def fold(module: nn.Module) -> None:
 
 
 def best_device() -> torch.device:
-    """A GPU where there is one."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(devices.best_device())
 
 
 def best_precision(device: torch.device) -> torch.autocast:
