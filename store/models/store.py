@@ -47,10 +47,11 @@ class ModelFile:
     name: str
     version: int
     path: Path
+    noun: str = "model"
 
     @property
     def label(self) -> str:
-        return f"The model {self.name}@{self.version}"
+        return f"The {self.noun} {self.name}@{self.version}"
 
     def stat(self) -> os.stat_result:
         with self.present():
@@ -81,9 +82,11 @@ class ModelFile:
 
 
 class ModelStore:
+    _noun, _suffix, _making = "model", SUFFIX, "Train"  # rigs of cameras are kept the same way
+
     def __init__(self, settings: Settings) -> None:
         self._data_dir = settings.data_dir
-        self._folder = settings.data_dir / "models"
+        self._folder = settings.data_dir / f"{self._noun}s"
 
     def names(self) -> list[str]:
         """Includes models whose versions have all been deleted, for which `index` raises NotFound."""
@@ -92,7 +95,8 @@ class ModelStore:
     def index(self, name: str) -> Index:
         index = self._read_index(name) if is_name(name) else Index()
         if not index.versions:
-            raise NotFound(f"There is no model named {name!r}. Train or import it.", code="unknown_model")
+            detail = f"There is no {self._noun} named {name!r}. {self._making} or import it."
+            raise NotFound(detail, code=f"unknown_{self._noun}")
         return index
 
     def resolve(self, ref: str) -> ModelFile:
@@ -106,7 +110,7 @@ class ModelStore:
         known = {str(version): version for version in index.versions} | index.aliases
         if selector not in known:
             raise NotFound(
-                f"The model {name!r} has no version or alias {selector!r}. "
+                f"The {self._noun} {name!r} has no version or alias {selector!r}. "
                 f"It has {', '.join(list(known)[-20:])}.",
                 code="unknown_version",
             )
@@ -123,7 +127,7 @@ class ModelStore:
         problem: str | None = None,
     ) -> int:
         """Add a version. A job that runs twice still publishes once, and so does a file imported twice."""
-        make_folder(self._folder / check_name(name, "model"))
+        make_folder(self._folder / check_name(name, self._noun))
         with self._editing(name) as index:
             for version, origin in index.versions.items():
                 if origin.job == job if job else _holds(self._file(name, version).path, content):
@@ -137,7 +141,7 @@ class ModelStore:
 
     def set_alias(self, name: str, alias: str, version: int) -> None:
         self.index(name)
-        if _NUMBER.fullmatch(check_name(alias, "model's alias")):
+        if _NUMBER.fullmatch(check_name(alias, f"{self._noun}'s alias")):
             raise Invalid(f"The alias {alias!r} would read as a version. Use a word.", code="invalid_name")
         with self._editing(name) as index:
             index.aliases[alias] = self.resolve_in(index, f"{name}@{version}").version
@@ -146,7 +150,7 @@ class ModelStore:
         self.index(name)
         with self._editing(name) as index:
             if index.aliases.pop(alias, None) is None:
-                raise NotFound(f"The model {name!r} has no alias {alias!r}.", code="unknown_version")
+                raise NotFound(f"The {self._noun} {name!r} has no alias {alias!r}.", code="unknown_version")
 
     def delete(self, ref: str) -> None:
         self.index(name := ref.partition("@")[0])
@@ -163,7 +167,7 @@ class ModelStore:
         file.path.unlink(missing_ok=True)
 
     def _file(self, name: str, version: int) -> ModelFile:
-        return ModelFile(name, version, self._folder / f"{name}/{version}{SUFFIX}")
+        return ModelFile(name, version, self._folder / f"{name}/{version}{self._suffix}", self._noun)
 
     def _read_index(self, name: str) -> Index:
         try:
@@ -171,7 +175,9 @@ class ModelStore:
         except (FileNotFoundError, NotADirectoryError):
             return Index()
         except ValueError as error:
-            raise damaged(f"The model {name}", "its index.json is unreadable or of a newer format") from error
+            raise damaged(
+                f"The {self._noun} {name}", "its index.json is unreadable or of a newer format"
+            ) from error
 
     @contextmanager
     def _editing(self, name: str) -> Iterator[Index]:
