@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -47,7 +47,7 @@ class ModelFile:
     name: str
     version: int
     path: Path
-    noun: str = "model"
+    noun: str = field(default="model", kw_only=True)
 
     @property
     def label(self) -> str:
@@ -167,7 +167,7 @@ class ModelStore:
         file.path.unlink(missing_ok=True)
 
     def _file(self, name: str, version: int) -> ModelFile:
-        return ModelFile(name, version, self._folder / f"{name}/{version}{self._suffix}", self._noun)
+        return ModelFile(name, version, self._folder / f"{name}/{version}{self._suffix}", noun=self._noun)
 
     def _read_index(self, name: str) -> Index:
         try:
