@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import IO, TYPE_CHECKING, Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from landmarkd.errors import Error, NotFound, Unreachable
 from landmarkd.feedback import Feedback
@@ -41,6 +41,7 @@ class Api:
         """With no time limit: the service writes a file whole, perhaps a long video, before it answers."""
         with self.open("GET", *path, params=params, timeout=None) as response:
             file.writelines(response.iter_bytes())
+            self.feedback.warn(*map(unquote, response.headers.get_list("landmarkd-warning")))
 
     @contextmanager
     def open(self, method: str, *path: str, **request: Any) -> Iterator["httpx.Response"]:

@@ -144,6 +144,22 @@ class Dataset:
         """Define the set's unit, scale and named measurements. They travel with models trained on it."""
         self.api.call("PUT", "datasets", self.name, "measurements", json=plan)
 
+    def set_scale(
+        self,
+        per_pixel: float | None,
+        unit: str | None = None,
+        *,
+        image: str | None = None,
+        video: str | None = None,
+    ) -> None:
+        """Give one image or video a scale, in `unit` or else the set's. None removes it."""
+        method, body = (
+            ("DELETE", None) if per_pixel is None else ("PUT", {"per_pixel": per_pixel, "unit": unit})
+        )
+        self.api.call(
+            method, "datasets", self.name, "scale", params={"image": image, "video": video}, json=body
+        )
+
     def changes(self, limit: int = 100) -> list[dict[str, Any]]:
         """Whatever has set, replaced or deleted labels, newest first."""
         return self.api.call("GET", "datasets", self.name, "changes", params={"limit": limit})["items"]
@@ -153,14 +169,14 @@ class Dataset:
         query = {"overwrite": overwrite}
         return self.api.call("POST", "datasets", self.name, "changes", str(change), "undo", params=query)
 
-    def export(self, path: Location, format: str | None = None, *, force: bool = False) -> None:
+    def export(self, path: Location, format: str | None = None, *, force: bool = False, **query: Any) -> None:
         """Save the labels in `format`, or the one that the extension tells."""
         format = choose_format(path, format)
         with saving(path, "labels", force) as file:
-            self.write(file, format)
+            self.write(file, format, **query)
 
-    def write(self, file: IO[bytes], format: str = "csv") -> None:
-        self.api.download(file, "datasets", self.name, "annotations", format=format)
+    def write(self, file: IO[bytes], format: str = "csv", **query: Any) -> None:
+        self.api.download(file, "datasets", self.name, "annotations", format=format, **query)
 
     def delete(self, forever: bool = False) -> None:
         """Its models stay. Unless `forever`, a set with hand-made labels can be restored for a time."""

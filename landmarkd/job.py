@@ -1,7 +1,8 @@
 """Jobs: submitting one, and following it to its end."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from landmarkd.api import Api, without_none
@@ -59,9 +60,14 @@ class Job:
 
     def finish(self) -> Self:
         """As `wait`, but Ctrl-C cancels the job."""
-        try:
+        with self.cancelled_on_failure(KeyboardInterrupt):
             return self.wait()
-        except KeyboardInterrupt:
+
+    @contextmanager
+    def cancelled_on_failure(self, failure: type[BaseException] = BaseException) -> Iterator[None]:
+        try:
+            yield
+        except failure:
             with suppress(Error):
                 self.cancel()
             raise

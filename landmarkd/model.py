@@ -93,7 +93,7 @@ class Model:
                 images.set_measurements(measurements)
 
         with batch_set(self.api, find_files(paths), dataset, prepare) as images:
-            return Batch(Job.submit(self.api, "detect", images.name, self.ref, options).finish())
+            return Batch(Job.submit(self.api, "detect", images.name, self.ref, options, videos=[]).finish())
 
     def track(
         self,

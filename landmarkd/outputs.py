@@ -20,6 +20,13 @@ Kind = Literal["results", "labels", "model", "overlay"]
 Location = str | os.PathLike[str]
 
 FORMAT_OF = {".csv": "csv", ".tps": "tps", ".json": "coco", ".xml": "dlib", ".zip": "yolo"}
+EXTENSION_OF = {format: extension for extension, format in FORMAT_OF.items()} | {
+    "coco-results": ".json",
+    "deeplabcut": ".csv",
+    "measurements": ".csv",
+    "mp4": ".mp4",
+}
+_BINARY = (".h5", ".hdf5", ".slp", ".nwb", ".mp4", ".zip", ".xls", ".xlsx")
 
 # Follows the header of each PNG that the service draws, so that no copy of one is taken for a specimen.
 _OVERLAY_MARK = b"tEXtSoftware\0landmarkd overlay"
@@ -27,9 +34,13 @@ _OVERLAY_MARK_AT = 37
 
 
 def choose_format(path: Location | None, chosen: str | None) -> str:
-    if chosen or path is None:
-        return chosen or "csv"
-    if (suffix := Path(path).suffix.lower()) not in FORMAT_OF:
+    """The one that is `chosen`, or that of the path's ending. No text gets a binary file's name."""
+    suffix = Path(path).suffix.lower() if path else ".csv"
+    if chosen and suffix in _BINARY and EXTENSION_OF.get(chosen, suffix) != suffix:
+        raise Error(f"{path} cannot hold the format {chosen}. End it in {EXTENSION_OF[chosen]}.", "bad_path")
+    if chosen:
+        return chosen
+    if suffix not in FORMAT_OF:
         raise Error(
             f"{path} does not end in {', '.join(FORMAT_OF)}. Rename it, or name a format (--format).",
             "bad_path",

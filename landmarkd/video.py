@@ -1,6 +1,6 @@
 """Tracks: of whole videos, and of frames that come one by one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -15,7 +15,7 @@ from landmarkd.errors import Error
 from landmarkd.images import Picture, file_bytes
 from landmarkd.job import Job
 from landmarkd.objects import Floats, FoundObject
-from landmarkd.outputs import Location, check_replaceable, saving
+from landmarkd.outputs import Location, check_replaceable, choose_format, saving
 from landmarkd.uploads import Files, find_files
 from landmarkd.working_sets import stored_or_temporary
 
@@ -94,7 +94,7 @@ class Tracks:
 
     def export(self, path: Location, format: str | None = None, *, force: bool = False, **query: Any) -> None:
         """Save as "csv" or "deeplabcut", or as "mp4", which needs the video to be in a stored data set."""
-        format = format or ("mp4" if Path(path).suffix.lower() == ".mp4" else "csv")
+        format = choose_format(path, format or ("mp4" if Path(path).suffix.lower() == ".mp4" else None))
         with saving(path, "overlay" if format == "mp4" else "results", force) as file:
             self.write(file, format, **query)
 
@@ -119,22 +119,19 @@ def tracking(
     files: Files,
     stored: Dataset | str | None,
     options: dict[str, Any],
-    held: Sequence[str] = (),
-    prepare: Callable[[Dataset], None] = lambda dataset: None,
+    prepare: Callable[[Dataset, list[str]], None] = lambda dataset, videos: None,
 ) -> Iterator[Job]:
-    """A job that has tracked the files and the stored videos `held`. The files stay until the block ends."""
+    """A job that has tracked the files. They stay until the block ends."""
     if playlists := [name for name in files if name.lower().endswith(_PLAYLISTS)]:
         raise Error(f"{playlists[0]} is a playlist, and is not opened. Give the video itself.", "bad_video")
     with stored_or_temporary(api, files, stored) as dataset:
-        names = list(held)
-        if files:
-            dataset.send(files, frames=0)
-            kept = {video["name"] for video in api.call("GET", "datasets", dataset.name, "videos")}
-            if unread := [name for name in files if name not in kept]:
-                api.feedback.warn(*dataset.warnings)
-            if not (names := names + [name for name in files if name in kept]):
-                raise Error(f"{unread[0]} is not a video that can be read.", "bad_video")
-        prepare(dataset)
+        dataset.send(files, frames=0)
+        kept = {video["name"] for video in api.call("GET", "datasets", dataset.name, "videos")}
+        if unread := [name for name in files if name not in kept]:
+            api.feedback.warn(*dataset.warnings)
+        if not (names := [name for name in files if name in kept]):
+            raise Error(f"{unread[0]} is not a video that can be read.", "bad_video")
+        prepare(dataset, names)
         job = Job.submit(api, "detect", dataset.name, model, options, videos=names).finish()
         api.feedback.warn(*job.result["warnings"])
         yield job

@@ -1,16 +1,19 @@
 """The data set that a job works on: a stored one, or a temporary one that holds the files given."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from landmarkd.api import Api
 from landmarkd.dataset import Dataset
 from landmarkd.errors import Error
-from landmarkd.outputs import Location, written_as
+from landmarkd.outputs import Location
 from landmarkd.uploads import Files, Reading, find_files, given_singly, is_label_file
 
-_MOST_TAKEN = 100  # names that go in an address
+_SCALE = re.compile(rb'<scaling |"scale" *:|\A[^\n]*\bscale\b', re.IGNORECASE)
+_RESULTS = re.compile(rb"landmarkd results|\A[^\n]*\bconfidence\b")
 
 
 @contextmanager
@@ -33,24 +36,24 @@ def batch_set(
 ) -> Iterator[Dataset]:
     """For detecting. Labels are not needed, so no fault in a file of them stops the work.
 
-    `prepare` is given the set once it exists, and before a TPS file gives it landmarks of other names.
+    `prepare` is given the set once it exists, and before a label file gives it landmarks of other names.
     """
     images = {name: path for name, path in files.items() if not is_label_file(name)}
-    tps = {name: path for name, path in files.items() if name.lower().endswith(".tps")}
+    scaling = {name: path for name, path in files.items() if name not in images and _gives_scales(name, path)}
     with stored_or_temporary(api, images, stored) as dataset:
         summary = dataset.send(images, keep_damaged=True) if images else dataset.summary()
-        if not summary["images"]:
+        if not (summary["images"] or summary["videos"]):
             raise Error("There are no images to work on, only labels.", "no_files")
         prepare(dataset)
         warn = api.feedback.warn
-        if others := sorted(files.keys() - images.keys() - tps.keys()) + summary.get("skipped", []):
+        if others := sorted(files.keys() - images.keys() - scaling.keys()) + summary.get("skipped", []):
             warn(f"Files that are not images were passed over ({len(others):,}), such as {others[0]}.")
         if replaced := summary.get("replaced"):
             warn(f"Labels in a ZIP replaced those of {len(replaced):,} images, such as {replaced[0]}.")
-        if tps and stored:  # it may be an earlier result, or would undo corrections
-            warn(f"{next(iter(tps))} is not kept. For its labels, ID and SCALE, use `datasets add`.")
-        elif tps:
-            _carry_specimens(dataset, tps)
+        if scaling and stored:  # it might undo corrections
+            warn(f"{next(iter(scaling))} is not kept. For its labels, ID and SCALE, use `datasets add`.")
+        elif scaling:
+            _carry_specimens(dataset, scaling)
         yield dataset
 
 
@@ -73,10 +76,15 @@ def stored_or_temporary(api: Api, files: Files, stored: Dataset | str | None) ->
             dataset.delete(forever=True)
 
 
-def _carry_specimens(dataset: Dataset, tps: Files) -> None:
-    """Their ID and SCALE pass on to the results. An earlier result gives way to any other TPS file."""
-    others = {name: path for name, path in tps.items() if written_as(path) != "results"}
+def _gives_scales(name: str, path: Path) -> bool:
+    """Our own results never do: their scale is only what an earlier run was told."""
+    content = path.read_bytes()
+    return not _RESULTS.search(content) and (name.lower().endswith(".tps") or bool(_SCALE.search(content)))
+
+
+def _carry_specimens(dataset: Dataset, files: Files) -> None:
+    """Their IDs and scales pass on to the results."""
     try:
-        dataset.send(others or tps, take=list(others or tps)[:_MOST_TAKEN])
+        dataset.send(files)
     except Error as error:
         dataset.api.feedback.warn(f"ID and SCALE are not carried over. {error.detail}")

@@ -10,8 +10,9 @@ from models.landmarks.training.checks import check_trainable
 from runtime.errors import Invalid
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
-from store.datasets.landmarks import in_model_names
+from store.datasets.landmarks import in_model_names, namings_of
 from store.datasets.store import DatasetStore
+from store.datasets.videos import find_video
 from store.files import link_or_copy, scratch_folder, sync
 from store.jobs.attendance import attend
 from store.jobs.earlier import keep_earlier
@@ -84,17 +85,22 @@ def _checked_context(request: ContextRequest, dataset: Dataset) -> ContextReques
 
 
 def _fix_model(settings: Settings, job: JobRecord, dataset: Dataset, inputs: Path) -> None:
-    file = ModelStore(settings).resolve(job.request.model)
+    index = (models := ModelStore(settings)).index(job.request.model.partition("@")[0])
+    file = models.resolve_in(index, job.request.model)
     description = file.verify()
     require_backbone(description.features)
-    job.model, job.version = file.name, file.version
+    job.model, job.version, job.model_kind = file.name, file.version, description.kind
+    origin = index.versions[file.version]
+    job.trained_here = origin.dataset_id == job.dataset_id and bool(
+        job.dataset_id or origin.dataset == job.dataset
+    )
     if isinstance(job.request, DetectRequest):
         _plan_batch(settings, job, job.request, dataset, inputs)
     else:
         from models.evaluation import check_evaluable
 
         _check_has_images(job, dataset)
-        names = in_model_names(dataset.layouts(), description.landmark_ids, description.landmarks)
+        names = in_model_names(dataset.layouts(), namings_of(description))
         check_evaluable(description.landmarks, dataset.examples(), names)
     description.report = {}
     (inputs / DESCRIPTION).write_bytes(description.model_dump_json().encode())
@@ -111,6 +117,7 @@ def _plan_batch(
         job.videos, job.chunks = plan_tracking(
             DatasetStore(settings).open(job.dataset), request.videos, inputs
         )
+        job.video_digests = [find_video(inputs, name).record.digest for name in job.videos]
     else:
         _extend(settings, job, request, inputs)
     if not job.videos:

@@ -10,7 +10,7 @@ from models.examples import Progress, part_of
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
 from store.datasets.edits import individuals_of
-from store.datasets.landmarks import in_model_names
+from store.datasets.landmarks import in_model_names, namings_of
 from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
 from store.jobs.store import MODEL, RESULTS, JobStore
@@ -96,8 +96,7 @@ def _evaluate(
 ) -> Outcome:
     from models.evaluation import evaluate
 
-    names = in_model_names(
-        dataset.layouts(), description.landmark_ids if description else model.names, model.names
-    )
+    namings = namings_of(description) if description else [{name: name for name in model.names}]
+    names = in_model_names(dataset.layouts(), namings)
     measuring = measuring_of(dataset, names, description)
     return Outcome(report=evaluate(model, dataset.examples(), names, progress, measuring))

@@ -9,7 +9,7 @@ from models.arrays import Image
 from store.datasets.videos import Video
 from store.jobs.tracks import Frames
 from store.media.video_encoding import encode_mp4
-from store.results.track_edits import EditedTracks
+from store.results.video_tracks import VideoTracks
 
 _TRACK_COLOURS = (
     (255, 255, 255),
@@ -21,9 +21,9 @@ _TRACK_COLOURS = (
 )
 
 
-def overlay_mp4(video: Video, tracks: EditedTracks, skeleton: Sequence[Sequence[str]]) -> Iterator[bytes]:
+def overlay_mp4(video: Video, tracks: VideoTracks, skeleton: Sequence[Sequence[str]]) -> Iterator[bytes]:
     """Points are red (unsure) to green (sure), and a skeleton has its track's colour. There is no sound."""
-    names, size = tracks.tracks.landmarks, video.size_within(LONGEST_SIDE)
+    names, size = tracks.resolution.landmarks, video.size_within(LONGEST_SIDE)
     lines = [[names.index(name) for name in ends] for ends in skeleton if set(ends) <= set(names)]
     scale = np.divide(size, video.size)
 

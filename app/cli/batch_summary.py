@@ -12,13 +12,13 @@ _IMAGES_NAMED = 5
 _DOUBTFUL = 0.9
 
 
-def show_batch(session: Session, batch: Batch, output: Path | None, all_points: bool, is_kept: bool) -> None:
-    """Without `output`, standard output holds the results. Only a job that `is_kept` tells its id."""
+def show_batch(session: Session, batch: Batch, output: Path | None, all_points: bool) -> None:
+    """Without `output`, standard output holds the results."""
     outcome = batch.outcome
     session.warn(*(failure["error"] for failure in outcome["failures"]))
     if session.as_json:
         results = {"output": str(output)} if output else {"items": [each.reply for each in batch]}
-        session.show(({"job": batch.job.id} if is_kept else {}) | outcome | results)
+        session.show({"job": batch.job.id} | outcome | results)
         return
     lines = [_count(outcome), *_images_to_check(batch), *_hidden(outcome, all_points)]
     typer.echo("\n".join([*lines, f"Wrote {output}."] if output else lines), err=not output)

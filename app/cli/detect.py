@@ -10,12 +10,13 @@ from app.cli.batch_summary import show_batch
 from app.cli.measurements import PlanOptions
 from app.cli.options import AllPoints, DatasetOption, Output, Paths, Ref
 from app.cli.session import Exit, Session, command
-from app.cli.video import Smooth, track_videos, videos_to_track
-from landmarkd import Batch, Error, Job, Model, NotFound
+from app.cli.track_outputs import TrackOutputs
+from app.cli.video import Smooth, save_tracks, videos_among
+from landmarkd import Batch, Dataset, Error, Job, Model, NotFound
 from landmarkd.api import without_none
 from landmarkd.model import Search
 from landmarkd.uploads import find_files
-from landmarkd.video import is_video
+from landmarkd.video import is_video, tracking
 from landmarkd.working_sets import batch_set
 
 
@@ -42,43 +43,76 @@ def detect(
     dataset: DatasetOption = None,
     plan: PlanOptions,
 ) -> None:
-    """Find a model's landmarks in images or videos. A TPS file among images gives their ID and SCALE."""
+    """Find a model's landmarks in images or videos. Label files among images give their IDs and scales."""
     options = without_none({"max_objects": max_objects, "min_confidence": min_confidence, "search": search})
     files = find_files(paths or [])
     if overlays and not output.force and not any(map(is_video, files)):
         _require_apart(overlays, paths or [])
     chosen = session.service.model(model)
     plan.check(chosen.landmarks)
-    if output.format == "measurements" and not plan.measurements:
+    if output.format == "measurements" and not plan.measurements and chosen.description["kind"] != "context":
         _require_measurements(chosen, dataset)
-    if any(videos := videos_to_track(session, files, dataset)):
-        query = {"smooth": smooth, "all_points": all_points}
-        return track_videos(
-            session, chosen.ref, videos, dataset, options, output, overlays, plan.apply, **query
+    if session.api.call("GET", "access")["access"] != "full":
+        raise Error(
+            "`detect` runs a job, which needs the full key. This one only detects in single images.",
+            "forbidden",
+            403,
         )
-    if smooth:
-        raise Error("--smooth is for videos, and there are only images to work on.", "bad_option")
+    query = {"smooth": smooth, "all_points": all_points}
+    if videos := videos_among(session, files):
+        outputs = TrackOutputs(output, overlays, videos, chosen.name, chosen.version)
+        with tracking(session.api, chosen.ref, videos, dataset, options, plan.apply_to_videos) as job:
+            return save_tracks(session, job, outputs, len(videos), **query)
+
+    if files:
+        _refuse_smoothing(smooth)
+    with batch_set(session.api, files, dataset, plan.apply) as images:
+        job = Job.submit(
+            session.api, "detect", images.name, chosen.ref, options, videos=[] if files else None
+        )
+        with job.cancelled_on_failure():  # by a refusal now, and not once every image has been searched
+            if held := job.record["videos"]:
+                outputs = TrackOutputs(output, overlays, dict.fromkeys(held), chosen.name, chosen.version)
+                session.warn(*job.wait().result["warnings"])
+                return save_tracks(session, job, outputs, len(held), **query)
+            _refuse_smoothing(smooth)
+            batch = _save_batch(session, job, images, chosen, output, overlays, all_points)
+    show_batch(session, batch, output.path, all_points)
+    if batch.outcome["failed"]:
+        raise typer.Exit(Exit.SOME_IMAGES_FAILED)
+
+
+def _save_batch(
+    session: Session,
+    job: Job,
+    images: Dataset,
+    model: Model,
+    output: Output,
+    overlays: Path | None,
+    all_points: bool,
+) -> Batch:
     with output.open("results") as file:
-        may_store = dataset or session.api.call("GET", "access")["access"] == "full"
-        data_dir = None if may_store else session.move_to_temporary_folder()
-        images = session.closing.enter_context(batch_set(session.api, files, dataset, plan.apply))
         if overlays:
             from app.cli.overlays import Overlays
 
             drawings = Overlays(images, overlays, output.force)
-        if data_dir:
-            from app.cli.relay import relay_batch
-
-            batch = session.service.batch(relay_batch(chosen, data_dir, images.name, options))
-        else:
-            batch = Batch(Job.submit(session.api, "detect", images.name, chosen.ref, options).finish())
-        if output.path or not session.as_json:
-            batch.write(file, output.format, all_points=all_points or None)
+        batch = Batch(job.wait())
+        try:
+            if output.path or not session.as_json:
+                batch.write(file, output.format, all_points=all_points or None, unscaled=output.unscaled)
+        except Error as error:
+            kept = (
+                f"The results are kept: `landmarkd jobs export {job.id}` writes them without searching again."
+            )
+            raise type(error)(f"{error.detail} {kept}", error.code, error.status) from error
     if overlays:
-        drawings.draw(batch, chosen)
-    show_batch(session, batch, output.path, all_points, is_kept=not data_dir)
-    if batch.outcome["failed"]:
-        raise typer.Exit(Exit.SOME_IMAGES_FAILED)
+        drawings.draw(batch, model)
+    return batch
+
+
+def _refuse_smoothing(smooth: int | None) -> None:
+    if smooth:
+        raise Error("--smooth is for videos, and there are only images to work on.", "bad_option")
 
 
 def _require_measurements(model: Model, dataset: str | None) -> None:

@@ -1,11 +1,14 @@
 """`landmarkd jobs`."""
 
-from typing import IO, Annotated, Any
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
 from app.cli.options import AllPoints, Output
 from app.cli.session import Session, command
+from app.cli.track_outputs import TrackOutputs
+from app.cli.video import write_tracks
 from landmarkd import Batch
 
 
@@ -41,15 +44,16 @@ def export(
 ) -> None:
     """Save the results or tracks of a detect job."""
     ended = session.service.job(job)
-    query = {"corrected": corrected, "all_points": all_points}
+    query: dict[str, Any] = {"corrected": corrected, "all_points": all_points}
 
-    def write(file: IO[bytes], format: str) -> None:
-        if ended.record.get("videos"):
-            session.api.download(file, "jobs", job, "tracks", format=format, **query)
-        else:
-            Batch(ended).write(file, format, **query)
-
-    output.save(session, "results", write)
+    if not (videos := ended.record.get("videos")):
+        return output.save(session, "results", partial(Batch(ended).write, **query))
+    outputs = TrackOutputs(
+        output, None, dict.fromkeys(videos), ended.record["model"], ended.record["version"]
+    )
+    if written := list(map(str, write_tracks(session, ended, outputs, **query))):
+        outcome = {"output": str(output.path), "format": output.format, "files": written}
+        session.show(outcome, *(f"Wrote {each}." for each in written))
 
 
 @command

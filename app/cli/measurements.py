@@ -34,7 +34,10 @@ class PlanOptions(Options):
             list[str] | None, _option("NAME[=A,B,...]", "Of these landmarks, or all.")
         ] = None,
         unit: Annotated[
-            str | None, _option("UNIT", "Of the scales, a TPS file's included. Such as mm.")
+            str | None, _option("UNIT", "To give lengths in, such as mm. Earlier scales are converted.")
+        ] = None,
+        file_unit: Annotated[
+            str | None, _option("UNIT", "Of a TPS file's SCALE, if that is not the first --unit given.")
         ] = None,
         scale: Annotated[
             float | None, _option("NUMBER", "Units to a pixel, for images without a scale.")
@@ -52,7 +55,12 @@ class PlanOptions(Options):
         self.measurements = [
             _measurement(kind, text) for kind, texts in kinds.items() for text in texts or ()
         ]
-        given = {"unit": unit, "scale": scale, "ruler": None if ruler is None else _ruler(ruler)}
+        given = {
+            "unit": unit,
+            "file_unit": file_unit,
+            "scale": scale,
+            "ruler": None if ruler is None else _ruler(ruler),
+        }
         self.changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
 
     def check(self, landmarks: Sequence[str]) -> None:
@@ -64,6 +72,13 @@ class PlanOptions(Options):
                 code="unknown_landmark",
             )
 
+    def apply_to_videos(self, dataset: Dataset, videos: Sequence[str]) -> None:
+        """The scale is theirs alone, since the set's other videos may have been filmed otherwise."""
+        scale = self.changes.pop("scale", None)
+        self.apply(dataset)
+        for video in videos if scale is not None else ():
+            dataset.set_scale(scale, video=video)
+
     def apply(self, dataset: Dataset, remove: Sequence[str] = ()) -> None:
         if not (self.measurements or self.changes or remove):
             return
@@ -74,6 +89,8 @@ class PlanOptions(Options):
                 plan[name] = None
             elif not by_name.pop(name, None):
                 raise Invalid(f"{dataset.name} has no measurement {name!r}.", code="unknown_measurement")
+        if "scale" in self.changes:
+            plan["scale_unit"] = None
         by_name |= {each["name"]: each for each in self.measurements}
         dataset.set_measurements(plan | self.changes | {"measurements": list(by_name.values())})
 
@@ -86,9 +103,13 @@ def measure(
     remove: Annotated[
         list[str] | None, _option("NAME", "Drop a measurement, the `scale` or the `ruler`.")
     ] = None,
+    video: Annotated[str | None, _option("NAME", "Give --scale to this video alone.")] = None,
+    image: Annotated[str | None, _option("NAME", "Give --scale to this image alone.")] = None,
 ) -> None:
     """Define what is measured on a data set, and show it."""
     stored = session.service.dataset(dataset)
+    if video or image:
+        return _scale_one(session, stored, plan, remove or (), video, image)
     plan.apply(stored, remove or ())
     now = _plan(stored)
     unit, rows = (
@@ -100,9 +121,13 @@ def measure(
         f"Unit: {now['unit'] or 'not stated (give --unit)'}. Images without a scale are measured in px."
     )
     if ruler := now["ruler"]:
-        lines.append(f"Ruler: {' to '.join(ruler['landmarks'])} is {ruler['length']:g} {unit}.")
+        lines.append(
+            f"Ruler: {' to '.join(ruler['landmarks'])} is {ruler['length']:g} {ruler['unit'] or unit}."
+        )
     if now["scale"]:
-        lines.append(f"Scale of the set: {now['scale']:g} {unit} to a pixel.")
+        lines.append(f"Scale of the set: {now['scale']:g} {now['scale_unit'] or unit} to a pixel.")
+    if now["file_unit"]:
+        lines.append(f"Scales that state no unit, as in a TPS file, are in {now['file_unit']}.")
     session.show(now, *lines)
 
 
@@ -125,6 +150,25 @@ def shapes(
         session.api.download(file, "datasets", dataset, "shapes", format="csv", reflect=reflect)
     if output:
         session.show({"output": str(output)}, f"Wrote {output}.")
+
+
+def _scale_one(
+    session: Session,
+    dataset: Dataset,
+    plan: PlanOptions,
+    remove: Sequence[str],
+    video: str | None,
+    image: str | None,
+) -> None:
+    if plan.measurements or plan.changes.keys() - {"scale", "unit"} or set(remove) - {"scale"}:
+        raise Invalid("--video and --image go with --scale and --unit, or --remove scale.", code="bad_option")
+    if "scale" in plan.changes or remove:
+        dataset.set_scale(plan.changes.get("scale"), plan.changes.get("unit"), image=image, video=video)
+    reply = dataset.api.call(
+        "GET", "datasets", dataset.name, "measured", params={"image": image, "video": video}
+    )
+    scale = "{per_pixel:g} {unit} to a pixel".format(**reply["scale"]) if reply["scale"] else "none"
+    session.show(reply, f"Scale of {video or image}: {scale}.")
 
 
 def _plan(dataset: Dataset) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import IO, Annotated, Literal
 import typer
 
 from app.cli.session import Options, Session
+from landmarkd import Error
 from landmarkd.outputs import Kind, choose_format, saving
 from landmarkd.uploads import Reading
 
@@ -81,28 +82,39 @@ class Output(Options):
     def __init__(
         self,
         output: Annotated[
-            Path | None,
+            str | None,
             typer.Option(
                 "--output",
                 "-o",
-                dir_okay=False,
-                help="A .csv, .tps, .json (COCO), .xml (dlib) or .zip (YOLO) file.",
+                metavar="PATH",
+                help="A .csv, .tps, .json (COCO), .xml (dlib) or .zip (YOLO); for videos, also a FOLDER/.",
                 show_default="standard output",
             ),
         ] = None,
         chosen: Annotated[
             Format | None, typer.Option("--format", help="Whatever the file's extension.")
         ] = None,
+        unscaled: Annotated[
+            Literal["omit", "pixels"] | None,
+            typer.Option(help="For TPS, if some images lack a scale: omit them, or write no scale."),
+        ] = None,
         force: Force = False,
     ) -> None:
-        self.path, self.format, self.force = output, choose_format(output, chosen), force
+        self.path = Path(output) if output else None
+        self.is_folder = bool(output and (output.endswith("/") or Path(output).is_dir()))
+        self.format = choose_format(None if self.is_folder else self.path, chosen)
+        self.unscaled, self.force = unscaled, force
 
     def open(self, kind: Kind) -> AbstractContextManager[IO[bytes]]:
+        if self.is_folder:
+            raise Error(
+                f"{self.path} is a folder, which only the tracks of videos go into. Name a file.", "bad_path"
+            )
         return saving(self.path, kind, self.force) if self.path else nullcontext(sys.stdout.buffer)
 
-    def save(self, session: Session, kind: Kind, write: Callable[[IO[bytes], str], None]) -> None:
-        """All that an export does. `write` is given the file and the format."""
+    def save(self, session: Session, kind: Kind, write: Callable[..., None]) -> None:
+        """All that an export does. `write` is given the file, the format and `unscaled`."""
         with self.open(kind) as file:
-            write(file, self.format)
+            write(file, self.format, unscaled=self.unscaled)
         if self.path:
             session.show({"output": str(self.path), "format": self.format}, f"Wrote {self.path}.")

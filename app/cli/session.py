@@ -5,7 +5,6 @@ import inspect
 import json
 import signal
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from enum import IntEnum
@@ -71,13 +70,6 @@ class Session(Options):
     @property
     def api(self) -> Api:
         return self.service.api
-
-    def move_to_temporary_folder(self) -> Path:
-        """From here on, `service` is a private one, whose data folder goes when the command ends."""
-        self._data_dir = Path(self.closing.enter_context(tempfile.TemporaryDirectory(prefix="landmarkd-")))
-        self._url = None
-        del self.service
-        return self._data_dir
 
     def show(self, outcome: Any, *lines: str) -> None:
         typer.echo(json.dumps(outcome, indent=2) if self.as_json else "\n".join(lines))

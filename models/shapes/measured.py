@@ -12,6 +12,8 @@ class Measured(BaseModel):
 
 
 class FoundScale(BaseModel):
-    per_pixel: float
+    per_pixel: float = Field(
+        description="A pixel's height. Its width is the image's `pixel_aspect` times that."
+    )
     unit: str
     source: ScaleSource

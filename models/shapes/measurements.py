@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from models.shapes.scales import PIXELS, Scale
+from models.shapes.scales import PIXELS, Scale, millimetres
 
 Kind = Literal["distance", "path", "angle", "ratio", "area", "centroid_size"]
 
@@ -70,6 +70,7 @@ class Ruler(_Strict):
 
     landmarks: tuple[str, str]
     length: Length
+    unit: Unit | None = Field(default=None, description="Of `length`. Left out: the plan's.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -80,15 +81,25 @@ class Ruler(_Strict):
 
 class MeasurementPlan(_Strict):
     unit: Unit | None = Field(
-        default=None, description="Of every scale that states none, such as a TPS SCALE."
+        default=None, description="To show lengths in. Scales in other units are converted."
+    )
+    file_unit: Unit | None = Field(
+        default=None,
+        description="Of the scales that state none, such as a TPS SCALE. Left out: their first `unit`.",
     )
     measurements: tuple[Measurement, ...] = Field(default=(), max_length=MOST_MEASUREMENTS)
     ruler: Ruler | None = None
     scale: Length | None = Field(
         default=None, description="Units to a pixel, for images with no other scale."
     )
+    scale_unit: Unit | None = Field(default=None, description="Of `scale`. Left out: `unit`.")
     scale_image_size: tuple[int, int] | None = Field(
         default=None, description="If given, `scale` holds only for images of this width and height."
+    )
+    without: tuple[Name, ...] = Field(
+        default=(),
+        max_length=MOST_MEASUREMENTS,
+        description="What is not taken over from a model: measurements by name, `scale` or `ruler`.",
     )
 
     @model_validator(mode="after")
@@ -96,9 +107,19 @@ class MeasurementPlan(_Strict):
         names = [measurement.name.casefold() for measurement in self.measurements]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two measurements are named {twice[0]!r}")
-        if self.unit == PIXELS and (self.scale or self.ruler):
+        if any(each.unit == PIXELS for each in (self.set_scale, self.ruler_length) if each):
             raise ValueError("a scale needs a unit other than px")
         return self
+
+    @property
+    def set_scale(self) -> Scale | None:
+        return Scale(self.scale, self.scale_unit or "", "set").in_unit(self.unit) if self.scale else None
+
+    @property
+    def ruler_length(self) -> Scale | None:
+        """The scale that the ruler would give if its ends were one pixel apart."""
+        ruler = self.ruler
+        return Scale(ruler.length, ruler.unit or "", "ruler").in_unit(self.unit) if ruler else None
 
     @property
     def landmarks(self) -> tuple[str, ...]:
@@ -115,19 +136,43 @@ class MeasurementPlan(_Strict):
         measurements, ruler = tuple(map(changed, self.measurements)), self.ruler and changed(self.ruler)
         return self.model_copy(update={"measurements": measurements, "ruler": ruler})
 
+    def stated_unit(self, given: str | None) -> str:
+        """What a new scale is stored in. Empty if that is only the plan's word, and changes with it."""
+        unit = given or (self.unit if self.unit != PIXELS else self.file_unit)
+        return unit if unit and (millimetres(unit) or unit != self.unit or self.file_unit) else ""
+
+    def as_quantities(self) -> "MeasurementPlan":
+        """With the scale and the ruler's length in `unit` if they can be, and each beside its own unit.
+
+        Another `unit` then converts them. One that cannot be converted is only a word, and is replaced.
+        """
+
+        def stated(length: Scale | None) -> tuple[float | None, str | None]:
+            return (
+                (length.per_pixel, length.unit if millimetres(length.unit) else None)
+                if length
+                else (None, None)
+            )
+
+        (scale, scale_unit), (length, unit) = stated(self.set_scale), stated(self.ruler_length)
+        ruler = self.ruler and self.ruler.model_copy(update={"length": length, "unit": unit})
+        return self.model_copy(update={"scale": scale, "scale_unit": scale_unit, "ruler": ruler})
+
     def over(self, base: "MeasurementPlan") -> "MeasurementPlan":
         """This plan, with what it leaves open taken from `base`. Measurements are matched by name."""
-        names = {measurement.name.casefold() for measurement in self.measurements}
-        inherited = [each for each in base.measurements if each.name.casefold() not in names]
+        taken = {name.casefold() for name in (*self.without, *(each.name for each in self.measurements))}
         merged: dict[str, Any] = {
-            "measurements": (*inherited, *self.measurements),
+            "measurements": (
+                *(each for each in base.measurements if each.name.casefold() not in taken),
+                *self.measurements,
+            ),
             "unit": self.unit or base.unit,
+            "file_unit": self.file_unit or (None if self.unit else base.file_unit),
         }
-        factor = Scale(1.0, base.unit or "").in_unit(merged["unit"])
-        if not (self.scale or self.ruler) and (factor.unit == merged["unit"] or not merged["unit"]):
-            ruler = base.ruler and base.ruler.model_copy(
-                update={"length": base.ruler.length * factor.per_pixel}
-            )
-            scale = base.scale and base.scale * factor.per_pixel
-            merged |= {"ruler": ruler, "scale": scale, "scale_image_size": base.scale_image_size}
+        if not (self.scale or self.ruler):
+            if base.scale and "scale" not in self.without:
+                merged |= {"scale": base.scale, "scale_unit": base.scale_unit or base.unit}
+                merged |= {"scale_image_size": base.scale_image_size}
+            if base.ruler and "ruler" not in self.without:
+                merged["ruler"] = base.ruler.model_copy(update={"unit": base.ruler.unit or base.unit})
         return self.model_copy(update=merged)

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.arrays import Complexes, Floats
 from models.shapes.measurements import Kind, MeasurementPlan
-from models.shapes.scales import PIXELS, UNSTATED, Scale
+from models.shapes.scales import PIXELS, Scale, known
 
 DIGITS = 7  # significant, in replies and files
 
@@ -47,6 +47,11 @@ _KINDS: dict[Kind, tuple[Callable[[Complexes], Floats], int]] = {
 }
 
 
+def stretched(objects: Floats, aspects: Floats | float) -> Floats:
+    """(..., landmarks, 2) points in their true proportions, given each object's pixel aspect."""
+    return objects * np.stack([aspects, np.ones_like(aspects)], axis=-1)[..., None, :]
+
+
 def unit_of(kind: Kind, scale: Scale | None) -> str:
     """The unit of a measurement of this kind on an object with this scale."""
     length = scale.unit if scale else PIXELS
@@ -76,29 +81,37 @@ class Measurer:
 
         It is NaN where a ruler's point is missing and nothing else gives one.
         """
-        plan = self.plan
-        if plan.unit == PIXELS:
-            return None
-        if own and own.source != "image":
-            return own.in_unit(plan.unit)
-        unit = plan.unit or UNSTATED
-        if plan.ruler and (pixels := _length(self._pick(points[None], plan.ruler.landmarks))[0]) > 0:
-            return Scale(plan.ruler.length / float(pixels), unit, "ruler")
-        if own:
-            return own.in_unit(plan.unit)
-        if plan.scale and sorted(plan.scale_image_size or size) == sorted(size):
-            return Scale(plan.scale, unit, "set")
-        return Scale(math.nan, unit, "ruler") if plan.ruler else None
+        aspect = own.aspect if own else 1.0
+        scale = self.plan.unit != PIXELS and self._first_scale(points, aspect, size, known(own))
+        return scale._replace(aspect=aspect) if scale else Scale.of_pixels(aspect)
 
     def measure(self, objects: Floats, scales: Sequence[Scale | None]) -> Floats:
         """(objects, measurements) from (objects, landmarks, 2) points. NaN where a point is missing."""
         per_pixel = np.array([scale.per_pixel if scale else 1.0 for scale in scales])
+        objects = stretched(objects, np.array([scale.aspect if scale else 1.0 for scale in scales]))
         values = np.full((len(objects), len(self.plan.measurements)), np.nan)
         for column, measurement in zip(values.T, self.plan.measurements, strict=True):
             formula, power = _KINDS[measurement.kind]
             if names := measurement.landmarks or [self.names[index] for index in self.body]:
                 column[:] = formula(self._pick(objects, names)) * per_pixel**power
         return values
+
+    def _first_scale(
+        self, points: Floats, aspect: float, size: tuple[int, int], own: Scale | None
+    ) -> Scale | None:
+        plan, ruler = self.plan, self.plan.ruler_length
+        own = own and own._replace(unit=own.unit or plan.file_unit or "").in_unit(plan.unit)
+        if own and own.source != "image":
+            return own
+        if plan.ruler and ruler:
+            (pixels,) = _length(self._pick(stretched(points[None], aspect), plan.ruler.landmarks)).tolist()
+            if pixels > 0:
+                return ruler._replace(per_pixel=ruler.per_pixel / pixels)
+        if own:
+            return own
+        if plan.scale and sorted(plan.scale_image_size or size) == sorted(size):
+            return plan.set_scale
+        return ruler and ruler._replace(per_pixel=math.nan)
 
     @cached_property
     def _columns(self) -> dict[str, int]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,9 @@ import numpy as np
 from models.arrays import Floats, Image
 from models.examples import Example
 from runtime.errors import Invalid, NotFound
+from store.datasets.footage import footage_facts
 from store.datasets.frame_names import parts_of_few_videos, parts_of_videos, video_of_frame
+from store.datasets.history import forget_history
 from store.datasets.index import (
     IMAGES,
     Index,
@@ -33,6 +35,7 @@ from store.datasets.skeleton import Line, skeleton
 from store.formats.records import Specimen
 from store.image_names import Namesakes, Reference, is_plain_text, shared_folder, stem_of, tidy
 from store.media.images import decode_image
+from store.wording import natural_key
 
 _JOINED = "images LEFT JOIN labels ON labels.image = images.name"
 _WHICH = {None: "1", True: "objects > 0", False: "ifnull(objects, 0) = 0"}
@@ -125,9 +128,19 @@ class Dataset:
                 digest.update(b"empty" if record.cleared else pack_points(record.objects))
         return digest.hexdigest()
 
-    def release_images(self) -> None:
-        """For a snapshot whose job has ended. Its index stays, for exports."""
+    def keep_outline(self, *, images: bool) -> None:
+        """Shrink a snapshot to what its job's results need: the landmarks, the settings and, with `images`,
+        their names, scales, groups and IDs."""
         shutil.rmtree(self.folder / IMAGES, ignore_errors=True)
+        with open_index(self.folder) as index:
+            forget_history(index)
+            index.execute("DELETE FROM images WHERE NOT ?", (images,))
+            index.execute(
+                "DELETE FROM labels WHERE NOT ? OR image IS NULL OR specimens || individual = ''", (images,)
+            )
+            index.execute("UPDATE labels SET objects = 0, points = x'' WHERE specimens = ''")
+            index.commit()
+            index.execute("VACUUM")
 
 
 def count_images(index: Index, annotated: bool | None = None) -> int:
@@ -144,7 +157,29 @@ def image_records(
     for row in index.execute(
         f"SELECT * FROM {_JOINED} WHERE name IN ({page}) ORDER BY name", (limit, offset)
     ):
-        yield _record(row, layout, tag)
+        yield _record(index, row, layout, tag)
+
+
+def record_finder(index: Index) -> Callable[[str], ImageRecord | None]:
+    """Gives the image of exactly a name."""
+    layout, tag = present_layout(index), layout_tag(index)
+
+    def find(name: str) -> ImageRecord | None:
+        row = index.execute(f"SELECT * FROM {_JOINED} WHERE name = ?", (name,)).fetchone()
+        return row and _record(index, row, layout, tag)
+
+    return find
+
+
+def named_records(index: Index, names: Iterable[str]) -> Iterator[ImageRecord]:
+    return filter(None, map(record_finder(index), names))
+
+
+def names_in_reading_order(index: Index) -> list[str]:
+    """`wing2` comes before `wing10`."""
+    return sorted(
+        (name for (name,) in index.execute("SELECT name FROM images ORDER BY name")), key=natural_key
+    )
 
 
 def find_image(index: Index, name: str) -> ImageRecord:
@@ -160,8 +195,7 @@ def find_image(index: Index, name: str) -> ImageRecord:
         raise Invalid(
             f"{name!r} could be {matches[0]} or {matches[1]}. Give its folder.", code="ambiguous_image"
         )
-    row = index.execute(f"SELECT * FROM {_JOINED} WHERE name = ?", matches).fetchone()
-    return _record(row, present_layout(index), layout_tag(index))
+    return next(named_records(index, matches))
 
 
 def folder_of_all_images(index: Index) -> str:
@@ -174,9 +208,10 @@ def layout_tag(index: Index) -> str:
     return f"{identity(index)}-{present_layout(index).number}"
 
 
-def _record(row: sqlite3.Row, layout: Layout, tag: str) -> ImageRecord:
+def _record(index: Index, row: sqlite3.Row, layout: Layout, tag: str) -> ImageRecord:
     objects = displayed_points(row, layout.width, row)[:, layout.slots]
-    specimens, facts = stored_specimens(row), json.loads(row["facts"])
+    specimens = stored_specimens(row)
+    facts = footage_facts(index, video_of_frame(row["name"])) | json.loads(row["facts"])
     placed = np.flatnonzero(np.isfinite(objects).any(axis=(1, 2))).tolist()
     if len(placed) < len(objects):  # an undo has brought back an object whose landmarks are all dropped
         objects, specimens = objects[placed], tuple(specimens[n] for n in placed if n < len(specimens))

@@ -1,4 +1,4 @@
-"""Deleted data sets that hold labels made by hand, which exist nowhere else. They can come back for a time.
+"""Deleted data sets that hold work done by hand, which exists nowhere else. They can come back for a time.
 
 Each is renamed to `datasets/.deleted-<time>-<name>`, which needs no free space.
 """
@@ -18,6 +18,13 @@ from store.files import discard, move_into_place
 KEPT_FOR = timedelta(days=30)
 _PREFIX = ".deleted-"
 _ID = re.compile(r"([0-9]{1,16})-(.+)")
+_OWN_WORK = (
+    "labels WHERE origin != 'file'",
+    "past_labels WHERE origin != 'file'",
+    "past_values JOIN changes ON id = change WHERE kind != 'upload'",
+    "images WHERE facts LIKE '%\"hand_scale\":%'",
+    "settings WHERE key = 'measurements' OR key LIKE 'scale of %'",
+)
 
 
 class DeletedSet(BaseModel):
@@ -28,9 +35,8 @@ class DeletedSet(BaseModel):
 
 def holds_own_work(folder: Path) -> bool:
     """A set that cannot be read may, for all we know."""
-    edited = "SELECT 1 FROM {} WHERE origin != 'file'"
     with suppress(Refusal), open_index(folder) as index:
-        return any(index.execute(edited.format(table)).fetchone() for table in ("labels", "past_labels"))
+        return any(index.execute(f"SELECT 1 FROM {rows}").fetchone() for rows in _OWN_WORK)
     return True
 
 

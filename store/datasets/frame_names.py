@@ -9,8 +9,12 @@ _DEEPLABCUT = re.compile(r"(.+/)?labeled-data/(?P<video>[^/]+)/img(?P<frame>\d{1
 _ENOUGH_GROUPS, _PARTS = 3, 5
 
 
+def frames_folder(video: str) -> str:
+    return f"{video}-frames/"
+
+
 def frame_name(video: str, frame: int) -> str:
-    return f"{video}-frames/frame{frame:06}.png"
+    return f"{frames_folder(video)}frame{frame:06}.png"
 
 
 def video_of_frame(image: str) -> str:

@@ -1,15 +1,18 @@
-"""Records each change to labels, images and landmarks, with whatever it replaced."""
+"""Records each change to labels, images, landmarks and settings, with whatever it replaced."""
 
+import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from store.datasets.index import Index, Label, insert_row, label_of
+from store.datasets.index import Index, Label, insert_row, label_of, read_value, write_value
 from store.datasets.landmarks import present_layout
 
-Kind = Literal["upload", "edit", "remove_labels", "remove_image", "landmarks", "undo"]
+Kind = Literal[
+    "upload", "edit", "remove_labels", "remove_image", "landmarks", "scale", "measurements", "undo"
+]
 
 
 class Change(BaseModel):
@@ -39,9 +42,10 @@ class Recorder:
 
     index: Index
     _entries: list[tuple[str | int | None, ...]] = field(default_factory=list)
+    _values: list[tuple[str | None, ...]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._layout_before = present_layout(self.index).number
+        self._layout_before = present_layout(self.index)
 
     def note(self, image: str | None, before: Label | None, after: int | None) -> None:
         """The label `before` has given way to that with the id `after`. Both may lack their image."""
@@ -62,15 +66,28 @@ class Recorder:
         after = State(row["digest"] if row else None, self._swap_label(image, label))
         self._entries.append((image, before.digest, self._keep(old_label), *after))
 
+    def put_value(self, image: str | None, key: str, value: Any) -> None:
+        """Set a fact of the image, or without one a setting of the set. None removes it."""
+        before, after = json.dumps(read_value(self.index, image, key)), json.dumps(value)
+        if before != after:
+            write_value(self.index, image, key, value)
+            self._values.append((image, image and state_of(self.index, image).digest, key, before, after))
+
     def commit(self, kind: Kind, summary: str, undoes: int | None = None) -> int | None:
         """The change's id, or None if nothing changed."""
-        layouts = {"layout_before": self._layout_before, "layout_after": present_layout(self.index).number}
-        if not self._entries and len(set(layouts.values())) == 1:
+        before, after = self._layout_before.number, present_layout(self.index).number
+        if not self._entries and not self._values and before == after:
             return None
+        if before != after and (
+            kind == "edit" or (kind == "landmarks" and not self._layout_before.landmarks)
+        ):
+            self.index.execute("UPDATE layouts SET adopted = 1 WHERE number = ?", (after,))
         row = {"at": datetime.now(UTC).isoformat(), "kind": kind, "summary": summary, "undoes": undoes}
-        change = insert_row(self.index, "changes", row | layouts)
+        change = insert_row(self.index, "changes", row | {"layout_before": before, "layout_after": after})
         entries = ((change, *entry) for entry in self._entries)
         self.index.executemany("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", entries)
+        values = ((change, *entry) for entry in self._values)
+        self.index.executemany("INSERT INTO past_values VALUES (?, ?, ?, ?, ?, ?)", values)
         return change
 
     def _swap_label(self, image: str, label: Label | None) -> int | None:
@@ -100,7 +117,10 @@ def earlier_labels(index: Index, image: str, most: int) -> list[Label]:
 
 def list_changes(index: Index, image: str | None, offset: int, limit: int) -> ChangePage:
     """The latest first."""
-    wanted = "changes WHERE :image IS NULL OR id IN (SELECT change FROM history WHERE image = :image)"
+    wanted = (
+        "changes WHERE :image IS NULL OR id IN (SELECT change FROM history WHERE image = :image "
+        "UNION SELECT change FROM past_values WHERE image = :image)"
+    )
     values = {"image": image, "offset": offset, "limit": limit}
     rows = index.execute(
         f"SELECT *, (SELECT count(*) FROM history WHERE change = id) AS images FROM {wanted} "
@@ -116,6 +136,6 @@ def list_changes(index: Index, image: str | None, offset: int, limit: int) -> Ch
 def forget_history(index: Index) -> list[str]:
     """Returns the digests of the files that no image needs any more."""
     unused = index.execute("SELECT digest FROM past_images EXCEPT SELECT digest FROM images").fetchall()
-    for table in ("history", "changes", "past_labels", "past_images"):
+    for table in ("history", "changes", "past_labels", "past_images", "past_values"):
         index.execute(f"DELETE FROM {table}")
     return [digest for (digest,) in unused]

@@ -53,13 +53,6 @@ def remove_image(index: Index, image: str) -> int | None:
     return recorder.commit("remove_image", f"Removed {image}.")
 
 
-def set_image_fact(index: Index, image: str, key: str, value: Any) -> None:
-    """None removes it."""
-    record = find_image(index, image)
-    facts = {name: each for name, each in {**record.facts, key: value}.items() if each is not None}
-    index.execute("UPDATE images SET facts = ? WHERE name = ?", (json.dumps(facts), record.name))
-
-
 def _same_path(first: str, second: str) -> bool:
     """A file sent once within its folder and once without."""
     return first.endswith(f"/{second}") or second.endswith(f"/{first}")

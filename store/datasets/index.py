@@ -87,6 +87,26 @@ def write_setting(index: Index, key: str, value: Any) -> None:
         index.execute("INSERT INTO settings VALUES (?, ?)", (key, json.dumps(value)))
 
 
+def read_value(index: Index, image: str | None, key: str) -> Any:
+    """A fact of the image, or without one a setting of the set. None if there is none."""
+    if image is None:
+        row = index.execute("SELECT value FROM settings WHERE key = ?", (key,)).fetchone()
+        return row and json.loads(row["value"])
+    row = image_row(index, image)
+    return row and json.loads(row["facts"]).get(key)
+
+
+def write_value(index: Index, image: str | None, key: str, value: Any) -> None:
+    """None removes it."""
+    if image is None:
+        write_setting(index, key, value)
+    elif row := image_row(index, image):
+        facts = {
+            name: each for name, each in (json.loads(row["facts"]) | {key: value}).items() if each is not None
+        }
+        index.execute("UPDATE images SET facts = ? WHERE name = ?", (json.dumps(facts), image))
+
+
 def insert_row(index: Index, table: str, row: Mapping[str, Any]) -> int:
     """Replaces any row with the same key. Returns the new row's id, in a table that has them."""
     statement = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"

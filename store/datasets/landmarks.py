@@ -5,12 +5,19 @@ The id is the name that the landmark was first given, so the same files still tr
 
 import itertools
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from store.datasets.index import Index
+from store.models.file import Description
+
+PLACEHOLDER = re.compile(r"(lm|curve\d+_)\d+")  # a name that only gives a position
+FORMER_NAMES = "former_names"  # among a model's settings
+_MOST_NAMINGS_KEPT = 50
+Naming = Mapping[str, str]  # each id's name, in order
 
 
 class Landmark(NamedTuple):
@@ -25,6 +32,7 @@ class Layout:
 
     number: int
     landmarks: tuple[Landmark, ...]
+    adopted: bool = False  # these were the set's first names, and came in no file: most often from a model
 
     @cached_property
     def ids(self) -> tuple[str, ...]:
@@ -85,35 +93,78 @@ def set_layout(index: Index, names: Sequence[str], ids: Sequence[str | None]) ->
         )
         landmarks.append(ever.setdefault(key, Landmark(key, name, len(ever)))._replace(name=name))
     if tuple(landmarks) != layouts[0].landmarks:
-        index.execute("INSERT INTO layouts VALUES (NULL, ?)", (json.dumps(landmarks),))
+        index.execute("INSERT INTO layouts (landmarks) VALUES (?)", (json.dumps(landmarks),))
     return present_layout(index)
 
 
-def match_landmarks(layouts: Sequence[Layout], ids: Sequence[str], names: Sequence[str]) -> list[str | None]:
+def former_namings(layouts: Sequence[Layout]) -> list[dict[str, str]]:
+    """What a model keeps, to know its landmarks in a set that took them from an older version."""
+    distinct = {tuple(each.name_of.items()): each.name_of for each in layouts if each.landmarks}
+    return list(distinct.values())[1 : 1 + _MOST_NAMINGS_KEPT]
+
+
+def namings_of(model: Description) -> list[Naming]:
+    """The latest first. The ids are the first names of all."""
+    ids = model.landmark_ids
+    return [
+        dict(zip(ids, model.landmarks, strict=True)),
+        *model.settings.get(FORMER_NAMES, ()),
+        {key: key for key in ids},
+    ]
+
+
+def match_landmarks(layouts: Sequence[Layout], namings: Sequence[Naming]) -> list[str | None]:
     """Which of a set's landmarks, present or dropped, each of a model's is.
 
-    One that has had both that id and that name, as in the set that trained it; else the first of that name.
+    `namings` are the model's own, and then those that its data set had before. Surer evidence goes first.
     """
+    own = namings[0]
     past = [each for layout in layouts for each in layout.landmarks]
-    pairs = {(each.id, each.name) for each in past}
-    matches = [key if (key, name) in pairs else None for key, name in zip(ids, names, strict=True)]
+    trained_here = any(list(layout.name_of.items()) == list(own.items()) for layout in layouts)
+    named = [
+        layout
+        for layout in layouts
+        if layout is layouts[0] or not all(map(PLACEHOLDER.fullmatch, layout.names))
+    ]
     first_named = {
         each.name: each.id for each in sorted(past, key=lambda each: each.id in layouts[0].name_of)
     }
-    for place, name in enumerate(names):
-        if matches[place] is None and first_named.get(name) not in matches:
-            matches[place] = first_named.get(name)
-    return matches
+    evidence = (
+        {key: key for key in own} if trained_here else {},
+        _through_shared_names([layout for layout in layouts if layout.adopted], namings),
+        {each.id: each.id for each in past if own.get(each.id) == each.name},
+        {key: first_named[name] for key, name in own.items() if name in first_named},
+        _through_shared_names(named, namings),
+    )
+    matches: dict[str, str] = {}
+    for pairs in evidence:
+        taken = set(matches.values())
+        matches |= {
+            key: ours
+            for key, ours in pairs.items()
+            if key in own and key not in matches and ours not in taken
+        }
+    return [matches.get(key) for key in own]
 
 
-def in_model_names(layouts: Sequence[Layout], ids: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
+def in_model_names(layouts: Sequence[Layout], namings: Sequence[Naming]) -> tuple[str, ...]:
     """The set's present landmarks, each called what the model calls it, or else by no name of the model's."""
-    theirs = dict(zip(match_landmarks(layouts, ids, names), names, strict=True))
+    names = namings[0].values()
+    theirs = dict(zip(match_landmarks(layouts, namings), names, strict=True))
     return tuple(
         theirs.get(key) or (f"{name} (new)" if name in names else name)
         for key, name in layouts[0].name_of.items()
     )
 
 
-def _layout(number: int, landmarks: str) -> Layout:
-    return Layout(number, tuple(Landmark(*each) for each in json.loads(landmarks)))
+def _through_shared_names(layouts: Iterable[Layout], namings: Sequence[Naming]) -> dict[str, str]:
+    """From the model's ids to the set's, if the two once had the very same names."""
+    for layout in layouts:
+        same = [naming for naming in namings if set(naming.values()) == set(layout.names)]
+        if naming := min(same, key=lambda each: tuple(each.values()) != layout.names, default=None):
+            return {key: layout.id_of[name] for key, name in naming.items()}
+    return {}
+
+
+def _layout(number: int, landmarks: str, adopted: int) -> Layout:
+    return Layout(number, tuple(Landmark(*each) for each in json.loads(landmarks)), bool(adopted))

@@ -7,6 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from PIL import ExifTags, Image
 
+from store.datasets.frame_names import video_of_frame
+from store.datasets.videos import list_videos
+
 BY_HAND = "The request"  # the `source` of labels that were set for one image, and came in no file
 
 _FORMAT_1 = """
@@ -61,6 +64,25 @@ CREATE INDEX history_by_change ON history (change);
 CREATE INDEX history_by_image ON history (image)
 """
 
+_FORMAT_3 = """
+CREATE TABLE past_values (  -- what a change did to a setting, or to a fact of an image, as JSON
+    change INTEGER NOT NULL, image TEXT, digest TEXT,
+    key TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL
+);
+CREATE INDEX past_values_by_change ON past_values (change);
+CREATE TABLE footage (  -- which video the frames under each name were taken from, though it may be gone
+    name TEXT PRIMARY KEY, digest TEXT NOT NULL, pixel_aspect REAL NOT NULL
+);
+CREATE INDEX footage_by_digest ON footage (digest);
+ALTER TABLE layouts ADD adopted INTEGER NOT NULL DEFAULT 0;  -- the first names, if they came in no file
+UPDATE layouts SET adopted = 1 WHERE number IN (
+    SELECT layout_after FROM changes WHERE layout_after != layout_before AND (
+        kind = 'edit'
+        OR kind = 'landmarks' AND layout_before IN (SELECT number FROM layouts WHERE landmarks = '[]')
+    )
+)
+"""
+
 
 def free_default_id(index: sqlite3.Connection, name: str, stem: str) -> str:
     """The ID to export an image's specimen under if it has none: `wing`, or `wing#2` for a namesake."""
@@ -87,6 +109,34 @@ def _to_format_2(index: sqlite3.Connection, images: Path) -> None:
         index.execute("UPDATE images SET default_id = ?, facts = ? WHERE name = ?", values)
 
 
+def _to_format_3(index: sqlite3.Connection, images: Path) -> None:
+    """A scale that was set on a frame becomes its video's. Frames that disagree with it keep their own."""
+    _run(index, _FORMAT_3)
+    digests = {}
+    for record in (video.record for video in list_videos(images.parent)):
+        index.execute(
+            "INSERT INTO footage VALUES (?, ?, ?)", (record.name, record.digest, record.pixel_aspect)
+        )
+        digests[record.name] = record.digest
+    scales: dict[str, float] = {}
+    for table in ("images", "past_images"):
+        described = f"SELECT name, digest, facts FROM {table} WHERE facts != '{{}}' ORDER BY name"
+        for name, digest, text in index.execute(described).fetchall():
+            facts = json.loads(text)
+            if sides := facts.pop("pixel_size", None):
+                facts |= {"scale": sides[1], "unit": "mm", "pixel_aspect": sides[0] / sides[1]}
+            scale, video = (
+                facts.pop("hand_scale", None),
+                table == "images" and digests.get(video_of_frame(name)),
+            )
+            if scale and (not video or scales.setdefault(video, scale) != scale):
+                facts["hand_scale"] = [scale, ""]
+            values = json.dumps(facts), name, digest
+            index.execute(f"UPDATE {table} SET facts = ? WHERE name = ? AND digest = ?", values)
+    for video, scale in scales.items():
+        index.execute("INSERT INTO settings VALUES (?, ?)", (f"scale of {video}", json.dumps([scale, ""])))
+
+
 def _turn_of(path: Path) -> dict[str, int]:
     """From the file's header alone, which a PNG's own `getexif` would read past."""
     with suppress(Exception), Image.open(path) as image:  # damaged, or released by a job that has ended
@@ -95,7 +145,7 @@ def _turn_of(path: Path) -> dict[str, int]:
     return {}
 
 
-_STEPS = (_to_format_1, _to_format_2)
+_STEPS = (_to_format_1, _to_format_2, _to_format_3)
 FORMAT = len(_STEPS)
 
 

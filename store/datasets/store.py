@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from runtime.errors import Conflict, NotFound, Refusal
 from runtime.settings import Settings
@@ -81,10 +81,6 @@ class DatasetStore:
             edits.check_fresh(layout_tag(index), if_match, "The landmarks")
             change = renaming.set_landmarks(index, landmarks, renames, discard=discard)
             return ChangedSummary(**dict(summarise(name, folder, index)), change=change)
-
-    def set_image_fact(self, name: str, image: str, key: str, value: Any) -> None:
-        with self.editing(name) as (_, index):
-            images.set_image_fact(index, image, key, value)
 
     def remove_image(self, name: str, image: str) -> int | None:
         with self.editing(name) as (_, index):

@@ -1,5 +1,6 @@
 """Takes a change back. That is a change too, so it can be undone in turn."""
 
+import json
 from sqlite3 import Row
 
 import numpy as np
@@ -7,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from runtime.errors import Conflict, NotFound
 from store.datasets.history import Recorder, State, state_of
-from store.datasets.index import Index, insert_row, stored_points
+from store.datasets.index import Index, insert_row, read_value, stored_points
 from store.datasets.landmarks import all_layouts, set_layout
 from store.datasets.schema import free_default_id
 
@@ -31,6 +32,9 @@ def undo(index: Index, number: int, *, image: str | None = None, overwrite: bool
             (outcome.restored if _restore(recorder, entry, overwrite) else outcome.kept).append(
                 entry["image"]
             )
+    values = "SELECT * FROM past_values WHERE change = :change AND (:image IS NULL OR image = :image)"
+    for entry in index.execute(values, {"change": number, "image": image}).fetchall():
+        _restore_value(recorder, entry, overwrite)
     if change["layout_before"] != change["layout_after"]:
         _restore_layout(index, change, whole=image is None)
 
@@ -67,6 +71,14 @@ def _restore(recorder: Recorder, entry: Row, overwrite: bool) -> bool:
     else:
         recorder.put_image(image, _past_image(index, image, before.digest), label)
     return True
+
+
+def _restore_value(recorder: Recorder, entry: Row, overwrite: bool) -> None:
+    index, image, key = recorder.index, entry["image"], entry["key"]
+    if image and state_of(index, image).digest != entry["digest"]:
+        return
+    if overwrite or read_value(index, image, key) == json.loads(entry["after"]):
+        recorder.put_value(image, key, json.loads(entry["before"]))
 
 
 def _restore_waiting(recorder: Recorder, entry: Row) -> None:

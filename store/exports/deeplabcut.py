@@ -1,37 +1,83 @@
-"""DeepLabCut's CSV."""
+"""DeepLabCut's CSV: a row an image, or as it writes its analysis of a video, a row a frame."""
 
 import csv
 import re
-from typing import TextIO
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self, TextIO
 
 import numpy as np
 
+from models.arrays import Floats
+from store.exports.extras import blanked
+from store.exports.individuals import names_of_tracks, places_of_objects
 from store.formats.sheets import as_text_cell
-from store.results.table import Table
+from store.results.table import Row, Table
 
+SCORER = "landmarkd"
 _FRAMES = re.compile(r"(?:^|/)(labeled-data/[^/]+/[^/]+)$")
+
+Block = tuple[Sequence[str] | range, Floats]  # the rows' titles, and (rows, individuals, landmarks, coords)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    levels: dict[str, list[str]]  # the header rows, each with a title for every column
+    blocks: Iterator[Block]
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        coords = ["x", "y", "likelihood"][: 2 + table.predicted]
+        if table.videos:
+            individuals = names_of_tracks(table)
+            blocks = _frames(table, len(individuals))
+        else:
+            individuals, places = places_of_objects(table, rows := list(table.rows))
+            blocks = (
+                _image(table, row, each, len(individuals)) for row, each in zip(rows, places, strict=True)
+            )
+        columns = [
+            (SCORER, who, name, coord) for who in individuals for name in table.landmarks for coord in coords
+        ]
+        titles = ("scorer", "individuals", "bodyparts", "coords")
+        levels = {title: [column[level] for column in columns] for level, title in enumerate(titles)}
+        if individuals == ["individual1"]:
+            del levels["individuals"]
+        return cls(levels, blocks)
 
 
 def write(table: Table, file: TextIO) -> None:
-    rows = list(table.rows)
-    animals = max([1, *(len(row.objects) for row in rows)])
-    coords = ["x", "y", "likelihood"][: 2 + table.predicted]
-    columns = [
-        ("landmarkd", f"individual{animal}", as_text_cell(name), coord)
-        for animal in range(1, animals + 1)
-        for name in table.landmarks
-        for coord in coords
-    ]
-    writer = csv.writer(file, lineterminator="\n")
-    for level, title in enumerate(("scorer", "individuals", "bodyparts", "coords")):
-        if title != "individuals" or animals > 1:
-            writer.writerow([title, *(column[level] for column in columns)])
-    for row in rows:
-        values = np.full((animals, len(table.landmarks), len(coords)), np.nan)
-        values[: len(row.objects), :, :2] = row.objects
-        if table.predicted:  # DeepLabCut's tools drop a point without a likelihood, so a correction has 1
-            likelihoods = 1 if row.point_confidences is None else row.point_confidences
-            values[: len(row.objects), :, 2] = np.where(np.isfinite(row.objects[..., 0]), likelihoods, 0)
-        in_project = _FRAMES.search(table.folder + row.image)
-        cells = [value if value == value else "" for value in values.ravel().tolist()]
-        writer.writerow([as_text_cell(in_project[1] if in_project else row.image), *cells])
+    sheet, writer = Sheet.of(table), csv.writer(file, lineterminator="\n")
+    writer.writerows([title, *map(as_text_cell, names)] for title, names in sheet.levels.items())
+    for titles, values in sheet.blocks:
+        lines = zip(titles, values.reshape(len(titles), -1).tolist(), strict=True)
+        writer.writerows([as_text_cell(str(title)), *blanked(line)] for title, line in lines)
+
+
+def _blank(rows: int, individuals: int, table: Table) -> Floats:
+    values = np.zeros((rows, individuals, len(table.landmarks), 2 + table.predicted))
+    values[..., :2] = np.nan
+    return values
+
+
+def _image(table: Table, row: Row, places: list[int], individuals: int) -> Block:
+    values = _blank(1, individuals, table)
+    values[0, places, :, :2] = row.objects
+    if table.predicted:  # DeepLabCut's tools drop a point without a likelihood, so a correction has 1
+        likelihoods = 1 if row.point_confidences is None else row.point_confidences
+        values[0, places, :, 2] = np.where(np.isfinite(row.objects[..., 0]), likelihoods, 0)
+    in_project = _FRAMES.search(table.folder + row.image)
+    return [in_project[1] if in_project else row.image], values
+
+
+def _frames(table: Table, individuals: int) -> Iterator[Block]:
+    """There is no column of times, so a frame that the camera dropped keeps an empty row."""
+    (video,) = table.videos
+    slots, written = video.slots(), 0
+    for frames in video:
+        rows = slots[frames.start : frames.start + len(frames.times)] - written
+        values = _blank(rows[-1] + 1, individuals, table)
+        values[rows, : video.count] = np.concatenate(
+            [video.points(frames), video.likelihoods(frames)[..., None]], axis=3
+        )
+        yield range(written, written := written + len(values)), values

@@ -32,7 +32,8 @@ def _write_box(row: Row, index: int, numbers: list[str], file: TextIO) -> None:
     points = to_unturned(row.objects[index], row.width, row.height, row.orientation)
     placed = np.flatnonzero(np.isfinite(points[:, 0]))
     pixels = np.rint(points[placed]).astype(int)
-    (left, top), (width, height) = pixels.min(axis=0), np.ptp(pixels, axis=0) + 1
+    outline = np.rint(to_unturned(row.outline(index), row.width, row.height, row.orientation)).astype(int)
+    (left, top), (width, height) = outline.min(axis=0), np.ptp(outline, axis=0) + 1
     whole, *parts = row.all_confidences(index)
     score = f' detection_score="{whole}"' if whole == whole else ""
     file.write(f'    <box top="{top}" left="{left}" width="{width}" height="{height}"{score}>\n')

@@ -7,13 +7,13 @@ from typing import TextIO
 import numpy as np
 from pydantic import BaseModel, Field
 
-from models.shapes.measurer import Measurer
+from models.shapes.measurer import Measurer, stretched
 from models.shapes.morphospace import Morphospace, TooFewShapes, morphospace
-from models.shapes.scales import PIXELS
+from models.shapes.scales import PIXELS, Scale, known
 from runtime.errors import Conflict
 from store.exports.measurements import number_cell
+from store.exports.units import in_one_unit
 from store.formats.sheets import as_text_cell
-from store.results.scales import measuring_scale
 from store.results.table import Row, Table
 
 COMPONENTS_SHOWN = 6
@@ -41,6 +41,7 @@ class ShapeOverview(BaseModel):
     landmarks_left_out: list[str] = Field(description="A ruler's, and those that most objects lack.")
     incomplete: int = Field(description="Objects that were left out for a missing point.")
     mirrored: int = Field(description="Objects that were reflected to match the others.")
+    without_scale: list[str] = Field(description="Images that lack a scale while others have one.")
     images: list[str]
     objects: list[int] = Field(description="Each object's index in its image.")
     groups: list[str]
@@ -62,7 +63,12 @@ class Shapes:
     def of(cls, table: Table, reflect: bool | None = None) -> "Shapes":
         rows, body = list(table.rows), Measurer(table.plan, table.landmarks).body
         places = [(row, index) for row in rows for index in range(len(row.objects))]
-        shapes = np.concatenate([np.empty((0, len(table.landmarks), 2)), *(row.objects for row in rows)])
+        shapes = np.concatenate(
+            [
+                np.empty((0, len(table.landmarks), 2)),
+                *(stretched(row.objects, row.pixel_aspect) for row in rows),
+            ]
+        )
         try:
             space = morphospace(shapes[:, body], reflect)
         except TooFewShapes as error:
@@ -70,6 +76,12 @@ class Shapes:
         landmarks = [table.landmarks[body[index]] for index in space.landmarks]
         kept = [places[index] for index in space.objects]
         return cls(table, space, landmarks, kept, len(places) - len(kept))
+
+    @property
+    def without_scale(self) -> list[str]:
+        """Their sizes cannot be compared with the others', and are left empty."""
+        lacking = [row.image for row, index in self.places if not known(row.scales[index])]
+        return list(dict.fromkeys(lacking)) if len(lacking) < len(self.places) else []
 
     def overview(self) -> ShapeOverview:
         space, components = self.space, self.space.components
@@ -80,6 +92,7 @@ class Shapes:
             landmarks_left_out=[name for name in self.table.landmarks if name not in self.landmarks],
             incomplete=self.incomplete,
             mirrored=space.mirrored.sum(),
+            without_scale=self.without_scale,
             images=[self.table.folder + row.image for row, _ in self.places],
             objects=[index for _, index in self.places],
             groups=[row.group for row, _ in self.places],
@@ -101,7 +114,7 @@ class Shapes:
 
     def write(self, file: TextIO) -> None:
         """A row an object, with its size, its scores and its aligned coordinates."""
-        space, measurer = self.space, Measurer(self.table.plan, self.table.landmarks)
+        space, scales = self.space, self._scales()
         scores = space.scores[:, :COMPONENTS_WRITTEN]
         numbers = np.column_stack([space.distances, scores, space.aligned.reshape(len(scores), -1)])
         writer = csv.writer(file, lineterminator="\n")
@@ -113,16 +126,21 @@ class Shapes:
             ]
         )
         cells = ",".join(["%.8f"] * numbers.shape[1])  # one format for a row is quicker than one a number
-        for (row, index), mirrored, size, values in zip(
-            self.places, space.mirrored, space.sizes, numbers, strict=True
+        for (row, index), scale, mirrored, size, values in zip(
+            self.places, scales, space.mirrored, space.sizes, numbers, strict=True
         ):
-            scale = measuring_scale(measurer, row, index)
-            size, unit = (size * scale.per_pixel, scale.unit) if scale else (size, PIXELS)
             about = [
                 as_text_cell(row.image),
                 as_text_cell(row.group),
                 index,
                 int(mirrored),
-                number_cell(size),
+                number_cell(size * scale.per_pixel),
             ]
-            writer.writerow([*about, as_text_cell(unit), *(cells % tuple(values.tolist())).split(",")])
+            writer.writerow([*about, as_text_cell(scale.unit), *(cells % tuple(values.tolist())).split(",")])
+
+    def _scales(self) -> list[Scale]:
+        scales = in_one_unit(
+            [row.scales[index] for row, index in self.places], [row.image for row, _ in self.places]
+        )
+        first = next(filter(None, scales), None)
+        return [scale or (Scale(np.nan, first.unit) if first else Scale(1, PIXELS)) for scale in scales]

@@ -1,38 +1,97 @@
 """TPS, as tpsDig and geomorph read it."""
 
 from pathlib import PurePosixPath
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from models.shapes.scales import Scale, millimetres
+from runtime.errors import Conflict
+from store.exports.units import in_one_unit
 from store.formats.curves import split_into_curves
 from store.formats.frames import flip_y
 from store.formats.predictions import RESULTS_MARK
-from store.formats.tps import MISSING
-from store.results.scales import row_scales
-from store.results.table import Row, Table
+from store.formats.tps import MISSING, NO_SCALE, UNIT_COMMENT
+from store.results.table import Row, Table, Unscaled
+from store.wording import in_brief
 
 
 def write(table: Table, file: TextIO) -> None:
     fixed, curves = split_into_curves(table.landmarks)
-    for row in table.rows:
-        scales = row_scales(table, row)
-        for index, (points, name) in enumerate(zip(row.or_blank(), _ids(row), strict=True)):
-            flipped = np.where(np.isnan(points), MISSING, flip_y(points, row.height)).tolist()
-            pairs = (f"{_plain(x)} {_plain(y)}\n" for x, y in flipped)
-            file.write(f"LM={fixed}\n")
-            file.writelines(next(pairs) for _ in range(fixed))
-            if curves:
-                file.write(f"CURVES={len(curves)}\n")
-            for count in curves:
-                file.write(f"POINTS={count}\n")
-                file.writelines(next(pairs) for _ in range(count))
-            file.write(f"ID={name}\nIMAGE={row.image}\n")  # geomorph takes the first line with "ID" in it
-            if scale := scales[index]:
-                file.write(f"SCALE={np.format_float_positional(scale.per_pixel, trim='-')}\n")
-            if table.predicted:  # no words, in which geomorph might find "ID" or "POINTS"
-                confidences = (f" {value:.3f}" for value in row.all_confidences(index) if row.confidences)
-                file.write(f"COMMENT={RESULTS_MARK}{''.join(confidences)}\n")
+    for row, index, name, scale in _records(table):
+        points = row.or_blank()[index]
+        flipped = np.where(np.isnan(points), MISSING, flip_y(points, row.height)).tolist()
+        pairs = (f"{_plain(x)} {_plain(y)}\n" for x, y in flipped)
+        file.write(f"LM={fixed}\n")
+        file.writelines(next(pairs) for _ in range(fixed))
+        if curves:
+            file.write(f"CURVES={len(curves)}\n")
+        for count in curves:
+            file.write(f"POINTS={count}\n")
+            file.writelines(next(pairs) for _ in range(count))
+        file.write(f"ID={name}\nIMAGE={row.image}\n")  # geomorph takes the first line with "ID" in it
+        if scale:
+            file.write(f"SCALE={np.format_float_positional(scale.per_pixel, trim='-')}\n")
+        if table.predicted:  # no words, in which geomorph might find "ID" or "POINTS"
+            confidences = (f" {value:.3f}" for value in row.all_confidences(index) if row.confidences)
+            box = "".join(
+                f" box {each.width} {each.height} {each.rotation}" for each in row.boxes[index : index + 1]
+            )
+            file.write(f"COMMENT={RESULTS_MARK}{''.join(confidences)}{box}\n")
+        elif scale and millimetres(scale.unit):
+            file.write(f"COMMENT={UNIT_COMMENT}{scale.unit}\n")
+
+
+class _Record(NamedTuple):
+    row: Row
+    place: int
+    name: str
+    scale: Scale | None
+
+
+def _records(table: Table) -> list[_Record]:
+    """All have a scale, in one unit, or none has: geomorph drops every scale if one record lacks its own."""
+    records = [
+        _Record(row, place, name, scale)
+        for row in table.rows
+        for place, (name, scale) in enumerate(zip(_ids(row), row.scales, strict=True))
+    ]
+    if table.unscaled == "pixels":
+        return [each._replace(scale=None) for each in records]
+    oblong = (each.row.image for each in records if each.row.pixel_aspect != 1 and _is_marked(each))
+    if names := list(dict.fromkeys(oblong)):
+        raise Conflict(
+            f"The pixels of {in_brief(names)} are not square, which TPS cannot say, so shapes would be "
+            f"distorted. Export the shapes or the measurements, or bare pixels with {_how('pixels')}.",
+            code="oblong_pixels",
+        )
+    scales = in_one_unit([each.scale for each in records], [each.row.image for each in records])
+    if not any(scales):
+        return [each._replace(scale=None) for each in records]
+    lacking = [
+        each.row.image for each, scale in zip(records, scales, strict=True) if not scale and _is_marked(each)
+    ]
+    if lacking and table.unscaled == "refuse":
+        names = list(dict.fromkeys(lacking))
+        raise Conflict(
+            f"Some images have no scale ({len(names):,}): {in_brief(names, 20)}. geomorph would then "
+            f"ignore the scales of all. Give them one, leave them out with {_how('omit')}, or write no "
+            f"scales with {_how('pixels')}.",
+            code="mixed_scales",
+        )
+    return [
+        each._replace(scale=scale or Scale(NO_SCALE))
+        for each, scale in zip(records, scales, strict=True)
+        if scale or not _is_marked(each)
+    ]
+
+
+def _is_marked(record: _Record) -> bool:
+    return record.place in record.row.marked()
+
+
+def _how(way: Unscaled) -> str:
+    return f"--unscaled {way} (unscaled={way})"
 
 
 def _plain(number: float) -> str:

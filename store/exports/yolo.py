@@ -34,9 +34,7 @@ def write(table: Table, file: TextIO) -> None:
                 stem += f"_{extension[1:]}"
             taken.add(stem.casefold())
             path = f"{'val' if (row.group or row.image) in held_out else 'train'}/{stem}"
-            lines = (
-                _line(points, inside, row) for points, inside in zip(row.objects, _inside(row), strict=True)
-            )
+            lines = (_line(row, index, inside) for index, inside in enumerate(_inside(row)))
             archive.writestr(f"labels/{path}.txt", "".join(lines), zipfile.ZIP_DEFLATED)
             if picture := _picture(row):
                 archive.writestr(f"images/{path}{picture[0]}", picture[1])
@@ -46,10 +44,13 @@ def _description(table: Table, has_validation: bool) -> str:
     description = {
         "train": "images/train",
         "val": "images/val" if has_validation else "images/train",
-        "names": {0: "object"},
+        "names": {0: table.kind or "object"},
         "kpt_shape": [len(table.landmarks), 3],
         "kpt_names": {0: list(table.landmarks)},
     }
+    if table.twins:
+        twin = dict(table.twins) | {right: left for left, right in table.twins}
+        description["flip_idx"] = [table.landmarks.index(twin.get(name, name)) for name in table.landmarks]
     text = yaml.safe_dump(description, sort_keys=False, allow_unicode=True, default_flow_style=None)
     return f"# {RESULTS_MARK}\n" * table.predicted + text
 
@@ -70,11 +71,13 @@ def _inside(row: Row) -> Mask:
     return np.abs(_fractions(row.objects, row) - 0.5).max(axis=2) <= 0.5
 
 
-def _line(points: Floats, inside: Mask, row: Row) -> str:
+def _line(row: Row, index: int, inside: Mask) -> str:
     if not inside.any():
         return ""
-    low, high = points[inside].min(axis=0), points[inside].max(axis=0)
-    margin = max(_MARGIN * (high - low).max(), _LEAST_MARGIN)
+    points = row.objects[index]
+    outline = row.outline(index) if row.boxes else points[inside]
+    low, high = outline.min(axis=0), outline.max(axis=0)
+    margin = 0 if row.boxes else max(_MARGIN * (high - low).max(), _LEAST_MARGIN)
     low, high = _fractions(np.array([low - margin, high + margin]), row).clip(0, 1)
     box = [f"{value:.8f}" for value in (*(low + high) / 2, *high - low)]
     places = zip(_fractions(points, row).tolist(), inside, strict=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from models.arrays import Floats
+from models.shapes.scales import millimetres
 from store.formats.curves import evenly_spaced
 from store.formats.frames import Frame
 from store.formats.limits import Limits
@@ -17,6 +18,8 @@ from store.image_names import has_image_extension
 
 _START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
 MISSING = -1
+NO_SCALE = 1.0  # on a record without points, since geomorph wants a SCALE on every one
+UNIT_COMMENT = "lengths in "  # our exports say what the format cannot
 
 
 @dataclass
@@ -129,7 +132,11 @@ def _record(entry: _Entry, names: tuple[str, ...], curves: int, semilandmarks: i
         [fixed, *(evenly_spaced(each, semilandmarks) if semilandmarks else each for each in traced)]
     )
     points = points if any(run.count for run in entry.runs) else fixed
-    specimen = Specimen(entry.fields.get("ID", ""), entry.fields.get("SCALE", "").replace(",", "."))
+    scale, comment = entry.fields.get("SCALE", "").replace(",", "."), entry.fields.get("COMMENT", "")
+    if scale == f"{NO_SCALE:g}" and not np.isfinite(points).any() and not comment.startswith(UNIT_COMMENT):
+        scale = ""
+    unit = comment.removeprefix(UNIT_COMMENT) if scale and comment.startswith(UNIT_COMMENT) else ""
+    specimen = Specimen(entry.fields.get("ID", ""), scale, unit if millimetres(unit) else "")
     return Record(entry.image, entry.runs[0].where, names[: len(points)], points, specimen=specimen)
 
 

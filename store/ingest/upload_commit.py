@@ -4,6 +4,7 @@ from pathlib import Path
 
 from runtime.errors import about
 from store.datasets.dataset import count_images
+from store.datasets.footage import note_footage
 from store.datasets.images import StagedImage, add_image
 from store.datasets.index import IMAGES, Index
 from store.datasets.store import DatasetStore
@@ -37,6 +38,7 @@ def _is_added(index: Index, image: StagedImage) -> bool:
 
 def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSummary:
     """Within the transaction of the set `name`, which lies in `folder`."""
+    note_footage(folder, index, upload.videos)
     originals_first = sorted(upload.images, key=lambda image: (image.embedded, image.name))
     added = [image for image in originals_first if _is_added(index, image)]
     check_image_count(count_images(index), upload.settings)

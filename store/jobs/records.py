@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from store.jobs.requests import JobKind, StoredRequest
+from store.models.file import ModelKind
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -36,6 +37,8 @@ class Job(BaseModel):
     videos: list[str] = Field(
         default=[], description="Those that a detect job tracks, in place of the images."
     )
+    video_digests: list[str] = Field(default=[], description="Tell each from other footage of its name.")
+    model_kind: ModelKind | None = Field(default=None, description="Of the model that a job runs.")
     created_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     started_at: datetime | None = None
     finished_at: datetime | None = None
@@ -50,8 +53,9 @@ class Job(BaseModel):
 
 
 class JobRecord(Job):
-    format: Literal[1, 2] = 2
+    format: Literal[1, 2, 3] = 3
     request: StoredRequest
+    trained_here: bool = False  # the model that it runs was trained on its data set
     chunks: int = 0  # steps that run side by side, before the one that concludes the job
     deaths: dict[int, int] = {}  # of workers, by step
 

@@ -18,7 +18,7 @@ from pydantic_core import from_json
 from runtime.errors import Conflict, Invalid, NotFound, Overloaded, Refusal
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
-from store.datasets.videos import release_videos
+from store.datasets.videos import find_video, release_videos
 from store.files import (
     discard,
     is_locked,
@@ -29,8 +29,9 @@ from store.files import (
     write_atomically,
 )
 from store.jobs.attendance import ATTENDANT, is_abandoned
+from store.jobs.chunks import Results
 from store.jobs.records import Failure, JobRecord
-from store.models.file import SUFFIX, Description
+from store.models.file import SUFFIX, Description, ModelKind
 
 DATA, MODEL, RESULTS, STEPS, REPORT = "data", f"model{SUFFIX}", "results", "steps", "report.json"
 DESCRIPTION, EARLIER = "model.json", "earlier.sqlite"
@@ -60,9 +61,23 @@ class JobStore:
             return Description.model_validate_json((self.folder(job_id) / DESCRIPTION).read_bytes())
         return None
 
+    def model_of(self, job_id: str) -> Description:
+        """Of a detect job that has results. One of format 1 kept only its landmarks' names."""
+        if description := self.description(job_id):
+            return description
+        names = list(Results.open(self.folder(job_id) / RESULTS).landmarks)
+        kind: ModelKind = "context" if names == ["root"] else "landmarks"
+        return Description(kind=kind, features="", landmarks=names, data_digest="", options={}, report={})
+
     def get(self, job_id: str) -> JobRecord:
         try:
-            return JobRecord.model_validate_json((self.folder(job_id) / _RECORD).read_bytes())
+            job = JobRecord.model_validate_json((self.folder(job_id) / _RECORD).read_bytes())
+            if job.videos and job.format < 3:
+                job.video_digests = [
+                    find_video(self.folder(job_id), name).record.digest for name in job.videos
+                ]
+                job.model_kind = self.model_of(job_id).kind
+            return job
         except FileNotFoundError as error:
             raise _unknown(job_id) from error
         except ValueError as error:
@@ -182,13 +197,21 @@ class JobStore:
             return False
         with locked(folder / "lock"):
             if mark.exists():
-                self.dataset(job_id).release_images()
+                self._release_data(job)
                 release_videos(folder)
                 for name in (MODEL, EARLIER, ATTENDANT):
                     (folder / name).unlink(missing_ok=True)
                 shutil.rmtree(folder / STEPS, ignore_errors=True)
                 move_into_place(mark, self._root / "ended" / f"{job.kind}.{job.status}" / job_id)
         return True
+
+    def _release_data(self, job: JobRecord) -> None:
+        """Only results need anything of the snapshot."""
+        if job.kind == "detect" and job.status == "succeeded":
+            with suppress(Refusal):  # on a full disk, it stays larger
+                self.dataset(job.id).keep_outline(images=not job.videos)
+        else:
+            shutil.rmtree(self.folder(job.id) / DATA, ignore_errors=True)
 
     def _readable(self, job_ids: Iterable[str]) -> Iterator[JobRecord]:
         for job_id in job_ids:

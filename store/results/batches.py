@@ -4,186 +4,171 @@ A result belongs to an image's content, so it follows a photo that is renamed, a
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
 from models.arrays import Floats
-from runtime.errors import Conflict, Invalid, NotFound
-from store.datasets.dataset import Dataset, ImageRecord, image_records
+from models.detection import Box
+from runtime.errors import Conflict, Invalid
+from store.datasets.dataset import Dataset, ImageRecord, folder_of_all_images, record_finder
 from store.datasets.index import open_index
-from store.datasets.landmarks import Layout, present_layout
+from store.datasets.landmarks import present_layout
 from store.datasets.store import DatasetStore
 from store.formats.records import Specimen
 from store.jobs.chunks import ImageResult, Order, Results
 from store.jobs.records import JobRecord
 from store.jobs.store import RESULTS, JobStore
-from store.models.file import Description
-from store.replies import FoundLandmark
-from store.results.columns import Column, batch_columns
+from store.results.columns import pick
+from store.results.labels import image_row
+from store.results.measured_replies import add_measurements
+from store.results.resolution import Resolution, resolve
+from store.results.table import Row, Table
 from store.wording import natural_key
 
 
 @dataclass(frozen=True)
 class Batch:
     results: Results
-    snapshot: Dataset
-    description: Description | None = None  # of the model; a job of format 1 kept none
-    live: Dataset | None = None  # to follow in place of the snapshot
-    corrected: bool = False  # labels take the place of predictions
-
-    @property
-    def dataset(self) -> Dataset:
-        return self.live or self.snapshot
-
-    @property
-    def landmarks(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self.columns)
-
-    @property
-    def landmark_ids(self) -> tuple[str, ...]:
-        return tuple(column.id for column in self.columns)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The set's own, over the model's."""
-        return (self.description.settings if self.description else {}) | self.dataset.settings()
+    resolution: Resolution
 
     @property
     def unseen(self) -> list[str]:
         """The images that have no result."""
-        names = (name for name, digest in self._images if digest not in self.places)
-        return sorted(names, key=natural_key)
+        return sorted(
+            (name for name, digest in self._images.items() if digest not in self.places), key=natural_key
+        )
 
     @property
     def total(self) -> int:
-        return sum(digest in self.places for _, digest in self._images)
+        return sum(digest in self.places for digest in self._images.values())
 
     @property
     def failed(self) -> int:
-        names = {failure.image for failure in self.results.failures}
-        digests = {digest for name, digest in _images(self.snapshot) if name in names} if names else ()
-        return sum(digest in digests for _, digest in self._images)
+        digests = {self._searched[failure.image] for failure in self.results.failures}
+        return sum(digest in digests for digest in self._images.values())
 
     @cached_property
     def places(self) -> dict[str, int]:
         """Where in `results` each digest's is."""
-        return {digest: place for place, (_, digest) in enumerate(_images(self.snapshot))}
+        return {digest: place for place, digest in enumerate(self._searched.values())}
 
-    def __iter__(self) -> Iterator[tuple[ImageRecord, ImageResult | None]]:
-        """In order of name. A record's objects are those to write; the result is None unless predicted."""
-        in_set = [each.in_set for each in self.columns]
-        with open_index(self.dataset.folder) as index:
-            if present_layout(index) != self._layouts[0]:
-                raise Conflict("The set's landmarks have just changed. Try again.", code="landmark_mismatch")
-            for record in image_records(index):
-                if self.corrected and record.origin:
-                    yield replace(record, objects=_pick(record.objects, in_set)), None
-                else:
-                    result = self._result(record.name, record.digest, pad=True)
-                    yield _predicted(record, result, len(in_set)), result
+    def table(self, *, all_points: bool = False) -> Table:
+        """A point that is not visible is missing, unless `all_points`."""
+        with open_index(self._listing.folder) as index:
+            folder = folder_of_all_images(index)
+        rows = self.rows(sorted(self._images, key=natural_key), folder, all_points=all_points)
+        return self.resolution.table(rows=rows, folder=folder)
 
     def page(self, order: Order, offset: int, limit: int) -> list[ImageResult]:
-        seen = [image for image in self._images if image[1] in self.places]
+        """The model's answers, measured as the table's rows are."""
+        seen = [name for name, digest in self._images.items() if digest in self.places]
         if order == "confidence":
             certainties = self.results.certainties()
-            seen.sort(key=lambda image: certainties[self.places[image[1]]])
-        wanted = seen[offset : offset + limit]
-        results = {name: self._result(name, digest, pad=False) for name, digest in sorted(wanted)}
-        return [result for name, _ in wanted if (result := results[name])]
+            seen.sort(key=lambda name: certainties[self.places[self._images[name]]])
+        wanted, results = seen[offset : offset + limit], {}
+        for record in self._records(sorted(wanted)):
+            if (result := self._result(record)) is None:
+                continue
+            if self.resolution.measurer.plan.measurements:
+                add_measurements(result.objects, self.resolution.measurer, self._predicted(record, result))
+            results[record.name] = self._renamed(result)
+        return [results[name] for name in wanted if name in results]
+
+    def rows(self, names: Sequence[str], folder: str = "", *, all_points: bool = False) -> Iterator[Row]:
+        resolution = self.resolution
+        in_set = [each.in_set for each in resolution.columns]
+        for record in self._records(names):
+            if resolution.corrected and record.origin:
+                if len(record.objects):
+                    resolution.check_correctable()
+                labelled = replace(record, objects=pick(record.objects, in_set))
+                yield image_row(labelled, resolution.measurer, resolution.dataset, folder)
+            else:
+                yield self._predicted(record, self._result(record), folder, all_points)
+
+    @property
+    def _listing(self) -> Dataset:
+        """The set whose images are listed."""
+        return self.resolution.dataset if self.resolution.arrangement == "set" else self.resolution.snapshot
 
     @cached_property
-    def _images(self) -> list[tuple[str, str]]:
-        return _images(self.dataset)
+    def _images(self) -> dict[str, str]:
+        return _digests(self._listing)
 
     @cached_property
-    def _layouts(self) -> list[Layout]:
-        return self.dataset.layouts()
+    def _searched(self) -> dict[str, str]:
+        return _digests(self.resolution.snapshot)
 
-    @cached_property
-    def columns(self) -> list[Column]:
-        names = self.results.landmarks
-        ids = self.description.landmark_ids if self.description else names
-        columns = batch_columns(ids, names, self.snapshot.layouts(), self._layouts if self.live else None)
-        foreign = all(each.in_set is None for each in columns)
-        if self.corrected and foreign and self.dataset.count(annotated=True):
-            raise Conflict(
-                f"The data set's labels cannot correct these results: it has no landmark {names[0]!r}.",
-                code="landmark_mismatch",
-            )
-        return columns
+    def _records(self, names: Sequence[str]) -> Iterator[ImageRecord]:
+        """Each as the set has it now, for its scale, or as it was if that picture has gone."""
+        with ExitStack() as stack:
+            sets = dict.fromkeys([self.resolution.dataset, self._listing])
+            indexes = [stack.enter_context(open_index(each.folder)) for each in sets]
+            if present_layout(indexes[0]) != self.resolution.layouts[0]:
+                raise Conflict("The set's landmarks have just changed. Try again.", code="landmark_mismatch")
+            finders = list(map(record_finder, indexes))
+            for name in names:
+                same = (
+                    record
+                    for find in finders
+                    if (record := find(name)) and record.digest == self._images.get(name)
+                )
+                yield from islice(same, 1)
 
-    def _result(self, name: str, digest: str, *, pad: bool) -> ImageResult | None:
-        """With `pad`, a landmark that the model lacks is there, as NaN."""
-        if digest not in self.places:
-            return None
-        result = self.results.at(self.places[digest]).about(name)
-        for found in result.objects if self._is_rearranged else ():
-            found.landmarks = [
-                FoundLandmark(name=each.name, x=np.nan, y=np.nan, confidence=np.nan, visible=False)
-                if each.in_model is None
-                else found.landmarks[each.in_model].model_copy(update={"name": each.name})
-                for each in self.columns
-                if pad or each.in_model is not None
-            ]
-        return result
+    def _result(self, record: ImageRecord) -> ImageResult | None:
+        place = self.places.get(record.digest)
+        return None if place is None else self.results.at(place).about(record.name)
 
-    @cached_property
-    def _is_rearranged(self) -> bool:
-        return (
-            any(each.in_model != n for n, each in enumerate(self.columns))
-            or self.landmarks != self.results.landmarks
+    def _predicted(
+        self, record: ImageRecord, result: ImageResult | None, folder: str = "", all_points: bool = False
+    ) -> Row:
+        resolution, found = self.resolution, result.objects if result else []
+        values = [
+            [(p.x, p.y, p.confidence, all_points or p.visible) for p in each.landmarks] for each in found
+        ]
+        shaped = np.array(values, float).reshape(len(found), len(resolution.model.landmarks), 4)
+        arranged = pick(shaped, [each.in_model for each in resolution.columns])
+        objects = np.where(arranged[..., 3:] == 1, arranged[..., :2], np.nan)
+        predicted = replace(
+            record, objects=objects, specimens=_specimens(record, shaped[..., :2]), cleared=False
         )
+        return replace(
+            image_row(predicted, resolution.measurer, resolution.dataset, folder),
+            confidences=tuple(each.confidence for each in found),
+            point_confidences=arranged[..., 2] if found else None,
+            boxes=[Box(**dict(each.box)) for each in found if resolution.model.kind == "context"],
+        )
+
+    def _renamed(self, result: ImageResult) -> ImageResult:
+        if self.resolution.arrangement == "model":
+            return result
+        columns = [
+            (each.in_model, each.name) for each in self.resolution.columns if each.in_model is not None
+        ]
+        for found in result.objects:
+            found.landmarks = [found.landmarks[place] for place, _ in columns]
+            for point, (_, name) in zip(found.landmarks, columns, strict=True):
+                point.name = name
+        return result
 
 
 def open_batch(
     jobs: JobStore, datasets: DatasetStore, job: JobRecord, *, current: bool = False, corrected: bool = False
 ) -> Batch:
     """`current` follows the data set as it is now, and so does `corrected`."""
-    if job.kind != "detect":
-        raise Invalid(
-            f"Job {job.id} is of the kind {job.kind!r}. Only detect jobs have results.", code="wrong_kind"
-        )
     if job.videos:
         raise Invalid(f"Job {job.id} tracked videos, and has no results for images.", code="wrong_kind")
-    if job.status != "succeeded":
-        raise Conflict(
-            f"Job {job.id} is {job.status}. It has results once it has succeeded.", code="no_results"
-        )
-    live = None
-    if (current or corrected) and not (live := standing_set(datasets, job)):
-        raise NotFound(f"The data set {job.dataset!r} of job {job.id} was deleted.", code="unknown_dataset")
-    results = Results.open(jobs.folder(job.id) / RESULTS)
-    return Batch(results, jobs.dataset(job.id), jobs.description(job.id), live, corrected)
+    resolution = resolve(jobs, datasets, job, "set" if current or corrected else "model", corrected=corrected)
+    return Batch(Results.open(jobs.folder(job.id) / RESULTS), resolution)
 
 
-def standing_set(datasets: DatasetStore, job: JobRecord) -> Dataset | None:
-    """The job's data set as it is now. None if it has been deleted, even if another has its name."""
-    try:
-        dataset = datasets.open(job.dataset)
-        return dataset if dataset.identity() == job.dataset_id else None
-    except NotFound:
-        return None
-
-
-def _images(dataset: Dataset) -> list[tuple[str, str]]:
+def _digests(dataset: Dataset) -> dict[str, str]:
     with open_index(dataset.folder) as index:
-        return [
-            (name, digest) for name, digest in index.execute("SELECT name, digest FROM images ORDER BY name")
-        ]
-
-
-def _predicted(record: ImageRecord, result: ImageResult | None, landmarks: int) -> ImageRecord:
-    points = [[(point.x, point.y) for point in each.landmarks] for each in (result.objects if result else ())]
-    objects = np.reshape(points, (len(points), landmarks, 2))
-    return replace(record, objects=objects, specimens=_specimens(record, objects), cleared=False, origin=None)
-
-
-def _pick(objects: Floats, columns: Sequence[int | None]) -> Floats:
-    blank = np.full((len(objects), 1, 2), np.nan)
-    return np.concatenate([objects, blank], axis=1)[:, [-1 if each is None else each for each in columns]]
+        return dict(index.execute("SELECT name, digest FROM images ORDER BY name").fetchall())
 
 
 def _specimens(labelled: ImageRecord, objects: Floats) -> tuple[Specimen, ...]:

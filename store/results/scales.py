@@ -1,43 +1,82 @@
-"""The scales that images state, and those of the objects in an export."""
+"""The scales that an image has of its own: set by hand, given with its labels, or stated in its file."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
+from models.arrays import Floats
 from models.shapes.measurer import Measurer
 from models.shapes.scales import Scale
+from store.datasets.dataset import find_image
+from store.datasets.footage import HAND_SCALE, VIDEO_SCALE
+from store.datasets.history import Recorder
+from store.datasets.index import Index, read_value
+from store.datasets.videos import VideoRecord
 from store.formats.records import Specimen
-from store.results.table import Row, Table
-
-HAND_SCALE = "hand_scale"  # among an image's facts
 
 
-def image_scale(facts: Mapping[str, Any]) -> Scale | None:
-    """The one set by hand, or else the one in the image's file."""
+def own_scale(facts: Mapping[str, Any], specimens: Iterable[Specimen] = ()) -> Scale | None:
+    """Of an image or a video with these facts. It has the pixels' aspect, even if nothing more."""
+    aspect = facts.get("pixel_aspect", 1.0)
     if HAND_SCALE in facts:
-        return Scale(facts[HAND_SCALE], "", "hand")
-    return Scale(facts["scale"], facts.get("unit", ""), "image") if "scale" in facts else None
+        per_pixel, unit = facts[HAND_SCALE]
+        return Scale(per_pixel, unit, "video" if "video" in facts else "hand", aspect)
+    if labelled := next(filter(None, map(_labelled, specimens)), None):
+        return labelled._replace(aspect=aspect)
+    if "scale" in facts:
+        return Scale(facts["scale"], facts.get("unit", ""), "image", aspect)
+    return Scale.of_pixels(aspect)
 
 
-def stated_scale(of_image: Scale | None, specimens: Iterable[Specimen]) -> Scale | None:
-    """The first that a label file gives, unless one was set by hand; without any, the image's."""
-    if of_image and of_image.source == "hand":
-        return of_image
-    return next(filter(None, map(_labelled, specimens)), of_image)
+def object_scales(
+    measurer: Measurer,
+    objects: Floats,
+    size: tuple[int, int],
+    facts: Mapping[str, Any],
+    specimens: Sequence[Specimen] = (),
+) -> tuple[Scale | None, ...]:
+    """One for each of an image's objects. An object's own label counts before its neighbours'."""
+    return tuple(
+        measurer.scale(points, size, own_scale(facts, chain(specimens[place : place + 1], specimens)))
+        for place, points in enumerate(objects)
+    )
 
 
-def row_scales(table: Table, row: Row) -> list[Scale | None]:
-    """One for each object of `row.or_blank()`. None where it is not known."""
-    measurer = Measurer(table.plan, table.landmarks)
-    scales = (measuring_scale(measurer, row, index) for index in range(len(row.objects) or 1))
-    return [scale if scale and math.isfinite(scale.per_pixel) else None for scale in scales]
+def has_unstated_scales(index: Index) -> bool:
+    """Whether any scale of a set's images or videos lacks its unit."""
+    queries = (
+        "SELECT 1 FROM labels, json_each(nullif(specimens, '')) "
+        "WHERE json_extract(value, '$[1]') != '' AND json_extract(value, '$[2]') = ''",
+        f"SELECT 1 FROM images WHERE json_extract(facts, '$.{HAND_SCALE}[1]') = ''",
+        f"SELECT 1 FROM settings WHERE key LIKE '{VIDEO_SCALE}%' AND json_extract(value, '$[1]') = ''",
+    )
+    return any(index.execute(query).fetchone() for query in queries)
 
 
-def measuring_scale(measurer: Measurer, row: Row, index: int) -> Scale | None:
-    """That of one object. It is NaN where a ruler's point is missing, so that lengths come out empty."""
-    stated = stated_scale(row.scale, chain(row.specimens[index : index + 1], row.specimens))
-    return measurer.scale(row.or_blank()[index], (row.width, row.height), stated)
+def set_image_scale(index: Index, image: str, scale: Scale | None) -> int | None:
+    """None removes it. A frame's scale is its whole video's. Returns the change."""
+    record, recorder = find_image(index, image), Recorder(index)
+    if video := record.facts.get("video"):
+        if scale or not read_value(index, record.name, HAND_SCALE):
+            recorder.put_value(None, VIDEO_SCALE + video, _stored(scale))
+        recorder.put_value(record.name, HAND_SCALE, None)
+    else:
+        recorder.put_value(record.name, HAND_SCALE, _stored(scale))
+    return _commit(recorder, f"the video of {record.name}" if video else record.name, scale)
+
+
+def set_video_scale(index: Index, video: VideoRecord, scale: Scale | None) -> int | None:
+    (recorder := Recorder(index)).put_value(None, VIDEO_SCALE + video.digest, _stored(scale))
+    return _commit(recorder, video.name, scale)
+
+
+def _stored(scale: Scale | None) -> tuple[float, str] | None:
+    return scale and (scale.per_pixel, scale.unit)
+
+
+def _commit(recorder: Recorder, what: str, scale: Scale | None) -> int | None:
+    return recorder.commit("scale", f"{'Set' if scale else 'Removed'} the scale of {what}.")
 
 
 def _labelled(specimen: Specimen) -> Scale | None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from models.arrays import Floats, Indices
-from store.results.track_edits import EditedTracks
+from store.results.video_tracks import VideoTracks
 
 
-def frame_confidences(tracks: EditedTracks) -> Floats:
+def frame_confidences(tracks: VideoTracks) -> Floats:
     """(frames,) the least sure object's confidence times its visible points' mean.
 
     0 in a frame with no object, or fewer than most frames have; 1 in a corrected or unreadable one, where

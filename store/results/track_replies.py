@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from models.detection import Detection
-from store.jobs.tracks import Frames, Status
+from store.jobs.tracks import Status
 from store.replies import TIME_DIGITS, FoundObject, found_object
+from store.results.measured_replies import add_measurements
+from store.results.video_tracks import VideoTracks
 
 
 class TrackedObject(FoundObject):
@@ -24,13 +26,17 @@ def tracked_object(track: int, detection: Detection, names: Sequence[str]) -> Tr
     return TrackedObject.model_construct(track=track, **dict(found_object(detection, names)))
 
 
-def frame_results(frames: Frames, names: Sequence[str]) -> list[FrameResult]:
-    return [
+def frame_results(video: VideoTracks, start: int, stop: int) -> list[FrameResult]:
+    frames, measurer = video.frames(start, stop), video.resolution.measurer
+    results = [
         FrameResult(
             frame=frames.start + index,
             time=time,
             status=frames.status(index),
-            objects=[tracked_object(track, found, names) for track, found in frames.objects(index)],
+            objects=[tracked_object(track, found, measurer.names) for track, found in frames.objects(index)],
         )
         for index, time in enumerate(frames.times.round(TIME_DIGITS).tolist())
     ]
+    for result, row in zip(results, video.rows(frames), strict=True) if measurer.plan.measurements else ():
+        add_measurements(result.objects, measurer, row)
+    return results

@@ -1,82 +1,74 @@
 """A detect job on videos that has succeeded, beside its data set as that is now."""
 
-from contextlib import suppress
-from functools import cached_property
+from dataclasses import dataclass
 
-from models.shapes.measurements import MeasurementPlan
-from runtime.errors import Conflict, Invalid, NotFound
+from runtime.errors import Invalid, NotFound
 from runtime.settings import Settings
-from store.datasets.dataset import Dataset
-from store.datasets.landmarks import in_model_names
 from store.datasets.store import DatasetStore
+from store.datasets.videos import Video, list_videos
+from store.jobs.records import JobRecord
 from store.jobs.store import JobStore
 from store.jobs.tracks import Tracks
-from store.results.plans import measuring_of
-from store.results.track_edits import EditedTracks, corrections_of
+from store.results.columns import Arrangement
+from store.results.resolution import Resolution, resolve
+from store.results.table import Table
+from store.results.video_tracks import VideoTracks
+from store.wording import natural_key
 
 
+@dataclass(frozen=True)
 class TrackedJob:
-    """Landmarks go by the model's names throughout."""
+    record: JobRecord
+    resolution: Resolution
+    videos: list[VideoTracks]
 
-    def __init__(self, job_id: str, settings: Settings) -> None:
-        self._jobs, self._datasets = JobStore(settings), DatasetStore(settings)
-        self.record = job = self._jobs.get(job_id)
-        if not job.videos:
-            raise Invalid(f"Job {job_id} ran on no video, so it has no tracks.", code="wrong_kind")
-        if job.status != "succeeded":
-            detail = f"Job {job_id} is {job.status}. It has tracks once it has succeeded."
-            raise Conflict(detail, code="no_results")
-        description = self._jobs.description(job_id)
-        assert description is not None
-        self._description = description
+    def table(self, video: str | None = None) -> Table:
+        """Of the one video that is named, or else of all."""
+        chosen = self.videos if video is None else [self.video(video)]
+        rows = (row for each in chosen for frames in each for row in each.rows(frames))
+        return self.resolution.table(rows=rows, videos=chosen)
 
-    def videos(self, name: str | None, corrected: bool, smooth: int = 1) -> list[EditedTracks]:
-        """The one that is named, or else all."""
-        if name not in (None, *self.record.videos):
-            raise NotFound(f"Job {self.record.id} did not run on {str(name)[:200]!r}.", code="unknown_video")
-        chosen = Tracks.of_job(self._jobs.folder(self.record.id))
-        live = self.live_dataset() if corrected else None
-        return [
-            EditedTracks(tracks, smooth, corrections_of(tracks, live, self._names(live)) if live else {})
-            for video, tracks in chosen.items()
-            if name in (None, video)
-        ]
-
-    def video(self, name: str | None, corrected: bool, smooth: int = 1) -> EditedTracks:
-        if name is None and len(self.record.videos) > 1:
-            detail = f"The job has several videos. Name one with `video`, such as {self.record.videos[0]!r}."
+    def video(self, key: str | None) -> VideoTracks:
+        """By its name in the job, or its digest."""
+        if key is None and len(self.videos) > 1:
+            detail = (
+                f"The job has several videos. Name one with `video`, such as {self.videos[0].record.name!r}."
+            )
             raise Invalid(detail, code="video_needed")
-        return self.videos(name, corrected, smooth)[0]
+        for video in self.videos:
+            if key in (None, video.record.name, video.record.digest):
+                return video
+        raise NotFound(f"Job {self.record.id} did not run on {str(key)[:200]!r}.", code="unknown_video")
 
-    def live_dataset(self) -> Dataset:
-        dataset = self._datasets.open(self.record.dataset)
-        if dataset.identity() != self.record.dataset_id:
-            detail = f"Job {self.record.id} ran on an earlier data set of that name, which was deleted."
-            raise NotFound(detail, code="unknown_dataset")
-        return dataset
+    def footage(self, tracks: VideoTracks) -> Video:
+        """The set's copy of a video, under any name. A job that has ended keeps none."""
+        standing = self.resolution.standing
+        for video in list_videos(standing.folder) if standing else ():
+            if video.record.digest == tracks.record.digest:
+                return video
+        detail = (
+            f"The data set no longer holds the video that was tracked as {tracks.record.name}. Add it again."
+        )
+        raise NotFound(detail, code="unknown_video")
 
-    def names_in_set(self) -> dict[str, str]:
-        """What the data set calls those of the model's landmarks that it has."""
-        pairs = zip(self._names(self._dataset), self._dataset.landmarks(), strict=True)
-        return {ours: theirs for ours, theirs in pairs if ours in self._description.landmarks}
 
-    def skeleton(self) -> list[list[str]]:
-        """The data set's, or else the model's."""
-        ours = {theirs: name for name, theirs in self.names_in_set().items()}
-        lines = [
-            [ours[name] for name in line] for line in self._dataset.skeleton() if set(line) <= ours.keys()
-        ]
-        return lines or [list(line) for line in self._description.skeleton]
-
-    def plan(self) -> MeasurementPlan:
-        return measuring_of(self._dataset, self._names(self._dataset), self._description).plan
-
-    @cached_property
-    def _dataset(self) -> Dataset:
-        """As it was at submission, if it has been deleted."""
-        with suppress(NotFound):
-            return self.live_dataset()
-        return self._jobs.dataset(self.record.id)
-
-    def _names(self, dataset: Dataset) -> tuple[str, ...]:
-        return in_model_names(dataset.layouts(), self._description.landmark_ids, self._description.landmarks)
+def open_tracks(
+    settings: Settings,
+    job_id: str,
+    *,
+    current: bool | None = None,
+    corrected: bool = False,
+    smooth: int = 1,
+    all_points: bool = False,
+) -> TrackedJob:
+    """The model's landmarks under the set's names; with `current` the set's, or if false the model's."""
+    jobs = JobStore(settings)
+    if not (job := jobs.get(job_id)).videos:
+        raise Invalid(f"Job {job_id} ran on no video, so it has no tracks.", code="wrong_kind")
+    arrangement: Arrangement = "set" if current or corrected else "renamed" if current is None else "model"
+    resolution = resolve(jobs, DatasetStore(settings), job, arrangement, corrected=corrected)
+    tracks = Tracks.of_job(jobs.folder(job_id))
+    videos = [
+        VideoTracks(tracks[name], resolution, smooth, all_points) for name in sorted(tracks, key=natural_key)
+    ]
+    return TrackedJob(job, resolution, videos)

@@ -65,9 +65,10 @@ def assert_tps_marks(path, seeds):
 
 @pytest.fixture
 def photos(tmp_path):
-    """Two fish, a damaged file, a note, and a TPS file that gives the first its scale."""
+    """Two fish, a damaged file, a note, and a TPS file that gives each fish its scale."""
     files = fish_files([50, 51], marked=False)
-    others = {"scale.tps": b"LM=0\nIMAGE=fish-050.jpg\nID=A1\nSCALE=0.25\n", "notes.txt": b"<b>2024"}
+    tps = b"LM=0\nIMAGE=fish-050.jpg\nID=A1\nSCALE=0.25\nLM=0\nIMAGE=fish-051.jpg\nSCALE=0.5\n"
+    others = {"scale.tps": tps, "notes.txt": b"<b>2024"}
     write(tmp_path / "photos", files | others | {"torn.jpg": files["fish-050.jpg"][:999]})
 
 
@@ -108,7 +109,7 @@ def test_keys(landmarkd, start_server, fish_model_file, tmp_path, photos):
     assert "key" in json.loads(refused)["error"]["detail"]
     landmarkd(f"models import fish.landmarkd -m fish --url {url} --key full-key")
     line = f"detect fish photos -o results.tps --overlays checked --url {url} --key detect-key"
-    assert_photos_were_done(tmp_path, landmarkd(line, exit_code=3)[1])
+    assert "needs the full key" in landmarkd(line, exit_code=2)[1]
 
 
 def test_models_jobs_and_evaluation_against_a_server(

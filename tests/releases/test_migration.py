@@ -18,7 +18,6 @@ from store.datasets.store import DatasetStore
 from store.exports.writers import WRITERS
 from store.jobs.store import JobStore
 from store.results.batches import open_batch
-from store.results.tables import results_table
 from tests.releases.record import FOLDER
 from tests.store.sets import add, labels, mark, picture
 from tests.store.test_label_history import take_back
@@ -86,14 +85,12 @@ def test_old_hand_edits_win_and_a_turned_photo_is_known_as_such(settings):
 def test_an_old_batch_follows_a_rename_and_takes_corrections(settings):
     datasets, jobs = DatasetStore(settings), JobStore(settings)
     (job,) = (each for each in jobs.newest_first() if each.kind == "detect")
-    then = {record.name: record.objects for record, _ in open_batch(jobs, datasets, job)}
+    then = {row.image: row.objects for row in open_batch(jobs, datasets, job).table(all_points=True).rows}
     first, *others = names = datasets.open("set").landmarks()
     datasets.set_landmarks("set", [*others, "renamed"], {first: "renamed"})
-    for record, _ in open_batch(jobs, datasets, job, current=True):
-        assert np.array_equal(record.objects, np.roll(then[record.name], -1, axis=1))
+    for row in open_batch(jobs, datasets, job, current=True).table(all_points=True).rows:
+        assert np.array_equal(row.objects, np.roll(then[row.image], -1, axis=1))
     mark(datasets, "fish-000.jpg", [[None] * (len(names) - 1) + [(7, 8)]])
-    WRITERS["csv"].write(
-        results_table(open_batch(jobs, datasets, job, corrected=True)), text := io.StringIO()
-    )
+    WRITERS["csv"].write(open_batch(jobs, datasets, job, corrected=True).table(), text := io.StringIO())
     header, row = (line.split(",") for line in text.getvalue().splitlines()[:2])
     assert (row[0], row[header.index("renamed_x")]) == ("fish-000.jpg", "7.0")

@@ -11,7 +11,7 @@ from store.datasets.edits import Edit
 from store.exports.writers import WRITERS
 from store.ingest.upload_commit import add_files
 from store.ingest.upload_options import UploadOptions
-from store.results.tables import labels_table
+from store.results.labels import labels_table
 
 WIDTH, HEIGHT = 40, 30
 

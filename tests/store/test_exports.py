@@ -12,8 +12,10 @@ from runtime.settings import Settings
 from store.datasets.store import DatasetStore
 from store.exports.writers import WRITERS
 from store.jobs.chunks import ImageResult, Results, write_chunk
+from store.models.file import Description
 from store.results.batches import Batch
-from store.results.tables import labels_table, results_table
+from store.results.labels import labels_table
+from store.results.resolution import Resolution
 from tests.store.sets import HEIGHT, WIDTH, add, exported, labels, mark, pictures
 
 NAMES = st.text("aZ5 =+-@&<>'\",;é°翅🪰#_", min_size=1, max_size=6).filter(lambda name: name == name.strip())
@@ -159,8 +161,12 @@ def export_found(datasets, tmp_path):
             for image, objects in found.items()
         ]
         write_chunk(tmp_path / "results", 0, names, results)
-        batch = Batch(Results.open(tmp_path / "results"), datasets.open("set"), corrected=corrected)
-        WRITERS[kind].write(results_table(batch, **options), text := io.TextIOWrapper(io.BytesIO(), "utf-8"))
+        model = Description(
+            kind="landmarks", features="", landmarks=names, data_digest="", options={}, report={}
+        )
+        resolution = Resolution(model, datasets.open("set"), corrected=corrected)
+        batch = Batch(Results.open(tmp_path / "results"), resolution)
+        WRITERS[kind].write(batch.table(**options), text := io.TextIOWrapper(io.BytesIO(), "utf-8"))
         data = text.detach().getvalue()
         return data if kind == "yolo" else data.decode()
 

@@ -43,8 +43,10 @@ def test_a_rename_that_is_said_keeps_points_and_skeleton(datasets):
     assert by_name(datasets) == WING | {"apex": WING["tip"], "tip": None}
     assert summary.skeleton == [("apex", "base")]
     layouts = datasets.open("set").layouts()
-    old_model = in_model_names(layouts, layouts[1].ids, list(WING))
-    assert old_model == in_model_names(layouts, list(WING), list(WING))  # as from another set, or format 1
+    old_model = in_model_names(layouts, [dict(zip(layouts[1].ids, WING, strict=True))])
+    assert old_model == in_model_names(
+        layouts, [{name: name for name in WING}]
+    )  # as from another set, or format 1
     assert old_model == ("tip (new)", "tip", "notch", "base", "hinge")
 
 

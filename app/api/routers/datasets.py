@@ -1,25 +1,25 @@
 """Data sets as wholes: files in, summaries, the landmarks' names, files out."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import IO, Annotated
 
 import anyio.to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.api.dependencies import DatasetsDep, SettingsDep
+from app.api.downloads import UnscaledQuery, table_response
 from app.api.faults import describe_faults
 from app.api.routers import datasets_history, datasets_landmarks
-from app.api.transfers import EXPORTS, FILES_BODY, Parts, export_response
+from app.api.transfers import EXPORTS, FILES_BODY, Parts
 from runtime.errors import Invalid
 from store.datasets.summary import Summary, UploadSummary
-from store.exports.writers import WRITERS, ExportFormat
+from store.exports.writers import ExportFormat
 from store.files import scratch_folder
 from store.formats.records import YAxis
 from store.ingest.archives import most_files
 from store.ingest.upload_commit import add_files
 from store.ingest.upload_options import UploadOptions
-from store.results.tables import labels_table
+from store.results.labels import labels_table
 
 router = APIRouter(prefix="/v1", tags=["data sets"])
 router.include_router(datasets_landmarks.router)
@@ -76,9 +76,11 @@ async def upload_files(
 
 
 @router.get("/datasets/{name}/annotations", response_class=Response, responses=EXPORTS)
-def export_annotations(name: str, datasets: DatasetsDep, format: ExportFormat = "csv") -> Response:
+def export_annotations(
+    name: str, datasets: DatasetsDep, format: ExportFormat = "csv", unscaled: UnscaledQuery = "refuse"
+) -> Response:
     with labels_table(datasets.open(name)) as table:
-        return export_response(name, format, partial(WRITERS[format].write, table))
+        return table_response(name, format, table, unscaled)
 
 
 def _files(parts: Parts, options: UploadOptions) -> Iterator[tuple[str, IO[bytes]]]:

@@ -37,6 +37,7 @@ class LabelledImage(BaseModel):
     height: int
     digest: str = Field(description="SHA-256 of the file.")
     group: str
+    video: str | None = Field(description="For a frame, the digest of the video that it was taken from.")
     objects: Objects = Field(description="Each object's points in the set's order; null is a missing one.")
     individuals: list[str | None] = Field(description="Each object's name, such as `female`, or null.")
     cleared: bool = Field(description="It was given an empty list of objects, to say that it shows none.")
@@ -168,6 +169,7 @@ def _labelled(record: ImageRecord) -> LabelledImage:
         height=record.height,
         digest=record.digest,
         group=record.group,
+        video=record.facts.get("video"),
         objects=objects,
         individuals=[name or None for name in individuals_of(record)],
         cleared=record.cleared,

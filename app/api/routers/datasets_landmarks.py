@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.dependencies import DatasetsDep, ModelsDep
 from app.api.routers.datasets_images import IfMatch, Landmarks, landmarks_of
-from store.datasets.landmarks import match_landmarks
+from store.datasets.landmarks import match_landmarks, namings_of
 from store.datasets.skeleton import Line, set_skeleton
 from store.datasets.summary import ChangedSummary, Summary, summarise
 
@@ -45,7 +45,7 @@ def get_landmarks(
     layouts, present_names = datasets.open(name).layouts(), {}
     if model is not None:
         theirs = models.resolve(model).describe()
-        matches = match_landmarks(layouts, theirs.landmark_ids, theirs.landmarks)
+        matches = match_landmarks(layouts, namings_of(theirs))
         for own, key in zip(theirs.landmarks, matches, strict=True):
             present_names[own] = layouts[0].name_of.get(key or "")
     return MatchedLandmarks(**landmarks_of(layouts[0]), model_landmarks=present_names)

@@ -1,23 +1,20 @@
 """The results of a detect job."""
 
-from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from app.api.dependencies import DatasetsDep, JobsDep
+from app.api.downloads import UnscaledQuery, result_name, table_response
 from app.api.routers.datasets_images import Limit, Offset
 from app.api.routers.tracks import tracks_response
-from app.api.transfers import EXPORTS, export_response
+from app.api.transfers import EXPORTS
 from runtime.errors import Invalid
 from store.datasets.summary import MOST_LISTED
-from store.exports.writers import WRITERS, ExportFormat
+from store.exports.writers import ExportFormat
 from store.jobs.chunks import ImageResult, Order
-from store.results.batches import open_batch, standing_set
-from store.results.measured_replies import measure_results
-from store.results.plans import plan_of_batch
-from store.results.tables import results_table
+from store.results.batches import open_batch
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -65,6 +62,7 @@ def get_results(
     all_points: Annotated[
         bool, Query(description="In a file, also write points that are hidden or outside the image.")
     ] = False,
+    unscaled: UnscaledQuery = "refuse",
 ) -> Response | ResultPage:
     """A page of JSON, or every image as a file in an annotation format."""
     job = jobs.get(job_id)
@@ -75,21 +73,18 @@ def get_results(
     batch = open_batch(
         jobs, datasets, job, current=current or corrected, corrected=corrected and format != "json"
     )
-    standing = standing_set(datasets, job)
     if format != "json":
-        write = partial(WRITERS[format].write, results_table(batch, all_points=all_points, pictures=standing))
-        return export_response(f"{job.dataset}-{job.model}", format, write)
-    unseen, items = batch.unseen, batch.page(order, offset, limit)
-    measure_results(items, plan_of_batch(batch, standing), batch.dataset)
+        return table_response(result_name(job), format, batch.table(all_points=all_points), unscaled)
+    unseen, columns = batch.unseen, batch.resolution.columns
     return ResultPage(
         total=batch.total,
         failed=batch.failed,
         dataset=job.dataset,
         model=job.model,
         version=job.version,
-        landmarks=list(batch.landmarks),
-        landmark_ids=list(batch.landmark_ids),
+        landmarks=[each.name for each in columns],
+        landmark_ids=[each.id for each in columns],
         unseen=len(unseen),
         unseen_images=unseen[:MOST_LISTED],
-        items=items,
+        items=batch.page(order, offset, limit),
     )

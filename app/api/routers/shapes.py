@@ -1,14 +1,17 @@
 """Procrustes analysis of a data set's labels, or of a batch's results."""
 
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
 
 from app.api.dependencies import DatasetsDep, JobsDep
+from app.api.downloads import result_name
 from app.api.transfers import export_response
 from store.exports.shapes import ShapeOverview, Shapes
-from store.results.batches import open_batch, standing_set
-from store.results.tables import labels_table, results_table
+from store.results.batches import open_batch
+from store.results.labels import labels_table
+from store.wording import in_brief
 
 router = APIRouter(prefix="/v1", tags=["measurements"], responses={200: {"content": {"text/csv": {}}}})
 
@@ -38,13 +41,15 @@ def get_found_shapes(
     corrected: Annotated[bool, Query(description="Images that now have labels give those instead.")] = False,
 ) -> Response:
     job = jobs.get(job_id)
-    table = results_table(
-        open_batch(jobs, datasets, job, corrected=corrected), pictures=standing_set(datasets, job)
-    )
-    return _reply(Shapes.of(table, reflect), f"{job.dataset}-{job.model}", format)
+    table = open_batch(jobs, datasets, job, corrected=corrected).table()
+    return _reply(Shapes.of(table, reflect), result_name(job), format)
 
 
 def _reply(shapes: Shapes, name: str, format: str) -> Response:
-    if format == "csv":
-        return export_response(f"{name}-shapes", "csv", shapes.write)
-    return Response(shapes.overview().model_dump_json(), media_type="application/json")
+    if format == "json":
+        return Response(shapes.overview().model_dump_json(), media_type="application/json")
+    response = export_response(f"{name}-shapes", "csv", shapes.write)
+    if lacking := shapes.without_scale:
+        warning = f"Images without a scale have no centroid size ({len(lacking):,}): {in_brief(lacking)}."
+        response.headers["Landmarkd-Warning"] = quote(warning)
+    return response

@@ -1,7 +1,5 @@
 """The results of a detect job on videos."""
 
-from functools import partial
-from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
@@ -12,29 +10,36 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, ValidationError
 
 from app.api.dependencies import SettingsDep
-from app.api.transfers import export_response
-from store.datasets.videos import VideoRecord, find_same_video
-from store.exports.tracks import write_deeplabcut, write_measurements, write_native
+from app.api.downloads import result_name, table_response
+from app.api.transfers import EXPORTS
+from runtime.errors import Invalid
+from store.datasets.videos import VideoRecord
+from store.exports.writers import WRITERS, ExportFormat
 from store.jobs.store import JobRecord
 from store.replies import CONFIDENCE_DIGITS
 from store.results.track_confidence import frame_confidences, worst_moments
 from store.results.track_replies import FrameResult, frame_results
-from store.results.tracked import TrackedJob
+from store.results.tracked import TrackedJob, open_tracks
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/tracks", tags=["videos"])
 
-_FILES: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}, "video/mp4": {}}}}
+_FILES: dict[int | str, dict[str, Any]] = {200: {"content": EXPORTS[200]["content"] | {"video/mp4": {}}}}
 
 
 class Choice(BaseModel):
     video: str | None = Field(
-        default=None, description="Needed if the job has several, but for the tables of all."
+        default=None,
+        description="Its name or digest. Needed if the job has several, but for the tables of all.",
     )
     corrected: bool = Field(default=False, description="Frames that have labels give those instead.")
 
 
 class TracksQuery(Choice):
-    format: Literal["json", "csv", "deeplabcut", "measurements", "mp4"] = "json"
+    format: Literal["json", "mp4", ExportFormat] = "json"
+    current: bool | None = Field(
+        default=None,
+        description="True: the set's landmarks. False: the model's. Left out: those, in the set's names.",
+    )
     smooth: int = Field(default=1, ge=1, le=301, description="Smooth the points over this many frames.")
     all_points: bool = Field(default=False, description="For a file: also write hidden points.")
     offset: int = Field(default=0, ge=0, le=10**9, description="For JSON: the first frame.")
@@ -73,41 +78,36 @@ class ConfidenceStrip(BaseModel):
 @router.get("", response_model=TrackPage, responses=_FILES)
 def get_tracks(job_id: str, query: Annotated[TracksQuery, Query()], settings: SettingsDep) -> Response:
     """A page of frames as JSON, or all as a file. The job's `results` answers the same."""
-    tracked = TrackedJob(job_id, settings)
-    job, choice = tracked.record, (query.video, query.corrected, query.smooth)
-    if query.format == "csv":
-        write = partial(write_native, tracked.videos(*choice), all_points=query.all_points)
-        return export_response(f"{job.dataset}-{job.model}", "csv", write)
-    if query.format == "measurements":
-        write = partial(
-            write_measurements, tracked.videos(*choice), plan=tracked.plan(), all_points=query.all_points
-        )
-        return export_response(f"{job.dataset}-{job.model}", "measurements", write)
-    chosen = tracked.video(*choice)
-    record, names = chosen.tracks.video.record, chosen.tracks.landmarks
-    stem = f"{PurePosixPath(record.name).stem}-{job.model}"
-    if query.format == "deeplabcut":
-        write = partial(write_deeplabcut, chosen, all_points=query.all_points)
-        return export_response(stem, "deeplabcut", write)
+    tracked = open_tracks(
+        settings, job_id, **query.model_dump(include={"current", "corrected", "smooth", "all_points"})
+    )
+    job, resolution = tracked.record, tracked.resolution
+    if query.format != "json" and query.format != "mp4":
+        return _file(tracked, query.format, query.video)
+    chosen, skeleton = tracked.video(query.video), resolution.table().skeleton
     if query.format == "mp4":
         from app.api.video_overlay import overlay_mp4
 
-        content = overlay_mp4(
-            find_same_video(tracked.live_dataset().folder, record), chosen, tracked.skeleton()
+        content, name = (
+            overlay_mp4(tracked.footage(chosen), chosen, skeleton),
+            result_name(job, chosen.record.name),
         )
-        headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(stem)}.mp4"}
+        headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}.mp4"}
         return StreamingResponse(content, headers=headers, media_type="video/mp4")
+    in_set = resolution.layouts[0].names
     page = TrackPage(
-        total=record.frames,
+        total=chosen.record.frames,
         dataset=job.dataset,
         model=job.model,
         version=job.version,
-        video=record,
-        landmarks=list(names),
-        names_in_set=tracked.names_in_set(),
-        skeleton=tracked.skeleton(),
+        video=chosen.record,
+        landmarks=list(resolution.landmarks),
+        names_in_set={
+            each.name: in_set[each.in_set] for each in resolution.columns if each.in_set is not None
+        },
+        skeleton=list(map(list, skeleton)),
         tracks=chosen.count,
-        items=frame_results(chosen.frames(query.offset, query.offset + query.limit), names),
+        items=frame_results(chosen, query.offset, query.offset + query.limit),
     )
     return Response(page.model_dump_json(), media_type="application/json")
 
@@ -117,7 +117,7 @@ def get_confidence(
     job_id: str, query: Annotated[ConfidenceQuery, Query()], settings: SettingsDep
 ) -> ConfidenceStrip:
     """A frame's confidence is that of its least sure object and that object's points; 0 if one is missing."""
-    chosen = TrackedJob(job_id, settings).video(query.video, query.corrected)
+    chosen = open_tracks(settings, job_id, corrected=query.corrected).video(query.video)
     video, confidences = chosen.tracks.video, frame_confidences(chosen).astype(float).round(CONFIDENCE_DIGITS)
     starts = np.linspace(0, len(confidences), min(query.parts, len(confidences)), endpoint=False).astype(int)
     worst = worst_moments(confidences, round(video.record.rate), query.worst)
@@ -135,3 +135,12 @@ def tracks_response(job: JobRecord, request: Request) -> Response:
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from error
     return get_tracks(job.id, query, request.app.state.settings)
+
+
+def _file(tracked: TrackedJob, format: ExportFormat, video: str | None) -> Response:
+    if WRITERS[format].videos == "none":
+        others = ", ".join(name for name, writer in WRITERS.items() if writer.videos != "none")
+        raise Invalid(f"Tracks cannot be written as {format}. Use {others}.", code="bad_format")
+    if WRITERS[format].videos == "one" or video:
+        video = tracked.video(video).record.name
+    return table_response(result_name(tracked.record, video), format, tracked.table(video))

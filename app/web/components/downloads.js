@@ -15,13 +15,21 @@ const FORMATS = [
   ["measurements", "Measurements", "csv", "lengths and angles"],
 ];
 
+// A TPS file has a scale for every specimen, or for none.
+const IN_PIXELS = ["pixels", "TPS in pixels, with no scales"];
+const WAYS_ON = {
+  mixed_scales: [["omit", "TPS without those images"], IN_PIXELS],
+  mixed_units: [IN_PIXELS],
+  oblong_pixels: [IN_PIXELS],
+};
+
 /** A menu that saves `route` in each annotation format. `children` are its options. */
 export function Downloads({ label, route, query, stem, ofResults, children }) {
   const { api, saver } = useWorkspace();
   const menu = useRef(null);
-  const download = useAction(async (format, extension) => {
+  const download = useAction(async (format, extension, unscaled) => {
     await saver.finish();
-    await api.download(route, { ...query, format }, `${stem}.${extension}`);
+    await api.download(route, { ...query, format, unscaled }, `${stem}.${extension}`);
     menu.current?.hidePopover();
   });
   return html`
@@ -35,5 +43,8 @@ export function Downloads({ label, route, query, stem, ofResults, children }) {
       )}
       ${children}
       <${Failure} error=${download.error} />
+      ${(WAYS_ON[download.error?.code] ?? []).map(
+        ([way, text]) => html`<button type="button" onClick=${() => download.run("tps", "tps", way)}><b>${text}</b></button>`,
+      )}
     </div>`;
 }

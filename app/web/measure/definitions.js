@@ -24,19 +24,18 @@ export function MeasurementForm({ draft, names, changes, onDraft, onCancel }) {
 }
 
 /** `values` are those of the object on show, if there is one. */
-export function Definitions({ plan, values, focus, changes, canAdd, onFocus, onDraft, children }) {
+export function Definitions({ plan, inherited, values, focus, changes, canAdd, onFocus, onDraft, children }) {
   function row({ name, kind, landmarks }) {
     const measured = values?.find((each) => each.name === name);
-    const remove = () =>
-      changes.plan((now) => ({ measurements: now.measurements.filter((each) => each.name !== name) }));
     return html`
       <li class="row">
         <button type="button" class="row grow" aria-pressed=${name === focus} onClick=${() => onFocus(name === focus ? null : name)}
           title="${KINDS[kind].title}: ${landmarks.join(", ") || "all landmarks"}">
           <span class="name grow">${name}</span>
+          ${inherited(name) && html`<span class="badge" title="From ${inherited(name)}">model</span>`}
           <b class="figures">${quantity(measured?.value, measured?.unit)}</b>
         </button>
-        <${Button} kind="quiet small" icon="close" label="Remove ${name}" onClick=${remove} />
+        <${Button} kind="quiet small" icon="close" label="Remove ${name}" onClick=${() => changes.remove(name)} />
       </li>`;
   }
   return html`

@@ -10,7 +10,7 @@ import { useWorkspace } from "../lib/workspace.js";
 
 export function Correction({ job, video, frame, name }) {
   const { api, dataset, set } = useWorkspace();
-  const query = { video: video.name, offset: frame, limit: 1 };
+  const query = { video: video.digest, current: true, offset: frame, limit: 1 };
   const loaded = useLoaded(
     (signal) =>
       Promise.all([
@@ -21,16 +21,12 @@ export function Correction({ job, video, frame, name }) {
   );
   if (!loaded.value) return html`<${Pending} of=${loaded} />`;
 
-  const [image, { items, landmarks, names_in_set: inSet }] = loaded.value;
+  const [image, { items, landmarks }] = loaded.value;
   const names = dataset.landmarks.length ? dataset.landmarks : landmarks;
-  const objects = items[0].objects.map((found) => ({
-    ...found,
-    landmarks: found.landmarks.map((each) => ({ ...each, name: inSet[each.name] ?? each.name })),
-  }));
   const back = () => amendRoute({ image: null });
   return html`
     <${Editor} place=${{ items: [image], index: 0, next: back }} image=${image} names=${names} judging
-      suggest=${() => asSuggestion(objects, names)}>
+      suggest=${() => asSuggestion(items[0].objects, names)}>
       <section class="row">
         <h2 class="grow">Frame ${frame}</h2>
         <${Button} kind="small" icon="video" onClick=${back}>Back to the video<//>

@@ -12,11 +12,11 @@ const FORMATS = [
   ["mp4", "Video", "tracked.mp4", "with the points drawn on it"],
 ];
 
-/** `query` names the video, and any smoothing and corrections. */
-export function TrackDownloads({ job, query }) {
+/** `name` is the video's. `query` says which it is, and any smoothing and corrections. */
+export function TrackDownloads({ job, name, query }) {
   const { api, saver } = useWorkspace();
   const menu = useRef(null);
-  const stem = query.video.replace(/^.*\/|\.\w+$/g, "");
+  const stem = `${name.replace(/\.\w+$/, "").replaceAll("/", "-")}-${job.model}-v${job.version}`;
   const download = useAction(async (format, ending) => {
     await saver.finish();
     await api.download(path`jobs/${job.id}/tracks`, { ...query, format }, `${stem}-${ending}`);
@@ -26,9 +26,9 @@ export function TrackDownloads({ job, query }) {
     <${Button} icon="download" popovertarget="track-downloads">Download<//>
     <div id="track-downloads" class="menu" popover="auto" ref=${menu}>
       ${FORMATS.map(
-        ([format, name, ending, use]) => html`
+        ([format, title, ending, use]) => html`
           <button type="button" disabled=${download.busy} onClick=${() => download.run(format, ending)}>
-            <b>${name}</b> <span class="muted">${use}</span>
+            <b>${title}</b> <span class="muted">${use}</span>
           </button>`,
       )}
       ${download.busy && html`<${Spinner} />`}

@@ -6,13 +6,13 @@ import { useWorkspace } from "../lib/workspace.js";
 const BATCH = 50;
 const BATCHES_AHEAD = 2;
 
-async function loadBatch(api, set, job, query, index, signal) {
-  const range = { video: query.video, offset: index * BATCH, limit: BATCH };
+async function loadBatch(api, set, job, video, query, index, signal) {
+  const range = { offset: index * BATCH, limit: BATCH };
   const [page, pictures] = await Promise.all([
     api.json(path`jobs/${job.id}/tracks`, { query: { ...query, ...range }, signal }),
     // A batch that is all damage has no part, which browsers do not take for a form.
     api
-      .request(path`datasets/${set}/frames`, { query: range, signal })
+      .request(path`datasets/${set}/frames`, { query: { video: video.name, ...range }, signal })
       .then((reply) => reply.formData().catch(() => new FormData())),
   ]);
   const frames = page.items.map((item) => ({ ...item, picture: pictures.get(`${item.frame}`) }));
@@ -35,7 +35,7 @@ export function useFrames(job, video, query, frame) {
   useEffect(() => {
     if (missing === undefined) return;
     const controller = new AbortController();
-    loadBatch(api, set, job, query, missing, controller.signal).then(
+    loadBatch(api, set, job, video, query, missing, controller.signal).then(
       ({ frames, ...rest }) => batches.set(missing, frames) && setLatest(rest),
       (error) => controller.signal.aborted || setLatest({ error }),
     );

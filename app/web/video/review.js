@@ -50,8 +50,8 @@ function Watching({ videos, video, job, runs, model, start }) {
   }, [frame, playing]);
 
   // A context's box cannot become a label.
-  const editable = Boolean(model) && model.kind !== "context";
-  const choice = { video: video.name, corrected: editable };
+  const editable = job.model_kind !== "context";
+  const choice = { video: video.digest, corrected: editable };
   const query = { ...choice, smooth: route.smooth };
   const frames = useFrames(job, video, query, frame);
   const strip = useLoaded(
@@ -73,7 +73,7 @@ function Watching({ videos, video, job, runs, model, start }) {
   const correctable = editable && Boolean(frames.at(frame)?.picture) && !correct.busy;
   useKeys({ c: correctable && correct.run });
 
-  const outcome = job.result.videos.find((each) => each.video === video.name);
+  const outcome = job.result.videos.find((each) => each.video === job.videos[job.video_digests.indexOf(video.digest)]);
   const here = { view: "video", set, video: video.name };
   return html`
     <${Player} video=${video} frames=${frames} frame=${frame} confidence=${strip.value?.parts} playing=${playing}
@@ -99,8 +99,8 @@ function Watching({ videos, video, job, runs, model, start }) {
       </section>
       ${editable && html`<section class="stack"><${Button} kind="primary" icon="edit" title="C" disabled=${!correctable} onClick=${correct.run}>Correct this frame<//></section>`}
       <section class="row wrap even">
-        ${editable && html`<${Retrain} model=${model} />`}
-        <${TrackDownloads} job=${job} query=${query} />
+        ${editable && model && html`<${Retrain} model=${model} />`}
+        <${TrackDownloads} job=${job} name=${video.name} query=${query} />
       </section>
     </aside>`;
 }

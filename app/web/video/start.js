@@ -14,7 +14,7 @@ import { useWorkspace } from "../lib/workspace.js";
 import { UploadStatus } from "../views/upload-status.js";
 import { clock } from "./strip.js";
 
-function AddVideo({ kind }) {
+export function AddVideo({ kind }) {
   const { set, upload } = useWorkspace();
   const onFiles = (uploads) => upload.start(set ?? "videos-1", uploads);
   return html`
@@ -44,7 +44,7 @@ function TrackForm({ videos, video, last }) {
     const job = await jobs.submit({
       kind: "detect",
       model: choice.reference,
-      videos: (all ? videos : [video]).map(({ name }) => name),
+      videos: (all ? videos.filter(({ deleted }) => !deleted) : [video]).map(({ name }) => name),
       options: max_objects ? { max_objects: Number(max_objects) } : {},
     });
     goTo({ view: "video", set, video: video.name, job: job.id });

@@ -1,5 +1,6 @@
 // Measure: give images a scale, and define measurements by clicking landmarks.
-import { Failure, Pending, Segments } from "../components/controls.js";
+import { Button, Failure, Pending, Segments } from "../components/controls.js";
+import { History } from "../components/history.js";
 import { CROWD, Marks } from "../components/overlays.js";
 import { Card, usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
@@ -8,7 +9,7 @@ import { useKeys } from "../lib/browser.js";
 import { html, useRef, useState } from "../lib/preact.js";
 import { isMarked, useWorkspace } from "../lib/workspace.js";
 import { Definitions, MeasurementForm } from "../measure/definitions.js";
-import { MeasurementDownloads } from "../measure/downloads.js";
+import { MeasurementDownload, SourcePicker, useSources } from "../measure/downloads.js";
 import { canAdd, KINDS, MeasuredLines, RULER } from "../measure/kinds.js";
 import { usePlan } from "../measure/plan.js";
 import { RulerForm, Scales, TwoPointsForm } from "../measure/scale.js";
@@ -54,26 +55,31 @@ function Picture({ image, picture, names, points, shown, draft, onDraft }) {
 }
 
 function Measuring({ place, image }) {
-  const { set, dataset } = useWorkspace();
+  const { set } = useWorkspace();
   const picture = usePicture(set, image);
   const [drafted, setDraft] = useState(null);
   const [focus, setFocus] = useState(null);
   const [chosen, chooseObject] = useState(0);
-  const { plan, measured, changes } = usePlan(image, () => setDraft(null));
+  const [recalling, recall] = useState(false);
+  const sources = useSources(image);
+  const { used, measured, reload, changes } = usePlan(image, sources.job, () => setDraft(null));
   useKeys({ escape: () => setDraft(null) });
-  if (!plan.value) return html`<${Pending} of=${plan} />`;
+  if (!used.value) return html`<${Pending} of=${used} />`;
 
   // Two points belong to the picture that they were clicked in.
   const draft = drafted?.points && drafted.image !== image.name ? { ...drafted, points: [] } : drafted;
   const onDraft = (next) => setDraft({ ...next, image: image.name });
-  const [names, object] = [dataset.landmarks, chosen < image.objects.length ? chosen : 0];
-  const shown = draft ? [draft] : plan.value.measurements.filter(({ name }) => !focus || name === focus);
+  const { plan, landmarks: names, from_model: fromModel } = used.value;
+  const objects = measured.value?.points ?? (sources.job ? [] : image.objects);
+  const object = chosen < objects.length ? chosen : 0;
+  const inherited = (part) => fromModel.includes(part) && `the model ${sources.job.model}, version ${sources.job.version}`;
+  const shown = draft ? [draft] : plan.measurements.filter(({ name }) => !focus || name === focus);
   const Form = FORMS[draft?.kind] ?? MeasurementForm;
-  const shared = { plan: plan.value, changes, names, draft, onDraft };
+  const shared = { plan, inherited, image, aspect: measured.value?.pixel_aspect ?? 1, changes, names, draft, onDraft };
   const failure = changes.error ?? measured.error;
   return html`
     <${Stage} place=${place} name=${image.name} needs=${[picture]}>
-      <${Picture} image=${image} picture=${picture.value} points=${image.objects[object] ?? []} shown=${shown} ...${shared} />
+      <${Picture} picture=${picture.value} points=${objects[object] ?? []} shown=${shown} ...${shared} />
     <//>
     <aside class="panel">
       ${failure && html`<section><${Failure} error=${failure} /></section>`}
@@ -81,24 +87,29 @@ function Measuring({ place, image }) {
         draft
           ? html`<section><${Form} ...${shared} onCancel=${() => setDraft(null)} /></section>`
           : html`
+            <${SourcePicker} ...${sources} />
             <${Scales} ...${shared} scale=${measured.value?.scale} canUseRuler=${names.length > 1} />
             <${Definitions} ...${shared} values=${measured.value?.objects[object]} canAdd=${names.length > 1} focus=${focus} onFocus=${setFocus}>
               ${
-                image.objects.length > 1 &&
-                html`<${Segments} label="Object" value=${object} onChange=${chooseObject} options=${image.objects.map((_, index) => [index, index + 1])} />`
+                objects.length > 1 &&
+                html`<${Segments} label="Object" value=${object} onChange=${chooseObject} options=${objects.map((_, index) => [index, index + 1])} />`
               }
+              ${measured.value?.origin === "model" && html`<p class="muted small">These are the model's points. Correct them in Review.</p>`}
+              <div><${Button} kind="quiet small" icon="undo" onClick=${() => recall(true)}>History and undo<//></div>
             <//>
-            <${MeasurementDownloads} />`
+            <${MeasurementDownload} ...${sources} />`
       }
+      ${recalling && html`<${History} onClose=${() => [recall(false), reload()]} />`}
     </aside>`;
 }
 
 export function MeasureView() {
-  const { set, images, route } = useWorkspace();
+  const { set, images, jobs, route } = useWorkspace();
   const { items, complete } = images.value;
   const [first] = useState(() => items.find(isMarked)?.name);
   const place = placeAmong(items, route.image ?? first);
   const image = items[place.index];
+  if (!jobs.value) return html`<${Pending} of=${jobs} />`;
   if (route.image && image.name !== route.image && !complete) return html`<${Pending} of=${images} />`;
   const card = (item, rest) => html`<${Card} set=${set} image=${item} points=${item.objects.flat()} ...${rest} />`;
   return html`<${Workbench} place=${place} label="Images" card=${card}><${Measuring} place=${place} image=${image} /><//>`;

@@ -18,10 +18,11 @@ const REFLECTIONS = [
   ["false", "Reflect none"],
 ];
 
-const notesOn = ({ incomplete, mirrored, landmarks_left_out: leftOut }) =>
+const notesOn = ({ incomplete, mirrored, landmarks_left_out: leftOut, without_scale: unscaled }) =>
   [
     incomplete && `Left out for a missing point: ${count(incomplete, "object")}.`,
     leftOut.length && `Landmarks left out, as a ruler's or as missing in most objects: ${leftOut.join(", ")}.`,
+    unscaled.length && `Without a scale, so with no size in the download: ${unscaled.slice(0, 20).join(", ")}${unscaled.length > 20 ? " and more" : ""}.`,
     mirrored && `Reflected to face like the others: ${count(mirrored, "object")}.`,
   ].filter(Boolean);
 

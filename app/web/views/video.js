@@ -5,6 +5,7 @@ import { isActive } from "../lib/jobs.js";
 import { useLoaded } from "../lib/loading.js";
 import { html } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
+import { DeletedVideo, deletedVideos } from "../video/deleted.js";
 import { TrackReview } from "../video/review.js";
 import { NewTracking, NoVideo } from "../video/start.js";
 
@@ -14,17 +15,20 @@ export function VideoView() {
     set,
     dataset?.videos,
   ]);
-  if (!set || videos.value?.length === 0) return html`<${NoVideo} />`;
+  if (!set) return html`<${NoVideo} />`;
   const waiting = [videos, jobs].find(({ value }) => !value);
   if (waiting) return html`<${Pending} of=${waiting} />`;
 
-  const video = videos.value.find(({ name }) => name === route.video) ?? videos.value[0];
-  const runs = jobs.value.filter((job) => job.videos?.includes(video.name));
+  const listed = [...videos.value, ...deletedVideos(videos.value, jobs.value)];
+  const video = listed.find(({ name }) => name === route.video) ?? listed[0];
+  if (!video) return html`<${NoVideo} />`;
+  const runs = jobs.value.filter((job) => job.video_digests.includes(video.digest));
   const finished = runs.filter(({ status }) => status === "succeeded");
   const job = route.new
     ? null
     : (runs.find(({ id }) => id === route.job) ?? runs.find(isActive) ?? finished[0]);
-  const shared = { videos: videos.value, video };
+  const shared = { videos: listed, video };
+  if (video.deleted) return html`<${DeletedVideo} ...${shared} job=${finished.includes(job) ? job : finished[0]} runs=${finished} />`;
   if (!finished.includes(job)) return html`<${NewTracking} ...${shared} last=${job} />`;
   return html`<${TrackReview} key="${job.id}/${video.name}" ...${shared} job=${job} runs=${finished} />`;
 }

@@ -95,16 +95,29 @@ def test_a_plan_that_makes_no_sense_is_refused(plan, cause):
         MeasurementPlan(**plan)
 
 
-def test_a_plan_over_another_converts_its_scales_or_drops_them():
+def test_a_plan_over_another_converts_its_scales_or_leaves_them_their_unit():
     base = MeasurementPlan(unit="mm", measurements=EVERY_KIND[:2], ruler=RULER, scale=3)
     own = {"name": "Path", "kind": "distance", "landmarks": ["a", "d"]}
-    merged = MeasurementPlan(unit="cm", measurements=[own]).over(base)
+    merged = MeasurementPlan(unit="cm", measurements=[own]).over(base).as_quantities()
     assert [each.name for each in merged.measurements] == ["distance", "Path"]
     assert (merged.scale, merged.ruler.length) == pytest.approx((0.3, 1))
-    assert MeasurementPlan().over(base) == base
-    assert MeasurementPlan(unit="cubits").over(base).scale is None
+    assert MeasurementPlan().over(base).as_quantities() == base.as_quantities()
+    assert MeasurementPlan(unit="cubits").over(base).set_scale == Scale(3, "mm", "set")
     assert MeasurementPlan(scale=5).over(base).model_dump(include={"unit", "scale", "ruler"}) == {
         "unit": "mm",
         "scale": 5,
         "ruler": None,
     }
+    bare = MeasurementPlan(without=["scale", "ruler", "path"]).over(base)
+    assert (bare.scale, bare.ruler, [each.name for each in bare.measurements]) == (None, None, ["distance"])
+
+
+@pytest.mark.parametrize("plan", [{}, {"ruler": RULER}, {"scale": 2}, {"unit": "px"}])
+def test_oblong_pixels_are_measured_in_true_proportions(plan):
+    np.testing.assert_allclose(measure(BOX / [4, 1], Scale.of_pixels(4), **plan), measure(BOX, **plan))
+
+
+@pytest.mark.parametrize("unit", ["mm", "MM", "millimeters", "Millimetre"])
+def test_units_convert_however_they_are_spelled(unit):
+    assert Scale(0.004, unit).in_unit("microns") == Scale(4, "microns")
+    assert Scale(25.4, unit).in_unit("inches").per_pixel == 1

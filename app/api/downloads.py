@@ -1,0 +1,26 @@
+"""A resolved table as a file to download."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from fastapi import Query, Response
+
+from app.api.transfers import export_response
+from store.exports.writers import WRITERS, ExportFormat
+from store.jobs.records import Job
+from store.results.table import Table, Unscaled
+
+UNSCALED = "For TPS, if only some images have a scale: refuse, omit the others, or write no scale (`pixels`)."
+UnscaledQuery = Annotated[Unscaled, Query(description=UNSCALED)]
+
+
+def table_response(name: str, format: ExportFormat, table: Table, unscaled: Unscaled = "refuse") -> Response:
+    return export_response(name, format, partial(WRITERS[format].write, replace(table, unscaled=unscaled)))
+
+
+def result_name(job: Job, video: str | None = None) -> str:
+    """Says what was searched, and by which version of which model."""
+    searched = "-".join(PurePosixPath(video).with_suffix("").parts) if video else job.dataset
+    return f"{searched}-{job.model}-v{job.version}"
