@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -55,7 +56,7 @@ def labels(datasets, name="set"):
     return {record.name: listed(record.objects) for record in datasets.open(name).records()}
 
 
-def exported(datasets, kind, name="set"):
+def exported(datasets, kind, name="set", **options):
     with labels_table(datasets.open(name)) as table:
-        WRITERS[kind].write(table, text := io.StringIO())
+        WRITERS[kind].write(replace(table, **options), text := io.StringIO())
     return text.getvalue()

@@ -29,7 +29,7 @@ def changes(datasets, image=None):
 
 
 def ids(datasets):
-    return re.findall(r"^ID=(.*)", exported(datasets, "tps"), re.MULTILINE)
+    return re.findall(r"^ID=(.*)", exported(datasets, "tps", unscaled="pixels"), re.MULTILINE)
 
 
 def test_the_same_folder_again_keeps_hand_edits_and_lists_only_what_differs(datasets):
@@ -66,7 +66,7 @@ def test_a_record_without_points_wipes_nothing_but_gives_its_id_and_scale(datase
     assert (reply.replaced, reply.kept) == ([], [])
     assert list(labels(datasets).values()) == [[[(9, 9)]], [[(2, 2)]], [[(3, 3)]], [[(4, 4)]]]
     assert ids(datasets) == ["fly a", "fly b", "c", "fly late"]
-    assert exported(datasets, "tps").count("SCALE=0.5") == 3
+    assert exported(datasets, "tps", unscaled="omit").count("SCALE=0.5") == 3
 
 
 def test_an_id_stays_with_its_specimen(datasets):
