@@ -9,25 +9,29 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import IO
 
+import numpy as np
 from pydantic import BaseModel, Field
 
-from runtime.errors import Conflict, NotFound
+from runtime.errors import Conflict, Invalid, NotFound
 from runtime.settings import MEGABYTE, Settings
 from store.datasets.frame_names import frame_name
 from store.files import link_or_copy, move_into_place, sync
 from store.media.frame_picking import pick_frames
 from store.media.images import encode_image
-from store.media.timeline import Timeline, no_frames, read_timeline
-from store.media.video import Size, VideoFile
+from store.media.metadata import with_pixel_aspect
+from store.media.streams import Size, no_frames
+from store.media.timeline import Timeline
+from store.media.video import VideoFile, pixel_aspect, scan_video
 
 FRAMES_TO_MARK = 20
 VIDEOS, _FILE, _TIMELINE, _RECORD = "videos", "video", "timeline.npz", "video.json"
 _ANY_SIZE = 2**31 - 1
+_MOST_LOSSES_LISTED = 10
 
 
 class VideoRecord(BaseModel):
@@ -37,7 +41,10 @@ class VideoRecord(BaseModel):
     height: int
     frames: int
     rate: float = Field(description="Frames a second, on average.")
-    warning: str | None = Field(default=None, description="Where the file stops, if it is cut short.")
+    warning: str | None = Field(
+        default=None, description="Which frames are lost, if it is damaged or cut short."
+    )
+    notes: list[str] = Field(default=[], description="How it is read, where that may come as a surprise.")
     pixel_aspect: float = Field(
         default=1, description="A pixel's width over its height, as a player shows it."
     )
@@ -50,7 +57,11 @@ class Video:
 
     @classmethod
     def open(cls, folder: Path) -> "Video":
-        return cls(folder, VideoRecord.model_validate_json((folder / _RECORD).read_bytes()))
+        record = VideoRecord.model_validate_json((folder / _RECORD).read_bytes())
+        if "pixel_aspect" not in record.model_fields_set:  # release 0.2.0 stored it
+            with suppress(FileNotFoundError, Invalid):
+                record.pixel_aspect = _unrecorded_aspect(folder / _FILE, record.digest)
+        return cls(folder, record)
 
     @property
     def size(self) -> Size:
@@ -69,15 +80,17 @@ class Video:
     def frames_as_images(self, numbers: Iterable[int]) -> Iterator[tuple[str, bytes]]:
         """Each readable frame's name in a data set, and its PNG."""
         for number, picture in self.file.frames(*(range(n, n + 1) for n in sorted(numbers)), size=self.size):
-            yield frame_name(self.record.name, number), encode_image(picture, ".png")
+            png = with_pixel_aspect(encode_image(picture, ".png"), self.record.pixel_aspect)
+            yield frame_name(self.record.name, number), png
 
     def link_into(self, folder: Path) -> None:
         folder.mkdir(parents=True)
         try:
-            for name in (_FILE, _TIMELINE, _RECORD):
+            for name in (_FILE, _TIMELINE):
                 link_or_copy(self.folder / name, folder / name)
         except FileNotFoundError as error:
             raise _unknown(self.record.name) from error
+        _write_record(folder, self.record)
         sync(folder)
 
 
@@ -89,7 +102,7 @@ def stage_video(name: str, content: IO[bytes], scratch: Path, settings: Settings
         for block in iter(partial(content.read, MEGABYTE), b""):
             digest.update(block)
             file.write(block)
-    timeline, cut = read_timeline(folder / _FILE, name, settings)
+    timeline, cut, notes = scan_video(folder / _FILE, name, settings)
     frames = VideoFile(folder / _FILE, name, timeline, settings.max_video_pixels).frames(range(len(timeline)))
     if (first := next(frames, None)) is None:
         raise no_frames(name)
@@ -101,14 +114,14 @@ def stage_video(name: str, content: IO[bytes], scratch: Path, settings: Settings
         height=height,
         frames=count,
         rate=max(0.001, round((count - 1) / end, 3)) if end > 0 else 1,
-        warning=f"{name} is cut short or damaged. It stops after frame {count - 1}, at {end:.2f} s."
-        if cut
-        else None,
+        warning=_warning(name, timeline, cut),
+        notes=notes,
+        pixel_aspect=pixel_aspect(folder / _FILE, name, settings.max_video_pixels),
     )
     timeline.save(folder / _TIMELINE)
-    (folder / _RECORD).write_text(record.model_dump_json(), "utf-8")
-    for path in folder.iterdir():
-        sync(path)
+    sync(folder / _FILE)
+    sync(folder / _TIMELINE)
+    _write_record(folder, record)
     return Video(folder, record)
 
 
@@ -162,6 +175,32 @@ def release_videos(job: Path) -> None:
     """For a job that has ended. The frames' times stay, for exports."""
     for path in job.glob(f"{VIDEOS}/*/{_FILE}"):
         path.unlink(missing_ok=True)
+
+
+def _write_record(folder: Path, record: VideoRecord) -> None:
+    (folder / _RECORD).write_text(record.model_dump_json(), "utf-8")
+    sync(folder / _RECORD)
+
+
+def _warning(name: str, timeline: Timeline, cut: bool) -> str | None:
+    sentences = []
+    if len(timeline.lost):
+        runs = np.split(timeline.lost, np.flatnonzero(np.diff(timeline.lost) > 1) + 1)
+        listed = ", ".join(f"{run[0]} to {run[-1]}" for run in runs[:_MOST_LOSSES_LISTED])
+        more = " and more" * (len(runs) > _MOST_LOSSES_LISTED)
+        sentences.append(
+            f"{name} is damaged, and has lost frames {listed}{more}. The rest keep their numbers."
+        )
+    if cut:
+        last, end = len(timeline) - 1, timeline.times()[-1]
+        sentences.append(f"{name} is cut short or damaged. It stops after frame {last}, at {end:.2f} s.")
+    return " ".join(sentences) or None
+
+
+@lru_cache(maxsize=4096)
+def _unrecorded_aspect(path: Path, digest: str) -> float:
+    """The digest keeps other footage at this path from getting the cached answer."""
+    return pixel_aspect(path, path.name, _ANY_SIZE)
 
 
 def _folder_of(owner: Path, name: str) -> Path:

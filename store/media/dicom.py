@@ -52,11 +52,11 @@ def holds_no_picture(data: bytes) -> bool:
         return False
 
 
-def spacing(data: bytes) -> tuple[float, float] | None:
+def pixel_sides(data: bytes) -> tuple[float, float, bool]:
     """A pixel's width and height in millimetres, if the file says."""
     header = _read(data, with_pixels=False)
     down, across = map(float, header.get("PixelSpacing") or header.get("ImagerPixelSpacing") or (0, 0))
-    return (across, down) if 0 < across < np.inf and 0 < down < np.inf else None
+    return (across, down, True) if 0 < across < np.inf and 0 < down < np.inf else (1, 1, False)
 
 
 def shows_patient_details(data: bytes) -> bool:

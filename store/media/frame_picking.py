@@ -3,8 +3,9 @@
 import numpy as np
 
 from models.arrays import Floats, Indices
+from store.media.streams import Size
 from store.media.timeline import Timeline
-from store.media.video import Size, VideoFile
+from store.media.video import VideoFile
 
 _CANDIDATES = 400
 _PIXELS_TO_DECODE = 800_000_000  # a few seconds' work, however long the video

@@ -12,7 +12,7 @@ from models.arrays import Image
 from runtime.errors import Invalid, TooLarge
 from store.media.kinds import IMAGE_KINDS, image_kind
 from store.media.metadata import orientation
-from store.media.tones import as_bgr, as_bytes, on_background
+from store.media.tones import as_bgr, as_bytes, on_background, turned
 
 LONGEST_JPEG_SIDE = 65_500
 HEADER_READERS: dict[str | None, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
@@ -44,7 +44,7 @@ def decode_image(
         flags |= (0, *shrinking)[sum(long_side >= factor * enough for factor in (2, 4, 8))]
     with _explained(name):
         if (image := _decode_beyond_opencv(data)) is not None:
-            image = _turned(image, orientation(data))
+            image = turned(image, orientation(data))
         elif (image := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is not None:
             image = as_bytes(image)
         else:
@@ -87,7 +87,7 @@ def _stored_size(data: bytes, max_pixels: int, name: str) -> tuple[int, int]:
         if kind == "tiff":
             from store.media import tiff
 
-            width, height = tiff.size(data)
+            width, height = tiff.page_size(tiff.first_page(data))
         elif kind == "dicom":
             from store.media import dicom
 
@@ -113,7 +113,7 @@ def _decode_beyond_opencv(data: bytes) -> Image | None:
         case "tiff":
             from store.media import tiff
 
-            return tiff.decode(data)
+            return tiff.decode_page(tiff.first_page(data))
         case "dicom":
             from store.media import dicom
 
@@ -134,13 +134,6 @@ def _from_channels(pixels: Image) -> Image:
     pixels = np.atleast_3d(pixels)
     image = as_bytes(pixels[..., 0]) if pixels.shape[2] < 3 else as_bgr(pixels)
     return on_background(image, pixels[..., -1]) if pixels.shape[2] in (2, 4) else image
-
-
-def _turned(image: Image, turn: int) -> Image:
-    image = image.swapaxes(0, 1) if turn > 4 else image
-    return np.ascontiguousarray(
-        image[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
-    )
 
 
 @contextmanager

@@ -3,29 +3,57 @@
 import io
 import math
 import struct
+import zlib
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
-from PIL import ExifTags, Image, JpegImagePlugin, WebPImagePlugin
+from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
 from store.media.kinds import image_kind
 
 _SQUARE = 1e-3  # relative difference of a pixel's sides
+_PNG_HEADER = 33  # bytes
 
 
 def image_facts(data: bytes) -> dict[str, Any]:
     """Its `orientation` if it is turned for display, and its `scale` and `unit` if it states them.
 
-    Pixels that are not square have no one scale, but a `pixel_size`.
+    Pixels that are not square have a `pixel_aspect`, their width over their height. `scale` is their height.
     """
+    turn = orientation(data)
+    facts: dict[str, Any] = {} if turn == 1 else {"orientation": turn}
+    with suppress(Exception):  # a damaged tag costs the scale, not the picture
+        width, height, in_mm = _pixel_sides(data)
+        if in_mm:
+            facts |= {"scale": height, "unit": "mm"}
+        if not math.isclose(width, height, rel_tol=_SQUARE) and min(width, height) > 0:
+            facts["pixel_aspect"] = height / width if turn > 4 else width / height
+    return facts
+
+
+def with_pixel_aspect(png: bytes, aspect: float) -> bytes:
+    """The PNG with the shape of its pixels, stated as FFmpeg states it for a video's frame."""
+    if aspect == 1:
+        return png
+    shape = Fraction(aspect).limit_denominator(10_000)
+    chunk = b"pHYs" + struct.pack(">IIB", shape.denominator, shape.numerator, 0)
+    whole = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return png[:_PNG_HEADER] + whole + png[_PNG_HEADER:]
+
+
+def _pixel_sides(data: bytes) -> tuple[float, float, bool]:
+    """A pixel's width and height, and whether those are in millimetres. A printer's resolution is neither."""
     if image_kind(data) == "dicom":
         from store.media import dicom
 
-        with suppress(Exception):  # a damaged tag costs the scale, not the picture
-            if sides := dicom.spacing(data):
-                is_square = math.isclose(*sides, rel_tol=_SQUARE)
-                return {"scale": sides[0], "unit": "mm"} if is_square else {"pixel_size": list(sides)}
-    return {} if (turn := orientation(data)) == 1 else {"orientation": turn}
+        return dicom.pixel_sides(data)
+    if image_kind(data) == "png":
+        across, down = PngImagePlugin.PngImageFile(io.BytesIO(data)).info.get(
+            "aspect", (1, 1)
+        )  # pixels a unit
+        return down, across, False
+    return 1, 1, False
 
 
 def orientation(data: bytes) -> int:
@@ -34,7 +62,7 @@ def orientation(data: bytes) -> int:
         if image_kind(data) == "tiff":
             from store.media import tiff
 
-            turn = tiff.orientation(data)
+            turn = tiff.page_orientation(tiff.first_page(data))
         else:
             (exif := Image.Exif()).load(_exif(data))
             turn = exif[ExifTags.Base.Orientation]

@@ -1,4 +1,4 @@
-"""The first page of a TIFF, in any codec, layout and photometric interpretation."""
+"""A page of a TIFF, in any codec, layout and photometric interpretation."""
 
 import io
 import logging
@@ -23,27 +23,29 @@ _ORIENTATION = 274
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # it remarks on each odd tag
 
 
-def size(data: bytes) -> tuple[int, int]:
-    page = _first_page(data)
+def first_page(data: bytes) -> TiffPage:
+    return TiffFile(io.BytesIO(data)).pages.first
+
+
+def page_size(page: TiffPage) -> tuple[int, int]:
     tile = page.tilewidth * page.tilelength * page.tiledepth
     if page.samplesperpixel * page.imagedepth > _MOST_CHANNELS or tile > page.size + _LARGEST_PADDED_TILE:
         raise ValueError("Its tags ask for far more memory than a picture of its size takes.")
     return int(page.imagewidth), int(page.imagelength)
 
 
-def orientation(data: bytes) -> int:
-    return int(_first_page(data).tags.valueof(_ORIENTATION, 1))
+def page_orientation(page: TiffPage) -> int:
+    return int(page.tags.valueof(_ORIENTATION, 1))
 
 
-def decode(data: bytes) -> Image | None:
+def decode_page(page: TiffPage) -> Image | None:
     """Grey or BGR bytes, not yet turned. None for the colour spaces that OpenCV converts, such as Lab."""
-    page = _first_page(data)
     photometric = page.photometric
     if photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG:
         photometric = PHOTOMETRIC.RGB  # the codec converts it
     if photometric not in _CHANNELS:
         return None
-    if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > len(data):
+    if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > page.parent.filehandle.size:
         raise ValueError("It is cut short.")
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (planes, height, width, samples)
     samples = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
@@ -68,7 +70,3 @@ def decode(data: bytes) -> Image | None:
 def _levels(samples: Image, bits: int) -> Image:
     shallow = samples.dtype.kind in "bu" and samples.dtype.itemsize == 1 and bits in range(1, 8)
     return samples.astype(np.uint8) * np.uint8(255 // (2**bits - 1)) if shallow else as_bytes(samples)
-
-
-def _first_page(data: bytes) -> TiffPage:
-    return TiffFile(io.BytesIO(data)).pages.first

@@ -1,4 +1,4 @@
-"""Deep and transparent pixels to the plain 8 bits that a viewer shows."""
+"""Deep, transparent and turned pixels to the plain 8 bits that a viewer shows."""
 
 import numpy as np
 
@@ -42,6 +42,14 @@ def on_background(image: Image, alpha: Image, *, premultiplied: bool = False) ->
     on_white = on_black + 255 * (1 - share)
     shown = on_white if on_white.min() < 255 - LEAST_CONTRAST else on_black
     return np.rint(shown).clip(0, 255).astype(np.uint8)
+
+
+def turned(image: Image, turn: int) -> Image:
+    """By an orientation of EXIF's."""
+    image = image.swapaxes(0, 1) if turn > 4 else image
+    return np.ascontiguousarray(
+        image[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
+    )
 
 
 def _without_burnt_in_marks(image: Image) -> Image:

@@ -12,8 +12,7 @@ import pytest
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
-from store.media.timeline import read_timeline
-from store.media.video import VideoFile
+from store.media.video import VideoFile, scan_video
 from store.media.video_encoding import encode_mp4
 from tests.video.clips import SIZE, number_of, numbered, numbered_clip, write_clip
 
@@ -23,7 +22,7 @@ OPEN_GOP = {"x264-params": "open-gop=1:b-adapt=0:scenecut=0"}
 
 def opened(path, **limits):
     settings = Settings(**limits)
-    timeline, cut = read_timeline(path, path.name, settings)
+    timeline, cut, _ = scan_video(path, path.name, settings)
     return VideoFile(path, path.name, timeline, settings.max_video_pixels), cut
 
 
@@ -107,6 +106,13 @@ def test_grey_frames_are_the_grey_of_the_colour_frames(tmp_path):
     video, _ = opened(write_clip(tmp_path / "a.mp4", [picture]))
     ((_, grey),), ((_, colour),) = video.frames(range(1), colour=False), video.frames(range(1))
     assert np.abs(grey - cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY).astype(int)).mean() < 2
+
+
+def test_colour_is_converted_only_where_there_is_any(tmp_path):
+    tinted = numbered(1)
+    tinted[20:30, 20:30, 0] = 160
+    video, _ = opened(write_clip(tmp_path / "a.mp4", [numbered(0), tinted]))
+    assert [picture.ndim for _, picture in video.frames(range(2), colour="if any")] == [2, 3]
 
 
 @pytest.mark.parametrize(("name", "muxing"), [("a.mp4", FAST_START), ("a.mkv", None), ("a.avi", None)])
