@@ -84,7 +84,8 @@ def fitted(picture: Image, colour: Colour, size: Size | None) -> Image:
 
 def _plane(frame: "VideoFrame", index: int) -> Image:
     plane = frame.planes[index]
-    return np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+    values: Image = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
+    return values.reshape(plane.height, -1)[:, : plane.width]
 
 
 def _has_colour(frame: "VideoFrame") -> bool:

@@ -57,9 +57,8 @@ def is_bare(stream: "VideoStream") -> bool:
     """Whether the file is the codec's own output, with no container to give times."""
     from av.format import Flags
 
-    return bool(stream.container.format.flags & Flags.no_timestamps.value) or "pipe" in container_of(
-        stream
-    ).split("_")
+    timeless = Flags.no_timestamps in Flags(stream.container.format.flags)
+    return timeless or container_of(stream) == "jpeg_pipe"
 
 
 def packets_of(stream: "VideoStream", *, sound_too: bool = False) -> Iterator["Packet"]:
