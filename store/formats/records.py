@@ -27,6 +27,9 @@ class Specimen(NamedTuple):
     part: str = ""  # `toe`, if it came from a file such as `9_toe.TPS` for the image `9.jpg`
     individual: str = ""  # the animal's name, such as `female`
 
+    def completed_by(self, other: "Specimen") -> "Specimen":
+        return Specimen(*(ours or theirs for ours, theirs in zip(self, other, strict=True)))
+
 
 @dataclass(frozen=True)
 class Record:

@@ -1,62 +1,77 @@
-"""Whether the folders of a label's path rule out an image of the same name.
-
-A folder that was renamed or moved must not part labels from their images, and `females/002.jpg` must not
-land on `males/002.jpg`. The other folders in the data set tell which is the case.
-"""
+"""What the names of folders say about the pictures in them."""
 
 import posixpath
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
 
-from store.datasets.index import Index
-from store.image_names import Reference, folders_of
+from store.datasets.frame_names import video_of_frame
+from store.image_names import folded, stem_of
+
+Names = tuple[str, ...]
 
 # Words that say what kind of file a folder holds, and nothing of which specimens.
-_ANY_PICTURES = re.compile(
+_GENERAL = re.compile(
     r"([-_ ]?(im(a?ge?)?|jpe?g|png|tiff?|photo(graph)?|pic(ture)?|scan|frame|file|data(set)?|raw|original"
-    r"|label+ed|my|all|upload|download|desktop|document|media|input|dcim|[a-z]:|\.\.)s?){1,3}"
+    r"|video|label(l?ed)?|annotation|landmark|shape|tps|csv|xml|json|export"
+    r"|my|all|upload|download|desktop|document|media|input|dcim|[a-z]:|\.\.?)s?){1,3}|"
 )
-_SPLIT = re.compile(r"(train(ing)?|val(id(ation)?)?|test(ing)?)\d*")
-_ROOT = re.compile(r"[a-z]:|users|home|volumes|mnt|media|content|data")
 
 
-@dataclass
+def is_general(name: str) -> bool:
+    return _GENERAL.fullmatch(name) is not None
+
+
+@lru_cache(2**16)
+def telling(folder: str) -> Names:
+    """`study` and `females`, of `study/females/photos`."""
+    return tuple(name for name in folder.split("/") if not is_general(name))
+
+
+def shared_ending(first: Names, second: Names) -> int:
+    pairs = enumerate(zip(first[::-1], second[::-1], strict=False))
+    return next((count for count, (ours, theirs) in pairs if ours != theirs), min(len(first), len(second)))
+
+
+def lies_in(folder: Names, home: Names) -> bool:
+    return folder[: len(home)] == home
+
+
+class Place(NamedTuple):
+    folder: str  # folded
+    key: str  # what stays the same when the file is moved, converted or spelled in another case
+
+    @classmethod
+    def of_file(cls, path: str) -> "Place":
+        return cls(folded(posixpath.dirname(path)), stem_of(path))
+
+    @classmethod
+    def of(cls, path: str) -> "Place":
+        """A frame lies where its video does, so it is never taken for a frame of another."""
+        if not (video := video_of_frame(path)):
+            return cls.of_file(path)
+        folder, name = posixpath.split(folded(video))
+        return cls(folder, f"{posixpath.splitext(name)[0]}/{stem_of(path)}")
+
+
 class Folders:
-    index: Index
+    """Pictures by their folder."""
 
-    def contradict(self, reference: Reference, image: str) -> bool:
-        """By the last folders in which the two paths differ."""
-        ours, theirs, shared = folders_of(reference.path), folders_of(image), []
-        while ours and theirs and ours[-1] == theirs[-1]:
-            shared.append(theirs.pop())
-            ours.pop()
-        if not ours or ours[-1] in theirs:
-            return False
-        written = [folder for folder in folders_of(reference.written) if folder != ".."]
-        is_written = len(written) > len(shared)  # and not just where the label file lies
-        is_beside = bool(theirs) and theirs[-1] not in ours
-        if ours[-1] in self._of_images:
-            return is_written or (is_beside and not _ANY_PICTURES.fullmatch(ours[-1]))
-        if not (is_written and is_beside) or _ANY_PICTURES.fullmatch(ours[-1]):
-            return False
-        if theirs[-1] in self._written:
-            return True
-        if _ANY_PICTURES.fullmatch(theirs[-1]) or not all(map(_ANY_PICTURES.fullmatch, shared)):
-            return False
-        if _SPLIT.fullmatch(ours[-1]):
-            return _SPLIT.fullmatch(theirs[-1]) is not None
-        # A whole path is another machine's, where the folder may have had any name.
-        return not _ROOT.fullmatch(written[0]) or ours[-2:-1] == theirs[-2:-1]
+    def __init__(self, pictures: Iterable[str]) -> None:
+        self.pictures: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        self.holding: dict[str, set[str]] = defaultdict(set)  # the folders that have each key
+        self.named: dict[str, set[str]] = defaultdict(set)  # those with each telling name in their path
+        self._within: dict[Names, set[str]] = defaultdict(set)
+        for name in pictures:
+            for folder, key in {Place.of(name), Place.of_file(name)}:
+                self.pictures[folder][key].append(name)
+                self.holding[key].add(folder)
+        for folder in self.pictures:
+            for depth, name in enumerate(telling(folder), 1):
+                self.named[name].add(folder)
+                self._within[telling(folder)[:depth]].add(folder)
 
-    @cached_property
-    def _of_images(self) -> set[str]:
-        return self._folders("SELECT name FROM images")
-
-    @cached_property
-    def _written(self) -> set[str]:
-        return self._folders("SELECT written FROM labels WHERE origin = 'file'")
-
-    def _folders(self, query: str) -> set[str]:
-        paths = {posixpath.dirname(name) for (name,) in self.index.execute(query)}
-        return {folder for path in paths for folder in folders_of(f"{path}/")}
+    def within(self, home: Names) -> set[str]:
+        return self._within.get(home, set())

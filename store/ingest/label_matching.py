@@ -1,9 +1,8 @@
-"""Decides which label belongs to which image, among those of one stem."""
+"""Gives each image one label, of those that mean it. Works through the labels of one stem at a time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from sqlite3 import Row
 
 import numpy as np
@@ -25,8 +24,8 @@ from store.datasets.landmarks import Layout
 from store.formats.frames import Frame
 from store.formats.overlap import Footprints
 from store.formats.records import Specimen
-from store.image_names import Namesakes, Reference
-from store.ingest.folders import Folders
+from store.image_names import Reference
+from store.ingest.folders import Place, telling
 from store.ingest.parts import with_other_parts
 from store.ingest.turned_images import outside
 from store.wording import in_brief
@@ -38,37 +37,27 @@ class Matching:
     upload: int  # the number of the one being added
     slots: int
     layout: Layout
+    placed: Mapping[int, list[str]]  # the image that each label means, by its id, where that is news
     notes: list[str] = field(default_factory=list)
     off_image: list[str] = field(default_factory=list)  # images, with the landmarks that lie outside them
     combined: list[str] = field(default_factory=list)  # images whose objects came from several files
 
     def match(self, stem: str) -> None:
         labels = self.index.execute("SELECT * FROM labels WHERE stem = ? ORDER BY id", (stem,)).fetchall()
-        if not labels:
-            return
         images = images_of_stem(self.index, stem)
-        namesakes = Namesakes(images)
         claims: dict[str, list[Row]] = defaultdict(list)
         waiting: list[Row] = []
         for label in labels:
-            best = namesakes.best_for(_reference(label))
-            if label["image"] in best:
-                best = [label["image"]]
-            else:
-                best = [image for image in best if not self._folders.contradict(_reference(label), image)]
-            if len(best) > 1:
+            found = self.placed.get(label["id"], [label["image"]] if label["image"] else [])
+            if len(found) > 1:
                 self._ambiguous(
-                    label, f"{label['written']!r} could be {best[0]} or {best[1]}. Give its folder."
+                    label, f"{label['written']!r} could be {found[0]} or {found[1]}. Give its folder."
                 )
-            (claims[best[0]] if len(best) == 1 else waiting).append(label)
+            (claims[found[0]] if len(found) == 1 else waiting).append(label)
         self.index.execute("UPDATE labels SET image = NULL WHERE stem = ?", (stem,))
         for name, claimants in claims.items():
             waiting += self._award(images[name], claimants)
         self._join_parts(self._drop_outdated(waiting))
-
-    @cached_property
-    def _folders(self) -> Folders:
-        return Folders(self.index)
 
     def _award(self, image: Row, claimants: list[Row]) -> list[Row]:
         """Give the image its label. Returns the claimants that must mean some other image."""
@@ -77,21 +66,19 @@ class Matching:
         winner = max(winners, key=lambda label: (label["objects"], label["cleared"]))
         objects = self._objects(winner, image)
         merged = [winner, *(label for label in winners if label is not winner)]
-        specimens = next(filter(None, map(stored_specimens, merged)), ())
+        specimens = stored_specimens(winner)
         for rival in merged[1:]:
             theirs = self._objects(rival, image)
-            if (new := _further_objects(objects, theirs)) is None:
+            if _are_two_folders(winner, rival) or (joined := _joined(objects, theirs)) is None:
                 self._ambiguous(
                     rival,
                     f"{name} is also labelled, differently, as {winner['written']!r} in {winner['source']} "
                     f"({winner['place']}). Keep one, or name the image's folder.",
                 )
                 return claimants
-            if new:
-                added = _one_each(stored_specimens(rival), len(theirs))
-                specimens = (*_one_each(specimens, len(objects)), *(added[n] for n in new))
-                objects = np.concatenate([objects, theirs[new]])
-        if len(objects) > winner["objects"]:
+            objects, places = joined
+            specimens = _with_specimens(specimens, stored_specimens(rival), places, len(objects))
+        if len(merged) > 1 and not same_points(objects, self._objects(winner, image)):
             self.combined.append(name)
             self.index.execute(
                 "UPDATE labels SET objects = ?, points = ?, frame = ? WHERE id = ?",
@@ -153,17 +140,48 @@ class Matching:
         self.index.executemany("DELETE FROM labels WHERE id = ?", [(label["id"],) for label in labels])
 
 
-def _further_objects(ours: Floats, theirs: Floats) -> list[int] | None:
-    """Those of `theirs` that lie elsewhere. None if one marks an object of ours differently."""
+def _joined(ours: Floats, theirs: Floats) -> tuple[Floats, list[int]] | None:
+    """The objects of two files, and where each of `theirs` is among them. None if they mark one differently.
+
+    Where each file has only some of an object's points, and they agree on the rest, it gets them all.
+    """
     if not len(theirs) or same_points(ours, theirs):
-        return []
-    footprints, further = Footprints.of(ours), []
-    for place, points in enumerate(theirs):
-        if not len(near := footprints.overlapping(points)):
-            further.append(place)
-        elif not any(same_points(points, each) for each in ours[near]):
+        return ours, list(range(len(theirs)))
+    footprints, objects, places = Footprints.of(ours), list(ours), []
+    for points in theirs:
+        near = footprints.overlapping(points).tolist()
+        same = next((n for n in range(len(ours)) if _agree(ours[n], points)), None)
+        if same is None and near:
             return None
-    return further
+        if same is None:
+            objects.append(points)
+        else:
+            objects[same] = np.where(np.isnan(objects[same]), points, objects[same])
+        places.append(len(objects) - 1 if same is None else same)
+    return np.array(objects), places
+
+
+def _agree(first: Floats, second: Floats) -> bool:
+    shared = np.isfinite(first + second)[:, 0]
+    return bool(shared.any()) and same_points(first[shared], second[shared])
+
+
+def _with_specimens(
+    ours: tuple[Specimen, ...], theirs: tuple[Specimen, ...], places: list[int], count: int
+) -> tuple[Specimen, ...]:
+    """For `count` objects. Those at `places` take from `theirs` whatever they lack."""
+    if not (theirs and places):
+        return _one_each(ours, count) if ours and count else ours or theirs
+    specimens = list(_one_each(ours, count))
+    for place, each in zip(places, _one_each(theirs, len(places)), strict=True):
+        specimens[place] = specimens[place].completed_by(each)
+    return tuple(specimens)
+
+
+def _are_two_folders(first: Row, second: Row) -> bool:
+    """One file marks `day1/a.png` and `day2/a.png`, so these are two pictures."""
+    folders = {telling(Place.of(label["written"]).folder) for label in (first, second)}
+    return first["source"] == second["source"] and len(folders) > 1
 
 
 def _one_each(specimens: tuple[Specimen, ...], objects: int) -> tuple[Specimen, ...]:
@@ -175,14 +193,9 @@ def _reference(label: Row) -> Reference:
 
 
 def _strongest(image: str, claimants: list[Row]) -> list[Row]:
-    """The newest labels that fit the image's folder best; within one file, those that fit its name best."""
-    if len(claimants) == 1:
-        return claimants
-    if any(_reference(label).folder_fit(image)[1] for label in claimants):
-        claimants = [label for label in claimants if not _reference(label).points_elsewhere(image)]
-    ranks = [(label["upload"], _reference(label).folder_fit(image)[:2]) for label in claimants]
-    top = max(ranks)
-    claimants = [label for label, rank in zip(claimants, ranks, strict=True) if rank == top]
+    """The newest labels; within one file, those that fit the image's name best."""
+    newest = max(label["upload"] for label in claimants)
+    claimants = [label for label in claimants if label["upload"] == newest]
     claimants.sort(key=lambda label: _reference(label).name_fit(image))
     best_of_file = {label["source"]: _reference(label).name_fit(image) for label in claimants}
     return [

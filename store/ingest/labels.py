@@ -1,7 +1,7 @@
 """Adds the labels of one upload to a data set."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -31,6 +31,7 @@ from store.ingest.kinds import KindChoice
 from store.ingest.label_matching import Matching
 from store.ingest.numbered import with_numbers_resolved
 from store.ingest.parts import part_named_by
+from store.ingest.placing import place_labels
 from store.ingest.replacing import LabelsAdded, Replacing
 from store.ingest.tool_names import with_our_image_names
 from store.ingest.turned_images import settle_orientation
@@ -41,7 +42,7 @@ from store.wording import in_brief
 def add_labels(
     index: Index,
     sources: Sequence[Source],
-    new_stems: Iterable[str],
+    arriving: Collection[str],
     settings: Settings,
     options: UploadOptions,
 ) -> LabelsAdded:
@@ -63,11 +64,13 @@ def add_labels(
     layout = set_layout(index, names, [known.id_of.get(name) for name in names])
 
     upload, slots = next_upload(index), max(each.width for each in (layout, *layouts))
-    stems = set(new_stems).union(*(_insert(index, upload, source, layout) for source in sources))
-    doubts = settle_orientation(index, slots)
-    matching = Matching(index, upload, slots, layout)
+    for source in sources:
+        _insert(index, upload, source, layout)
+    placing = place_labels(index, upload, arriving)
+    doubts = settle_orientation(index, slots, placing.images)
+    matching = Matching(index, upload, slots, layout, placing.images)
     replacing = Replacing(recorder, upload, layout if mismatch is None else known, slots, options.overwrite)
-    for stem in sorted(stems):
+    for stem in sorted(placing.stems):
         with replacing.watching(stem):
             matching.match(stem)
 
@@ -82,6 +85,7 @@ def add_labels(
     added = replacing.outcome
     added.notes = choice.notes + former.notes + matching.notes
     added.listed = doubts | {
+        "Label files whose paths do not tell the folder. Check that it is the one given here": placing.doubts,
         "Labels outside the picture": matching.off_image,
         "Images with objects from several files": sorted({*matching.combined, *replacing.combined}),
     }
@@ -120,8 +124,7 @@ def _too_many_images(settings: Settings) -> TooLarge:
     return TooLarge(f"The labels name over {settings.max_images:,} images, the limit (LANDMARKD_MAX_IMAGES).")
 
 
-def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[str]:
-    """Returns the stems of the images that it names."""
+def _insert(index: Index, upload: int, source: Source, layout: Layout) -> None:
     file, annotations = source
     order = annotations.landmarks if annotations.naming == "numbered" else layout.names
     slots = layout.slots[: len(order)]
@@ -154,7 +157,6 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout) -> set[st
             "cleared": not marked and any(record.negative for record in records),
         }
         insert_row(index, "labels", label)
-    return set(map(stem_of, by_image))
 
 
 def _specimens(marked: list[Record], records: list[Record], part: str) -> list[Specimen]:

@@ -121,7 +121,7 @@ class Replacing:
         ):
             theirs = [each._replace(individual="") for each in theirs]  # names too are put right by hand
         pairs = zip_longest(theirs, stored_specimens(old), fillvalue=Specimen())
-        return pack_specimens([Specimen(*(a or b for a, b in zip(*pair, strict=True))) for pair in pairs])
+        return pack_specimens([given.completed_by(kept) for given, kept in pairs])
 
     def _agree(self, first: Label, second: Label, image: Row | None) -> bool:
         if all(first[key] == second[key] for key in ("points", "objects", "frame", "cleared")):

@@ -5,16 +5,14 @@ dlib and some TPS digitisers ignore it, and their files do not say. Points that 
 
 import json
 from collections import defaultdict
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Mapping
 from sqlite3 import Row
 
 import numpy as np
 
 from models.arrays import Floats, Mask
-from store.datasets.index import Index, displayed_points, images_of_stem
+from store.datasets.index import Index, displayed_points, image_row
 from store.formats.frames import Frame
-from store.image_names import Namesakes, Reference
 
 _OTHER_WAY = {
     Frame.Y_UP: Frame.UNTURNED_Y_UP,
@@ -28,18 +26,17 @@ _DOUBTS = {
 _SLACK = 1.5  # pixels beyond the centre of the outermost ones, where programs differ on the origin
 
 
-def settle_orientation(index: Index, slots: int) -> dict[str, list[str]]:
-    """For the labels that are about to be tied to their images. Returns the doubtful ones, by warning."""
+def settle_orientation(index: Index, slots: int, placed: Mapping[int, list[str]]) -> dict[str, list[str]]:
+    """For the labels that are about to be `placed` on images. Returns the doubtful ones, by warning."""
     by_file: dict[tuple[int, str, Frame], list[tuple[Row, Row]]] = defaultdict(list)
-    turned = "SELECT DISTINCT stem FROM images WHERE facts LIKE '%\"orientation\"%'"
-    waiting = index.execute(
-        f"SELECT * FROM labels WHERE image IS NULL AND objects > 0 AND stem IN ({turned}) ORDER BY stem"
-    )
-    for stem, labels in groupby(waiting, itemgetter("stem")):
-        namesakes = Namesakes(images := images_of_stem(index, stem))
-        for label in labels:
-            image = images[namesakes.best_for(Reference(label["written"], label["source"]))[0]]
-            if label["frame"] in _OTHER_WAY and "orientation" in json.loads(image["facts"]):
+    for number, names in placed.items():
+        if (
+            len(names) == 1
+            and (image := image_row(index, names[0]))
+            and "orientation" in json.loads(image["facts"])
+        ):
+            label = index.execute("SELECT * FROM labels WHERE id = ?", (number,)).fetchone()
+            if label["objects"] and label["frame"] in _OTHER_WAY:
                 by_file[label["upload"], label["source"], Frame(label["frame"])].append((label, image))
 
     doubtful = defaultdict(list)

@@ -11,7 +11,6 @@ from store.datasets.store import DatasetStore
 from store.datasets.summary import UploadSummary, summarise
 from store.datasets.videos import keep_videos
 from store.files import scratch_folder, sync
-from store.image_names import stem_of
 from store.ingest.labels import add_labels
 from store.ingest.upload_options import UploadOptions
 from store.ingest.uploads import Files, Upload, check_image_count
@@ -42,8 +41,9 @@ def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSumm
     originals_first = sorted(upload.images, key=lambda image: (image.embedded, image.name))
     added = [image for image in originals_first if _is_added(index, image)]
     check_image_count(count_images(index), upload.settings)
-    stems = [stem_of(image.name) for image in added]
-    labels = add_labels(index, upload.sources, stems, upload.settings, upload.options)
+    labels = add_labels(
+        index, upload.sources, [image.name for image in added], upload.settings, upload.options
+    )
     keep_videos(folder, upload.videos)
     summary = summarise(name, folder, index)
     for digest in {image.digest for image in added}:  # in place before the index names them
