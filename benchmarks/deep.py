@@ -5,11 +5,9 @@ import json
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from unittest.mock import patch
 
 import cv2
 import numpy as np
-import torch
 
 from benchmarks.harness import (
     TRAINING_ROWS,
@@ -67,18 +65,15 @@ def measure(data: DataSet, others: Sequence[DataSet], cache: Path) -> Figures:
 
 
 def detection_times(model: LandmarkModel, images: Sequence[Image]) -> dict[str, float]:
-    plain = VisionTransformer(DINOV2.weights(), only_float32=True)
-
-    def detect_in_float32(image: Image) -> None:
-        with patch.object(dinov2, "_backbone", lambda _: plain):
-            model.detect(image, DetectOptions())
+    plain = VisionTransformer(DINOV2.weights(), [dinov2.LAYERS], in_integers=False)
 
     def two_passes(image: Image) -> None:
         for side in PLAIN_PASSES:
-            plain.describe([cv2.resize(image, (side, side))], [dinov2.LAYERS])
+            plain.describe([cv2.resize(image, (side, side))])
 
-    rivals = {"float32": detect_in_float32, "passes": two_passes}
-    return take_turns({"ours": lambda image: model.detect(image, DetectOptions()), **rivals}, images)
+    return take_turns(
+        {"ours": lambda image: model.detect(image, DetectOptions()), "passes": two_passes}, images
+    )
 
 
 def tables(sets: Figures) -> dict[str, str]:
@@ -100,7 +95,7 @@ def tables(sets: Figures) -> dict[str, str]:
             name,
             round(f["training_seconds"]),
             *(round(f["ms"][kind]) for kind in ("ours", "empty", "passes")),
-            *(f["ms"][kind] / f["ms"]["passes"] for kind in ("ours", "float32")),
+            f["ms"]["ours"] / f["ms"]["passes"],
         )
         for name, f in sets.items()
     ]
@@ -109,7 +104,7 @@ def tables(sets: Figures) -> dict[str, str]:
         "errors": table("Set, Plain, Posed, Mirrored, Reported, dlib, Plain / dlib", [*errors, mean]),
         "shares": table("Set, Objects found, Other sets' images rejected", shares),
         "times": table(
-            "Set, Training (s), Upright (ms), No object (ms), Two passes (ms), Upright / passes, In float32",
+            "Set, Training (s), Upright (ms), No object (ms), Two passes (ms), Upright / passes",
             times,
         ),
     }
@@ -123,7 +118,6 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1], help="gets results and docs")
     arguments = parser.parse_args()
     use_one_core()
-    torch.set_num_threads(1)
     sets, results = read_sets(arguments.data), arguments.out / "benchmarks/results/deep.json"
     for data in read_sets(arguments.data, arguments.sets) if arguments.sets else ():
         others = [other for other in sets if other.name != data.name]

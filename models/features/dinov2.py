@@ -1,19 +1,14 @@
-"""Frozen DINOv2-small patch features (Oquab et al. 2023). Importing this does not import their runtime."""
+"""Frozen DINOv2-small patch features (Oquab et al. 2023)."""
 
 import functools
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from models.arrays import Floats, Image, Indices
 from models.features.backbones import DINOV2
-from models.features.devices import best_device, falling_back
+from models.features.vision_transformer import VisionTransformer
+from models.inference.session import has_gpu
 
-if TYPE_CHECKING:
-    from models.features.vision_transformer import VisionTransformer
-
-PATCH = 14  # pixels along the side of one token
-CHANNELS = 384
 LAYERS = 12
 
 _LOADING = threading.Lock()
@@ -29,18 +24,12 @@ def patch_features(
     Only the `kept` tokens are computed, and no layer beyond the last one asked for.
     Safe to call from several threads.
     """
-
-    def describe() -> Floats:
-        with _LOADING:
-            backbone = _backbone(best_device())
-        return backbone.describe(images, layers, kept)
-
-    return falling_back(describe)[0]
+    with _LOADING:
+        backbone = _backbone(tuple(layers))
+    return backbone.describe(images, kept)
 
 
-@functools.lru_cache(maxsize=1)
-def _backbone(device: str) -> "VisionTransformer":
-    weights = DINOV2.weights()
-    from models.features.vision_transformer import VisionTransformer
-
-    return VisionTransformer(weights, device=device)
+@functools.lru_cache(maxsize=6)
+def _backbone(layers: tuple[int, ...]) -> VisionTransformer:
+    """In 8 bits on a CPU, which takes some 20 MB for each choice of layers."""
+    return VisionTransformer(DINOV2.weights(), layers, in_integers=not has_gpu())

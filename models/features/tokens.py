@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats, Image
-from models.features.dinov2 import PATCH
+from models.features.vision_transformer import PATCH
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import similarity
 

@@ -1,94 +1,110 @@
-"""DINOv2's forward pass, which can stop at any layer. The only module that imports torch."""
+"""DINOv2's forward pass, as a graph that stops at the last layer asked for."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
-import torch
-from safetensors.torch import load_file
-from torch import Tensor
-from torch.nn import functional
+from safetensors import safe_open
 
 from models.arrays import Floats, Image, Indices
 from models.features.backbones import RGB_DEVIATION, RGB_MEAN
+from models.geometry.pyramid import to_colour
+from models.inference.graph import Graph, Value
+from models.inference.quantising import quantised
+from models.inference.session import Session
 
+PATCH = 14  # pixels along the side of one token
+CHANNELS = 384
 HEADS = 6
-TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # a CPU is quickest while a batch fits its cache
 
 
 class VisionTransformer:
-    """It keeps no state between calls."""
+    """The outputs of `layers`, from 1. It keeps no state between calls."""
 
-    def __init__(self, weights: Path, only_float32: bool = False, device: str = "cpu") -> None:
-        self.device = device
-        # Products in bfloat16 are over twice as quick where the processor has them, and far slower elsewhere.
-        halved = not only_float32 and self.device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
-        self._weights = {
-            name: weight.bfloat16() if halved and _is_multiplied(name) else weight.float()
-            for name, weight in load_file(weights, device=self.device).items()
-        }
+    def __init__(self, weights: Path, layers: Sequence[int], in_integers: bool) -> None:
+        graph, outputs, self._in_integers = _Blocks(weights, in_integers), [], in_integers
+        tokens = graph.embedded()
+        for layer in range(max(layers)):
+            tokens = graph.block(tokens, f"encoder.layer.{layer}")
+            if layer + 1 in layers:
+                outputs.append(graph.add("LpNormalization", graph.norm(tokens, "layernorm")))
+        joined = graph.add("Mul", graph.add("Concat", *outputs, axis=-1), np.float32(len(outputs) ** -0.5))
+        self._session = Session(graph, [joined], shares_the_work=True)
+        self._positions = functools.lru_cache(4)(functools.partial(_positions, *_position_codes(weights)))
 
-    @torch.inference_mode()
-    def describe(self, images: Sequence[Image], layers: Sequence[int], kept: Indices | None = None) -> Floats:
+    def describe(self, images: Sequence[Image], kept: Indices | None = None) -> Floats:
         """See `dinov2.patch_features`."""
-        patch = self._weights["embeddings.patch_embeddings.projection.weight"].shape[-1]
-        rows, columns = images[0].shape[0] // patch, images[0].shape[1] // patch
-        positions = self._positions(rows, columns)
-        taking_part = slice(None) if kept is None else [0, *(kept + 1).tolist()]  # the class token is first
-        batch = max(1, TOKENS_AT_ONCE[self.device] // (rows * columns))
-        described = []
-        for start in range(0, len(images), batch):
-            tokens = (self._embed(images[start : start + batch], patch) + positions)[:, taking_part]
-            outputs = []
-            for layer in range(max(layers)):
-                tokens = self._block(tokens, f"encoder.layer.{layer}")
-                if layer + 1 in layers:
-                    outputs.append(functional.normalize(self._norm(tokens[:, 1:], "layernorm"), dim=-1))
-            described.append((torch.cat(outputs, dim=-1) / len(outputs) ** 0.5).cpu().numpy())
-        return np.concatenate(described)
-
-    def _positions(self, rows: int, columns: int) -> Tensor:
-        """The learned position codes, resampled to this grid, after the class token's."""
-        codes = self._weights["embeddings.position_embeddings"]
-        side = round((codes.shape[1] - 1) ** 0.5)
-        grid = codes[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
-        grid = functional.interpolate(grid, size=(rows, columns), mode="bicubic")
-        return torch.cat([codes[:, :1], grid.flatten(2).transpose(1, 2)], dim=1)
-
-    def _embed(self, images: Sequence[Image], patch: int) -> Tensor:
-        rgb = np.stack([np.dstack([image] * 3) if image.ndim == 2 else image[..., ::-1] for image in images])
-        pixels = torch.from_numpy(rgb).to(self.device) / 255
-        pixels = (pixels - pixels.new_tensor(RGB_MEAN)) / pixels.new_tensor(RGB_DEVIATION)
-        weight, bias = self._layer("embeddings.patch_embeddings.projection")
-        patches = functional.conv2d(pixels.permute(0, 3, 1, 2), weight, bias, stride=patch)
-        classes = self._weights["embeddings.cls_token"].expand(len(images), -1, -1)
-        return torch.cat([classes, patches.flatten(2).transpose(1, 2)], dim=1)
-
-    def _block(self, tokens: Tensor, name: str) -> Tensor:
-        normal = self._norm(tokens, f"{name}.norm1")
-        query, key, value = (
-            self._linear(normal, f"{name}.attention.attention.{part}")
-            .unflatten(2, (HEADS, -1))
-            .transpose(1, 2)
-            for part in ("query", "key", "value")
+        rows, columns = images[0].shape[0] // PATCH, images[0].shape[1] // PATCH
+        chosen = np.r_[0, 1 + (np.arange(rows * columns) if kept is None else kept)]  # the class token first
+        positions = self._positions(rows, columns)[chosen]
+        cells = np.stack([to_colour(image) for image in images]).reshape(-1, rows, PATCH, columns, 3 * PATCH)
+        patches = cells.swapaxes(2, 3).reshape(len(images), rows * columns, -1)[:, chosen[1:] - 1]
+        # A pass is rounded to the range of all that it holds, and no image may depend on its neighbours.
+        batches = patches[:, None] if self._in_integers else [patches]
+        return np.concatenate(
+            [self._session(patches=each, positions=positions)[0][:, 1:] for each in batches]
         )
-        attended = functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
-        change = self._linear(attended, f"{name}.attention.output.dense")
-        tokens = tokens.addcmul(change, self._weights[f"{name}.layer_scale1.lambda1"])
-        hidden = functional.gelu(self._linear(self._norm(tokens, f"{name}.norm2"), f"{name}.mlp.fc1"))
-        change = self._linear(hidden, f"{name}.mlp.fc2")
-        return tokens.addcmul(change, self._weights[f"{name}.layer_scale2.lambda1"])
 
-    def _linear(self, tokens: Tensor, name: str) -> Tensor:
+
+class _Blocks(Graph):
+    def __init__(self, weights: Path, in_integers: bool) -> None:
+        super().__init__()
+        self._tensor, self._in_integers = safe_open(weights, "numpy").get_tensor, in_integers
+
+    def embedded(self) -> Value:
+        """From the BGR bytes of each patch, and each token's position code."""
+        weight, bias = self._layer("embeddings.patch_embeddings.projection")
+        weight = (weight.transpose(2, 3, 1, 0) / np.float32(RGB_DEVIATION)[:, None])[:, :, ::-1]
+        bias = bias - np.float32(RGB_MEAN[::-1]) @ weight.sum(axis=(0, 1))
+        patches = self.add("Cast", self.input("patches", np.uint8, None, None, 3 * PATCH**2), to=1)
+        tokens = self.add("Add", self.add("MatMul", patches, weight.reshape(-1, CHANNELS) / 255), bias)
+        with_class = self.add("Pad", tokens, np.array([0, 1, 0, 0, 0, 0]))
+        return self.add("Add", with_class, self.input("positions", np.float32, None, CHANNELS))
+
+    def block(self, tokens: Value, name: str) -> Value:
+        normal = self.norm(tokens, f"{name}.norm1")
+        parts = (self._linear(normal, f"{name}.attention.attention.{p}") for p in ("query", "key", "value"))
+        attended = self.add("com.microsoft.MultiHeadAttention", *parts, num_heads=HEADS)
+        change = self._linear(attended, f"{name}.attention.output.dense", f"{name}.layer_scale1.lambda1")
+        tokens = self.add("Add", tokens, change)
+        hidden = self.add("Gelu", self._linear(self.norm(tokens, f"{name}.norm2"), f"{name}.mlp.fc1"))
+        return self.add(
+            "Add", tokens, self._linear(hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2.lambda1")
+        )
+
+    def norm(self, tokens: Value, name: str) -> Value:
+        return self.add("LayerNormalization", tokens, *self._layer(name), epsilon=1e-6)
+
+    def _linear(self, tokens: Value, name: str, scaled_by: str | None = None) -> Value:
         weight, bias = self._layer(name)
-        return functional.linear(tokens.to(weight.dtype), weight, bias)
+        gains = self._tensor(scaled_by) if scaled_by else np.ones_like(bias)
+        if not self._in_integers:
+            return self.add("Add", self.add("MatMul", tokens, weight.T * gains), bias * gains)
+        counts, units = quantised(weight)
+        return self.add(
+            "com.microsoft.DynamicQuantizeMatMul", tokens, counts.T, units * gains, "", bias * gains
+        )
 
-    def _norm(self, tokens: Tensor, name: str) -> Tensor:
-        return functional.layer_norm(tokens, tokens.shape[-1:], *self._layer(name), eps=1e-6)
-
-    def _layer(self, name: str) -> tuple[Tensor, Tensor]:
-        return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+    def _layer(self, name: str) -> tuple[Floats, Floats]:
+        return self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
 
 
-def _is_multiplied(name: str) -> bool:
-    return ".attention." in name or ".mlp." in name
+@functools.cache
+def _position_codes(weights: Path) -> tuple[Floats, Floats]:
+    """The class token with its code, and the (side, side, CHANNELS) codes of the grid that was learned on."""
+    tensor = safe_open(weights, "numpy").get_tensor
+    (codes,) = tensor("embeddings.position_embeddings")
+    side = round((len(codes) - 1) ** 0.5)
+    return codes[:1] + tensor("embeddings.cls_token")[0], codes[1:].reshape(side, side, CHANNELS)
+
+
+def _positions(first: Floats, grid: Floats, rows: int, columns: int) -> Floats:
+    """(1 + rows * columns, CHANNELS) codes, resampled to this grid."""
+    side = len(grid)
+    down, across = (
+        cv2.resize(np.eye(side, dtype=np.float32), (side, n), interpolation=cv2.INTER_CUBIC)
+        for n in (rows, columns)
+    )
+    return np.vstack([first, (across @ np.tensordot(down, grid, 1)).reshape(-1, CHANNELS)])

@@ -14,11 +14,13 @@ _GPU, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 
 class Session:
-    """Safe to call from several threads. Each call stays on its own, since images run side by side."""
+    """Safe to call from several threads."""
 
-    def __init__(self, graph: Graph, outputs: Sequence[Value]) -> None:
+    def __init__(self, graph: Graph, outputs: Sequence[Value], shares_the_work: bool = False) -> None:
+        """A pass stays on its caller's thread, unless it is long enough that sharing it among cores pays."""
         options = _runtime().SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0) if shares_the_work else 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # others need the cores
         options.enable_cpu_mem_arena = False  # it would keep what the largest image ever needed
         options.enable_mem_pattern = False  # and this a plan for each size of image
         options.log_severity_level = 3
@@ -32,8 +34,9 @@ class Session:
 
 @functools.cache
 def has_gpu() -> bool:
-    """Whether `onnxruntime-gpu` is installed, and no empty CUDA_VISIBLE_DEVICES hides the cards."""
-    return _GPU in _runtime().get_available_providers() and os.environ.get("CUDA_VISIBLE_DEVICES") != ""
+    """Whether `onnxruntime-gpu` is installed, and allowed. If its GPU fails, it falls back to the CPU."""
+    allowed = os.environ.get("LANDMARKD_DEVICE") != "cpu" and os.environ.get("CUDA_VISIBLE_DEVICES") != ""
+    return allowed and _GPU in _runtime().get_available_providers()
 
 
 @functools.cache

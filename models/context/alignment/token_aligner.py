@@ -15,8 +15,9 @@ import numpy as np
 from models.arrays import Floats
 from models.context.alignment.mesh import NODES, Describer, Mesh, MeshAligner, Search, Window, whitening_of
 from models.examples import Progress, no_progress
-from models.features.dinov2 import PATCH, patch_features
+from models.features.dinov2 import patch_features
 from models.features.tokens import Grid, centred, view_of
+from models.features.vision_transformer import PATCH
 from models.geometry.mean_shift import clusters
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import FLIP, apply, is_mirroring, similarity

@@ -8,7 +8,8 @@ import numpy as np
 import scipy.linalg
 
 from models.arrays import Floats, Indices, Mask, require_range, require_shape
-from models.features.dinov2 import CHANNELS, LAYERS
+from models.features.dinov2 import LAYERS
+from models.features.vision_transformer import CHANNELS
 
 MOST_CENTRES = 8192
 TOKENS_AT_ONCE = 4096

@@ -7,8 +7,9 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 from models.examples import Progress
-from models.features.dinov2 import CHANNELS, patch_features
+from models.features.dinov2 import patch_features
 from models.features.tokens import Grid, view_of
+from models.features.vision_transformer import CHANNELS
 from models.geometry.pyramid import Pyramid
 from models.learning.augmentation import relit
 from models.learning.training_set import TrainingSet

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from models.features.backbones import DINOV2, BackboneMissingError
+from models.features.vision_transformer import VisionTransformer
 
 LAYERS = (1, 7, 12)
 REFERENCE = Path(__file__).with_name("dinov2_reference.npy")
@@ -22,22 +23,23 @@ def picture():
 
 
 @pytest.fixture(scope="module")
-def network():
+def weights():
     try:
-        weights = DINOV2.weights()
+        return DINOV2.weights()
     except BackboneMissingError as missing:
         pytest.skip(str(missing))
-    from models.features.vision_transformer import VisionTransformer
-
-    return VisionTransformer(weights, only_float32=True)
 
 
-def test_each_layer_matches_the_reference(network):
-    for layer, expected in zip(LAYERS, np.load(REFERENCE), strict=True):
-        np.testing.assert_allclose(network.describe([picture()], [layer])[0, :, ::8], expected, atol=1e-4)
-
-
-def test_layers_are_joined_at_length_one_whatever_else_is_in_the_batch(network):
-    joined = network.describe([255 - picture(), picture()], LAYERS)[1]
+def test_each_layer_matches_the_reference_whatever_else_is_in_the_batch(weights):
+    joined = VisionTransformer(weights, LAYERS, in_integers=False).describe([255 - picture(), picture()])[1]
     expected = np.concatenate(np.load(REFERENCE), axis=-1) / len(LAYERS) ** 0.5
     np.testing.assert_allclose(joined[:, ::8], expected, atol=1e-4)
+
+
+def test_eight_bits_come_close_and_depend_on_no_other_image(weights):
+    network = VisionTransformer(weights, LAYERS, in_integers=True)
+    (alone,) = network.describe([picture()])
+    np.testing.assert_array_equal(network.describe([255 - picture(), picture()])[1], alone)
+    assert (
+        np.corrcoef(alone[:, ::8].ravel(), np.concatenate(np.load(REFERENCE), axis=-1).ravel())[0, 1] > 0.98
+    )

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.features.dinov2 import CHANNELS, PATCH
 from models.features.tokens import bump, centred, places_of, view_of
+from models.features.vision_transformer import CHANNELS, PATCH
 from models.geometry.pyramid import Pyramid
 from models.geometry.shape_prior import ShapePrior
 from models.geometry.transforms import FLIP, apply, rotation_of, scale_of, similarity
