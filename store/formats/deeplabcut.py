@@ -15,7 +15,7 @@ _BY_PRODUCT = re.compile(
     r"(^|/)(labeled-data/[^/]+_labeled|plot-poses"
     r"|(training-datasets|(dlc-models|evaluation-results)(-pytorch)?)/iteration-\d+)/"
 )
-_SCENERY = "single"  # the "individual" that holds points which belong to no animal
+SCENERY = "single"  # the "individual" that holds points which belong to no animal
 
 
 def is_header(row: list[str]) -> bool:
@@ -41,11 +41,11 @@ def read_project_file(text: str) -> Annotations:
 
 
 def read(sheet: Sheet, limits: Limits) -> Annotations:
-    animals, index_width = _columns_of_animals(sheet)
-    scenery = animals.pop(_SCENERY, {}) if len(animals) > 1 else {}
+    animals, index_width = columns_of_animals(sheet)
+    scenery = animals.pop(SCENERY, {}) if len(animals) > 1 else {}
     layouts = [(tuple(parts), [i for pair in parts.values() for i in pair]) for parts in animals.values()]
     limits.check_landmarks(max(map(len, animals.values())))
-    individuals = ["" if name == _SCENERY else from_text_cell(name) for name in animals]
+    individuals = ["" if name == SCENERY else from_text_cell(name) for name in animals]
     records, coordinates, repeats = [], [], []
     marked_at: dict[str, str] = {}
     for where, row in sheet.rows:
@@ -79,7 +79,7 @@ def _named(record: Record, individual: str) -> Record:
     )
 
 
-def _columns_of_animals(sheet: Sheet) -> tuple[dict[str, dict[str, tuple[int, int]]], int]:
+def columns_of_animals(sheet: Sheet) -> tuple[dict[str, dict[str, tuple[int, int]]], int]:
     """Each animal's x and y column for each body part, and how many columns hold the image's path."""
     headers = {}
     for _, row in sheet.rows:

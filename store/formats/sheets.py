@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TextIO
 
 from store.formats.records import Unreadable
 
@@ -20,7 +21,7 @@ class Sheet:
     commas_expected: bool  # semicolons are the mark of a language with decimal commas
 
 
-def find_sheet(text: str, is_header: Callable[[list[str]], bool]) -> Sheet | None:
+def find_sheet(text: str | TextIO, is_header: Callable[[list[str]], bool]) -> Sheet | None:
     """The table under the first header row, past any title, with whichever delimiter reveals it."""
     for delimiter in ",;\t":
         rows = _rows(text, delimiter)
@@ -47,8 +48,12 @@ def from_text_cell(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(lines(text), delimiter=delimiter, skipinitialspace=True)
+def _rows(text: str | TextIO, delimiter: str) -> Iterator[tuple[str, list[str]]]:
+    if not isinstance(text, str):  # an open file, for a table that is too long to hold
+        text.seek(0)
+    reader = csv.reader(
+        lines(text) if isinstance(text, str) else text, delimiter=delimiter, skipinitialspace=True
+    )
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):

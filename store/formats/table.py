@@ -17,7 +17,7 @@ from store.formats.records import (
 )
 from store.formats.sheets import Sheet, from_text_cell
 
-_NAMED = re.compile(r"(?P<name>.+)[_. -](?P<axis>[xy])", re.IGNORECASE)
+NAMED = re.compile(r"(?P<name>.+)[_. -](?P<axis>[xy])", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?P<axis>[xy])[_. ]?(?P<name>\d{1,9})", re.IGNORECASE)
 _IMAGE_TITLES = (
     "image",
@@ -34,12 +34,12 @@ _IMAGE_TITLES = (
 
 
 def is_header(row: list[str]) -> bool:
-    return sum(bool(_NAMED.fullmatch(title) or _NUMBERED.fullmatch(title)) for title in row) >= 2
+    return sum(bool(NAMED.fullmatch(title) or _NUMBERED.fullmatch(title)) for title in row) >= 2
 
 
 def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
-    named = sum(bool(_NAMED.fullmatch(title)) for title in sheet.header) >= 2
-    pairs = _coordinate_columns(sheet, _NAMED if named else _NUMBERED)
+    named = sum(bool(NAMED.fullmatch(title)) for title in sheet.header) >= 2
+    pairs = coordinate_columns(sheet, NAMED if named else _NUMBERED)
     limits.check_landmarks(len(pairs))
     naming: Naming = "listed"
     if not named:
@@ -91,7 +91,7 @@ def _specimen(said: dict[str, str]) -> Specimen | None:
     return specimen if any(specimen) else None
 
 
-def _coordinate_columns(sheet: Sheet, pattern: re.Pattern[str]) -> dict[str, tuple[int, int]]:
+def coordinate_columns(sheet: Sheet, pattern: re.Pattern[str]) -> dict[str, tuple[int, int]]:
     spellings: dict[str, str] = {}
     columns: dict[tuple[str, str], int] = {}
     for column, title in enumerate(sheet.header):
