@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or newer. Everything is installed in .venv.
+# Needs only Python 3.11 to 3.14. Everything is installed in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml constraints.txt
@@ -33,7 +33,7 @@ clean:
 	rm -rf .venv build dist *.egg-info
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed. Name it, as in: make run PYTHON=python3.12")'
+	@$(PYTHON) scripts/check-platform.py
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: $(SOURCES) | $(BIN)/pip

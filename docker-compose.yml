@@ -5,7 +5,7 @@ name: landmarkd
 x-landmarkd: &landmarkd
   build:
     context: .
-    args: [TORCH, PIP_EXTRA_INDEX_URL] # TORCH=cuda for a GPU
+    args: [TORCH, WEIGHTS, PIP_EXTRA_INDEX_URL] # for a GPU, add deploy/compose.gpu.yml
   init: true
   restart: unless-stopped
   cap_drop: [ALL]
@@ -20,8 +20,9 @@ services:
   api:
     <<: *landmarkd
     command: [serve, --workers, "0"]
-    ports: ["${PUBLISH:-127.0.0.1:8000}:8000"]
+    ports: ["${PUBLISH:-127.0.0.1:${LANDMARKD_PORT:-8000}}:8000"]
     environment:
+      LANDMARKD_PORT: 8000 # inside the container. The one in .env is the published port.
       REDIS_URL: redis://redis:6379
       LANDMARKD_API_KEY: ${LANDMARKD_API_KEY:?set it in .env to a long random text}
       LANDMARKD_DETECT_KEY: ${LANDMARKD_DETECT_KEY:-}

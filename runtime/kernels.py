@@ -12,9 +12,17 @@ from pathlib import Path
 logger = logging.getLogger(__name__)
 
 
-def allow_read_only_kernels() -> None:
-    """Call before any kernel is imported. Those that were never compiled here are then compiled in memory."""
-    if not os.access(Path(__file__).parent, os.W_OK) and not os.environ.get("NUMBA_CACHE_DIR"):
+def place_kernels(spare: Path | None) -> None:
+    """They are kept beside the source. Where that is read-only and has none, `spare` takes them.
+
+    Call before any is imported. One that is missing and cannot be kept is compiled in memory.
+    """
+    models = Path(__file__).parents[1] / "models"
+    if os.access(models, os.W_OK) or os.environ.get("NUMBA_CACHE_DIR"):
+        return
+    if spare and not any(models.glob("*/__pycache__/*.nbi")):
+        os.environ["NUMBA_CACHE_DIR"] = str(spare)
+    else:
         from numba.core import caching
 
         caching.InTreeCacheLocator.ensure_cache_path = lambda _: None  # type: ignore[method-assign]

@@ -1,8 +1,8 @@
 """How a process is set up, before NumPy, OpenCV and Numba are imported."""
 
 import os
-from pathlib import Path
 
+from runtime.kernels import place_kernels
 from runtime.settings import MEGABYTE, Settings, usable_cores
 
 
@@ -17,6 +17,5 @@ def configure_process(settings: Settings) -> None:
     # For PyTorch, which ignores a container's quota, and whose spinning threads stall other processes'.
     os.environ.setdefault("OMP_NUM_THREADS", str(min(usable_cores(), 8)))
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # Compiled kernels are kept beside the source. Where that is read-only, so may the home folder be.
-    if not os.access(Path(__file__).parent, os.W_OK) and not settings.models:
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir / "kernels"))
+    # Last, since it may import Numba.
+    place_kernels(None if settings.models else settings.data_dir / "kernels")

@@ -20,7 +20,6 @@ from app.process.data_folder import prepare_data_folder
 from app.process.redis_server import check_redis, redis_command
 from app.process.supervisor import Child, Supervisor
 from runtime.errors import Invalid
-from runtime.kernels import allow_read_only_kernels
 from runtime.logs import configure_logging
 from runtime.process import configure_process
 from runtime.settings import Settings
@@ -51,7 +50,6 @@ def serve_files(settings: Settings, on_ready: Callable[[str], None]) -> None:
     settings = settings.model_copy(update={"api_processes": 1, "redis_url": None})
     configure_process(settings)
     configure_logging(settings.log_level)
-    allow_read_only_kernels()
     from app.api.main import create_app
     from app.api.warm_up import prove_models
     from app.process.server import create_server

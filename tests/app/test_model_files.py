@@ -68,12 +68,12 @@ def test_a_setting_that_cannot_be_meant_is_refused(given, cause):
 
 READ_ONLY = """
 import os, tempfile
-from runtime.kernels import allow_read_only_kernels
+from runtime.kernels import place_kernels
 def refuse(*_, **__):
     raise OSError(30, "Read-only file system")
 if os.environ.get("READ_ONLY"):
     os.access, os.replace, tempfile.TemporaryFile = lambda *_: False, refuse, refuse
-    allow_read_only_kernels()
+    place_kernels(None)
 import numba
 kept = numba.njit("i8()", cache=True)(lambda: 1)
 if os.environ.get("READ_ONLY"):
