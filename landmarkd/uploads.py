@@ -27,9 +27,11 @@ class Reading:
     landmark_order: str | int | None = None  # that a file follows, if the set has had several
     frames: int | None = None  # to pick from each video
     kind: str | Sequence[str] | None = None  # of object, where the files have several
+    stacks: Literal["videos", "images"] | None = None  # what TIFFs of many pages are
 
 
-_PHOTO = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|p[gp]m|hei[cf]|dcm)$", re.IGNORECASE)
+_PHOTO = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|p[gp]m|hei[cf]|avif|jp2|dcm)$", re.IGNORECASE)
+_MAY_BE_STACK = re.compile(r"\.tiff?$", re.IGNORECASE)
 _LABEL_FILE = re.compile(r"\.(tps|pts|[ct]sv|txt|json|xml|ya?ml|h5)$", re.IGNORECASE)
 _CAMERA_RAW = re.compile(r"\.(dng|nef|cr[23]|arw|orf|rw2|raf|pef)$", re.IGNORECASE)
 _OVERLAY_SUFFIXES = (".png", ".mp4", ".webm")
@@ -83,7 +85,11 @@ def upload(api: Api, dataset: str, files: Files, **params: Any) -> dict[str, Any
             sent += count
             report(sent / max(total, 1), "")
 
-        for some in _requests(files):
+        requests = list(_requests(files))
+        others = (name for name in files if not _MAY_BE_STACK.search(name))
+        if len(requests) > 1 and any(_PHOTO.search(name) or is_label_file(name) for name in others):
+            params["stacks"] = params.get("stacks") or "images"  # as if all had come in one request
+        for some in requests:
             body = _multipart(some, boundary, advance)
             summary = api.call(
                 "POST", "datasets", dataset, "files", content=body, headers=headers, params=params

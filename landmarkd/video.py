@@ -19,21 +19,6 @@ from landmarkd.outputs import Location, check_replaceable, choose_format, saving
 from landmarkd.uploads import Files, find_files
 from landmarkd.working_sets import stored_or_temporary
 
-_EXTENSIONS = (
-    ".mp4",
-    ".m4v",
-    ".mov",
-    ".avi",
-    ".mkv",
-    ".webm",
-    ".3gp",
-    ".mts",
-    ".m2ts",
-    ".mpg",
-    ".mpeg",
-    ".wmv",
-    ".flv",
-)
 _PLAYLISTS = (".m3u", ".m3u8", ".mpd", ".ffconcat")
 _PAGE = 1000
 
@@ -107,11 +92,6 @@ class Tracks:
         )
 
 
-def is_video(name: str) -> bool:
-    """A playlist counts, so that it is refused as one."""
-    return name.lower().endswith(_EXTENSIONS + _PLAYLISTS)
-
-
 @contextmanager
 def tracking(
     api: Api,
@@ -125,10 +105,12 @@ def tracking(
     if playlists := [name for name in files if name.lower().endswith(_PLAYLISTS)]:
         raise Error(f"{playlists[0]} is a playlist, and is not opened. Give the video itself.", "bad_video")
     with stored_or_temporary(api, files, stored) as dataset:
-        dataset.send(files, frames=0)
-        kept = {video["name"] for video in api.call("GET", "datasets", dataset.name, "videos")}
+        dataset.send(files, frames=0, stacks="videos")
+        kept = {video["name"]: video for video in api.call("GET", "datasets", dataset.name, "videos")}
         if unread := [name for name in files if name not in kept]:
             api.feedback.warn(*dataset.warnings)
+        else:
+            api.feedback.warn(*(note for name in files for note in kept[name]["notes"]))
         if not (names := [name for name in files if name in kept]):
             raise Error(f"{unread[0]} is not a video that can be read.", "bad_video")
         prepare(dataset, names)

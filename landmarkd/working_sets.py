@@ -14,6 +14,7 @@ from landmarkd.uploads import Files, Reading, find_files, given_singly, is_label
 
 _SCALE = re.compile(rb'<scaling |"scale" *:|\A[^\n]*\bscale\b', re.IGNORECASE)
 _RESULTS = re.compile(rb"landmarkd results|\A[^\n]*\bconfidence\b")
+_ON_PICTURES = ("Images of several pages", "DICOM files", "Ultrasound files")  # warnings that concern a batch
 
 
 @contextmanager
@@ -48,6 +49,9 @@ def batch_set(
         warn = api.feedback.warn
         if others := sorted(files.keys() - images.keys() - scaling.keys()) + summary.get("skipped", []):
             warn(f"Files that are not images were passed over ({len(others):,}), such as {others[0]}.")
+        warn(*(warning for warning in summary["warnings"] if warning.startswith(_ON_PICTURES)))
+        if stored is None and summary["images"] and summary["videos"]:
+            warn(f"Videos among images are passed over ({summary['videos']:,}). Track them by themselves.")
         if replaced := summary.get("replaced"):
             warn(f"Labels in a ZIP replaced those of {len(replaced):,} images, such as {replaced[0]}.")
         if scaling and stored:  # it might undo corrections

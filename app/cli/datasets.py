@@ -1,6 +1,6 @@
 """`landmarkd datasets`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -26,13 +26,22 @@ def add(
     frames: Annotated[
         int | None, typer.Option(help="To pick from each video, for marking.", show_default="20")
     ] = None,
+    stacks: Annotated[
+        Literal["videos", "images"] | None,
+        typer.Option(
+            help="What TIFFs of many pages are.", show_default="videos, unless with stills or labels"
+        ),
+    ] = None,
     split: Annotated[
         bool, typer.Option("--split", help="Make a set of each kind of object, named DATASET-KIND.")
     ] = False,
     labels: ReadingOptions,
 ) -> None:
     """Create or extend a data set."""
-    stored, reading = session.service.dataset(dataset), vars(labels.reading) | {"frames": frames}
+    stored, reading = (
+        session.service.dataset(dataset),
+        vars(labels.reading) | {"frames": frames, "stacks": stacks},
+    )
     if split:
         summaries = [each.summary() for each in stored.split(*paths or [], **reading)]
         _show(session, summaries, summaries)

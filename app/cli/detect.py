@@ -11,12 +11,12 @@ from app.cli.measurements import PlanOptions
 from app.cli.options import AllPoints, DatasetOption, Output, Paths, Ref
 from app.cli.session import Exit, Session, command
 from app.cli.track_outputs import TrackOutputs
-from app.cli.video import Smooth, save_tracks, videos_among
+from app.cli.video import Smooth, file_kind, save_tracks, videos_among
 from landmarkd import Batch, Dataset, Error, Job, Model, NotFound
 from landmarkd.api import without_none
 from landmarkd.model import Search
 from landmarkd.uploads import find_files
-from landmarkd.video import is_video, tracking
+from landmarkd.video import tracking
 from landmarkd.working_sets import batch_set
 
 
@@ -46,7 +46,7 @@ def detect(
     """Find a model's landmarks in images or videos. Label files among images give their IDs and scales."""
     options = without_none({"max_objects": max_objects, "min_confidence": min_confidence, "search": search})
     files = find_files(paths or [])
-    if overlays and not output.force and not any(map(is_video, files)):
+    if overlays and not output.force and "video" not in map(file_kind, files, files.values()):
         _require_apart(overlays, paths or [])
     chosen = session.service.model(model)
     plan.check(chosen.landmarks)

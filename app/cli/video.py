@@ -1,7 +1,7 @@
 """`landmarkd detect` on videos."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -9,24 +9,45 @@ from app.cli.session import Exit, Session
 from app.cli.track_outputs import TrackOutputs
 from landmarkd import Job
 from landmarkd.uploads import Files, is_label_file
-from landmarkd.video import Tracks, is_video
+from landmarkd.video import Tracks
 
 Smooth = Annotated[
     int | None, typer.Option(min=1, max=301, help="In a video, smooth the points over N frames.", metavar="N")
 ]
 
 _MOMENTS_NAMED = 5
+_FILES_NAMED = 10
 
 
 def videos_among(session: Session, files: Files) -> Files:
     """The files to track. If there are images too, the videos are taken out of `files`, and none is."""
-    videos = {name: path for name, path in files.items() if is_video(name)}
-    if videos and any(_may_hold_images(name, path) for name, path in files.items() if name not in videos):
+    kinds = {name: file_kind(name, path) for name, path in files.items()}
+    stacks_are_images = "image" in kinds.values() or any(name.lower().endswith(".tps") for name in files)
+    tracked = ("video",) if stacks_are_images else ("video", "stack")
+    videos = {name: path for name, path in files.items() if kinds[name] in tracked}
+    if videos and stacks_are_images and {"image", "stack"} & set(kinds.values()):
         session.warn(f"Videos among images are passed over ({len(videos):,}), such as {min(videos)}.")
         for name in videos:
             del files[name]
         return {}
+    if videos and (others := sorted(files.keys() - videos.keys())):
+        named = ", ".join(others[:_FILES_NAMED]) + " and more" * (len(others) > _FILES_NAMED)
+        session.warn(f"Files that are not videos are passed over ({len(others):,}): {named}.")
     return videos
+
+
+def file_kind(name: str, path: Path) -> Literal["video", "stack", "image", "other"]:
+    """As the service will see it. A ZIP may hold images."""
+    from store.media.kinds import HEAD_BYTES, is_picture
+    from store.media.pages import count_pages
+    from store.media.video_kinds import is_video
+
+    with path.open("rb") as file:
+        if is_video(name, head := file.read(HEAD_BYTES)):
+            return "video"
+        if is_label_file(name) or not (is_picture(name, head) or name.lower().endswith(".zip")):
+            return "other"
+        return "stack" if count_pages(file)[1] else "image"
 
 
 def save_tracks(session: Session, job: Job, outputs: TrackOutputs, given: int, **query: Any) -> None:
@@ -61,15 +82,6 @@ def write_tracks(session: Session, job: Job, outputs: TrackOutputs, **query: Any
             Tracks(job, video).export(path, format, force=output.force, **query)
             written.append(path)
     return written
-
-
-def _may_hold_images(name: str, path: Path) -> bool:
-    from store.media.kinds import HEAD_BYTES, is_picture
-
-    with path.open("rb") as file:
-        return not is_label_file(name) and (
-            is_picture(name, file.read(HEAD_BYTES)) or name.lower().endswith(".zip")
-        )
 
 
 def _summary(model: str, tracks: Tracks) -> list[str]:

@@ -31,6 +31,10 @@ class UploadOptions(BaseModel):
         default=None, ge=2, le=200, description="Resample each curve to this many points."
     )
     frames: int | None = Field(default=None, ge=0, le=1000, description="How many to pick from each video.")
+    stacks: Literal["videos", "images"] | None = Field(
+        default=None,
+        description="What TIFFs and GIFs of many pages are. Videos, unless they come with stills or labels.",
+    )
     kind: tuple[Name, ...] = Field(
         default=(), description="The kind of object to read, of several. Repeat it to read some as one."
     )

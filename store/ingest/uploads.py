@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -22,6 +22,7 @@ from store.formats.predictions import is_overlay
 from store.formats.reading import FORMATS
 from store.image_names import tidy, uploaded_name
 from store.ingest.archives import Member, Unpacker, while_unzipping
+from store.ingest.held_stacks import HeldStacks
 from store.ingest.label_files import LabelFiles
 from store.ingest.upload_options import UploadOptions
 from store.media.images import displayed_size
@@ -30,6 +31,7 @@ from store.media.metadata import image_facts
 from store.media.video_kinds import is_video
 
 Files = Iterable[tuple[str, IO[bytes]]]
+_NO_PICTURE = b"no picture"
 _THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
 # Names that tie images into a group: Roboflow's augmented copies, and DeepLabCut's frames of one video.
 _GROUP = re.compile(r"([^/]+)\.rf\.\w+\.\w+$|labeled-data/([^/]+)/img\d+\.\w+$")
@@ -47,7 +49,7 @@ class Upload:
     warnings: list[str] = field(default_factory=list)
     listed: dict[str, list[str]] = field(default_factory=dict)  # more warnings: the names under each title
     _by_products: list[str] = field(default_factory=list)
-    _showing_patients: list[str] = field(default_factory=list)
+    _remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def read(self, files: Files) -> None:
         labels = LabelFiles(self.settings, self.options, self.sources, self.skipped)
@@ -62,7 +64,7 @@ class Upload:
         self.warnings += labels.unread_labels()
         self.listed = labels.listed() | {
             "Overlays, plots and other copies, passed over": self._by_products,
-            "DICOM files that say their pixels show a patient's details": self._showing_patients,
+            **self._remarks,
         }
         if not (self.images or self.videos or self.sources or self._by_products or labels.predictions):
             found = f" ({', '.join(self.skipped[:5])})" if self.skipped else ""
@@ -72,12 +74,16 @@ class Upload:
     def _pictures(self, files: Files, labels: LabelFiles) -> Iterator[tuple[str, bytes, bool]]:
         """Gives the images, and takes in the annotation files that lie between them."""
         unpacker = Unpacker(self.settings, self.folder, self.options.take, self.options.leave_out)
+        wanted = self.options.stacks or ("images" if self.options.keep_damaged else None)
+        stacks, has_stills = HeldStacks(self.folder, self.settings.max_image_bytes, wanted), False
         for member in unpacker.members(files):
             with about(member.name):
-                picture = self._take(member, labels)
+                picture = self._take(member, labels, stacks)
             if picture:
+                has_stills = True
                 yield picture
         labels.finish()
+        yield from self._settle(stacks, as_videos=wanted == "videos" or not (has_stills or self.sources))
         usual = 0 if self.sources or self.options.keep_damaged else FRAMES_TO_MARK
         for video in self.videos:
             for name, data in picked_frames(
@@ -85,7 +91,7 @@ class Upload:
             ):
                 yield name, data, False
 
-    def _take(self, member: Member, labels: LabelFiles) -> tuple[str, bytes, bool] | None:
+    def _take(self, member: Member, labels: LabelFiles, stacks: HeldStacks) -> tuple[str, bytes, bool] | None:
         if member.holds_results:
             labels.predictions.append(member.name)
         elif not member.asked_for and (is_overlay(member.head) or is_by_product(member.name)):
@@ -93,17 +99,27 @@ class Upload:
         elif is_video(member.name, member.head):
             self._keep_video(member)
         elif is_picture(member.name, member.head):
-            if (data := self._picture(member)) is not None:
+            if not stacks.holds(member) and (data := self._picture(member)) is not None:
                 return member.name, data, False
         elif (annotations := labels.take(member)) and (data := annotations.embedded_image):
             return _embedded_name(member.name, annotations.records[0].image), data, True
         return None
 
+    def _settle(self, stacks: HeldStacks, *, as_videos: bool) -> Iterator[tuple[str, bytes, bool]]:
+        for member in stacks.released():
+            with about(member.name):
+                if as_videos:
+                    self._keep_video(member)
+                elif data := self._picture(member):
+                    stacks.paged.append(member.name)
+                    yield member.name, data, False
+        self._remarks["Images of several pages, of which only the first is read"] += stacks.paged
+
     def _keep_video(self, member: Member) -> None:
         try:
             with while_unzipping(member.name):
                 self.videos.append(video := stage_video(member.name, member.file, self.folder, self.settings))
-            self.warnings += filter(None, [video.record.warning])
+            self.warnings += filter(None, [video.record.warning, *video.record.notes])
         except (Invalid, TooLarge) as refusal:
             if not member.in_bulk:
                 raise
@@ -128,10 +144,10 @@ class Upload:
             if not self.options.keep_damaged:
                 raise
             height = width = 0
-        if image_kind(data) == "dicom" or (
-            not image_kind(data) and name.lower().endswith((".dcm", ".dicom"))
-        ):
-            data = self._without_patient(name, data)
+        if image_kind(data) == "dicom" or (not width and name.lower().endswith((".dcm", ".dicom"))):
+            data = self._without_patient(name, data, decodes=width > 0)
+        elif not image_kind(data):  # it may be anything, such as a DICOM file that has lost its start
+            data = _NO_PICTURE
         digest = hashlib.sha256(data).hexdigest()
         with suppress(FileExistsError), (self.folder / digest).open("xb") as file:
             file.write(data)
@@ -139,18 +155,18 @@ class Upload:
         group = {"group": tie[1] or tie[2]} if (tie := _GROUP.search(name)) else {}
         return StagedImage(name, digest, width, height, embedded, image_facts(data) | group)
 
-    def _without_patient(self, name: str, data: bytes) -> bytes:
-        """What is never stored cannot be downloaded. Of a file that does not parse, nothing is kept."""
-        from store.media import dicom
+    def _without_patient(self, name: str, data: bytes, *, decodes: bool) -> bytes:
+        from store.media import dicom_privacy
 
-        try:
-            if dicom.shows_patient_details(data):
-                self._showing_patients.append(name)
-            return dicom.anonymous(data)
-        except Exception:
-            if not self.options.keep_damaged:
-                raise Invalid(f"{name} has damaged DICOM tags.", code="bad_image", file=name) from None
-            return dicom.EMPTY
+        if decodes:
+            try:
+                for title in dicom_privacy.remarks(data):
+                    self._remarks[title].append(name)
+                return dicom_privacy.anonymous(data)
+            except Exception:
+                if not self.options.keep_damaged:
+                    raise Invalid(f"{name} has damaged DICOM tags.", code="bad_image", file=name) from None
+        return dicom_privacy.remains(data)
 
 
 def check_image_count(count: int, settings: Settings) -> None:

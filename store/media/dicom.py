@@ -1,120 +1,127 @@
-"""DICOM pictures. Only the tags named here are ever parsed, so no patient's details can be repeated."""
+"""DICOM pictures, as a viewer shows them."""
 
-import io
-import logging
+import struct
+from contextlib import suppress
 
 import imagecodecs
 import numpy as np
-import pydicom
 from pydicom import pixels, uid
-from pydicom.dataset import Dataset, FileMetaDataset
+from pydicom.dataset import Dataset
 from pydicom.encaps import get_frame
 
 from models.arrays import Image
+from store.media.dicom_tags import read_tags
 from store.media.tones import as_bgr, as_bytes
 
-EMPTY = bytes(128) + b"DICM"
-_KEPT = (
-    *("Rows", "Columns", "NumberOfFrames", "SamplesPerPixel", "PlanarConfiguration"),
-    *("BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PhotometricInterpretation"),
-    *("RescaleSlope", "RescaleIntercept", "ModalityLUTSequence", "PresentationLUTShape"),
-    *("WindowCenter", "WindowWidth", "VOILUTFunction", "VOILUTSequence"),
-    *(
-        f"{colour}PaletteColorLookupTable{part}"
-        for colour in ("Red", "Green", "Blue")
-        for part in ("Descriptor", "Data")
-    ),
-    *("PixelSpacing", "ImagerPixelSpacing", "BurnedInAnnotation"),
-    *("PixelData", "FloatPixelData"),
-)
-_KEPT_IN_A_TABLE = ("LUTDescriptor", "LUTData")
-_NOBODY = uid.UID("2.25.0")
-_HEADER_BYTES = 4096
+_LOSSLESS_JPEG = (uid.JPEGLossless, uid.JPEGLosslessSV1)
 # X-ray machines often use these codecs, for which pydicom itself needs further packages.
 _CODECS = {
-    **dict.fromkeys((uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1), "jpeg8_decode"),
+    **dict.fromkeys((uid.JPEGExtended12Bit, *_LOSSLESS_JPEG), "jpeg8_decode"),
     **dict.fromkeys(uid.JPEGLSTransferSyntaxes, "jpegls_decode"),
+    **dict.fromkeys(uid.JPEG2000TransferSyntaxes, "jpeg2k_decode"),
 }
-
-logging.getLogger("pydicom").propagate = False  # it quotes the values that it finds odd
+_READ_BY_PYDICOM = (*uid.UncompressedTransferSyntaxes, uid.JPEGBaseline8Bit, uid.RLELossless)
+_JPEG_2000_SIZE = b"\xff\x4f\xff\x51"
 
 
 def size(data: bytes) -> tuple[int, int]:
-    header = _read(data, with_pixels=False)
-    return int(header.Columns), int(header.Rows)
+    tags = read_tags(data)
+    return int(tags.Columns), int(tags.Rows)
 
 
 def holds_no_picture(data: bytes) -> bool:
     """As the DICOMDIR and the reports on a hospital's disc do."""
     try:
-        return "Rows" not in _read(data, with_pixels=False)
+        return "Rows" not in read_tags(data)
     except Exception:  # it is damaged, which decoding will say
         return False
 
 
-def pixel_sides(data: bytes) -> tuple[float, float, bool]:
-    """A pixel's width and height in millimetres, if the file says."""
-    header = _read(data, with_pixels=False)
-    down, across = map(float, header.get("PixelSpacing") or header.get("ImagerPixelSpacing") or (0, 0))
-    return (across, down, True) if 0 < across < np.inf and 0 < down < np.inf else (1, 1, False)
-
-
-def shows_patient_details(data: bytes) -> bool:
-    return _read(data, with_pixels=False).get("BurnedInAnnotation") == "YES"
-
-
-def anonymous(data: bytes) -> bytes:
-    """A DICOM file of the same picture and spacing, with nothing else."""
-    source, copy = _read(data, with_pixels=True), Dataset()
-    for keyword in _KEPT:
-        if keyword in source:
-            copy.add(source[keyword])
-    for table in (*copy.get("ModalityLUTSequence", ()), *copy.get("VOILUTSequence", ())):
-        for element in list(table):
-            if element.keyword not in _KEPT_IN_A_TABLE:
-                del table[element.tag]
-    copy.SOPClassUID, copy.SOPInstanceUID = uid.SecondaryCaptureImageStorage, _NOBODY
-    copy.file_meta = FileMetaDataset()
-    copy.file_meta.TransferSyntaxUID = source.file_meta.TransferSyntaxUID
-    copy.file_meta.ImplementationClassUID = _NOBODY
-    copy.file_meta.ImplementationVersionName = "landmarkd"  # pydicom's own would change the digest
-    copy.save_as(file := io.BytesIO(), enforce_file_format=True)
-    return file.getvalue()
-
-
 def decode(data: bytes) -> Image:
     """The first frame in grey or BGR bytes, through the file's window."""
-    dicom = _read(data, with_pixels=True)
-    image = _stored_values(dicom)
+    dicom = read_tags(data, with_pixels=True)
+    stored = stored_values(dicom)
     if dicom.PhotometricInterpretation == "PALETTE COLOR":
-        image = pixels.apply_color_lut(image, dicom)
-    if image.ndim == 3:
-        return as_bgr(image)
-    image = pixels.apply_modality_lut(image, dicom)
-    if dicom.get("VOILUTSequence"):
-        image = pixels.apply_voi(image.astype(np.int32), dicom)
-    elif dicom.get("WindowWidth") and dicom.get("WindowCenter") is not None:
-        image = pixels.apply_windowing(image, dicom)
+        stored = pixels.apply_color_lut(stored, dicom)
+    if stored.ndim == 3:
+        return as_bgr(stored)
+    image, padding = _windowed(stored, dicom), _padding(stored, dicom)
     inverted = (
         dicom.PhotometricInterpretation == "MONOCHROME1" or dicom.get("PresentationLUTShape") == "INVERSE"
     )
+    if padding.any() and not padding.all():  # it is shown black, and takes no part of the range
+        image = np.where(padding, image[~padding].max() if inverted else image[~padding].min(), image)
     return 255 - as_bytes(image) if inverted else as_bytes(image)
 
 
-def _stored_values(dicom: Dataset) -> Image:
-    if not (codec := _CODECS.get(dicom.file_meta.TransferSyntaxUID)):
+def stored_values(dicom: Dataset) -> Image:
+    """Of the first frame, with colours as RGB. It fills in the tags that some machines leave empty."""
+    syntax = dicom.file_meta.TransferSyntaxUID
+    if syntax not in (*_CODECS, *_READ_BY_PYDICOM):
+        raise NotImplementedError
+    in_colour = dicom.setdefault("SamplesPerPixel", 1).value > 1
+    dicom.setdefault("PhotometricInterpretation", "RGB" if in_colour else "MONOCHROME2")
+    if in_colour:
+        dicom.setdefault("PlanarConfiguration", 0)
+    if "FloatPixelData" not in dicom:
+        dicom.setdefault("BitsStored", dicom.BitsAllocated)
+        dicom.setdefault("PixelRepresentation", 0)
+    if syntax not in _CODECS:
         return pixels.pixel_array(dicom, index=0)
-    frame = get_frame(dicom.PixelData, 0, number_of_frames=int(dicom.get("NumberOfFrames") or 1))
-    shape = (dicom.Rows, dicom.Columns, 3)[: 2 + (dicom.SamplesPerPixel > 1)]
-    room = np.empty(shape, np.uint16 if dicom.BitsStored > 8 else np.uint8)  # a larger frame is an error
-    image = getattr(imagecodecs, codec)(frame, out=room)
+    image = _unpacked(dicom, syntax)
+    if dicom.PhotometricInterpretation.startswith("YBR_FULL") and syntax != uid.JPEGExtended12Bit:
+        return pixels.convert_color_space(image, "YBR_FULL", "RGB")
     if dicom.PixelRepresentation:  # signed
-        spare = 8 * image.itemsize - dicom.BitsStored
+        spare = max(0, 8 * image.itemsize - dicom.BitsStored)
         return (image << spare).view(f"i{image.itemsize}") >> spare
     return image
 
 
-def _read(data: bytes, *, with_pixels: bool) -> Dataset:
-    if uid.DeflatedExplicitVRLittleEndian.encode() in data[:_HEADER_BYTES]:
-        raise NotImplementedError("A deflated file would be unpacked whole before its size is known.")
-    return pydicom.dcmread(io.BytesIO(data), stop_before_pixels=not with_pixels, specific_tags=list(_KEPT))
+def _unpacked(dicom: Dataset, syntax: uid.UID) -> Image:
+    """A frame that is larger than the tags say is an error, and gets no memory."""
+    frame = get_frame(dicom.PixelData, 0, number_of_frames=int(dicom.get("NumberOfFrames", 1)))
+    shape = (dicom.Rows, dicom.Columns, 3)[: 2 + (dicom.SamplesPerPixel > 1)]
+    if syntax in uid.JPEG2000TransferSyntaxes:
+        right, bottom, left, top = struct.unpack_from(">4I", frame, frame.index(_JPEG_2000_SIZE) + 8)
+        if (bottom - top, right - left) != shape[:2]:
+            raise ValueError
+    unconverted = (
+        {"colorspace": "RGB", "outcolorspace": "RGB"} if syntax in _LOSSLESS_JPEG and shape[2:] else {}
+    )
+    room = bytearray(int(np.prod(shape)) * min(4, -(-dicom.BitsAllocated // 8)))
+    image: Image = getattr(imagecodecs, _CODECS[syntax])(frame, out=room, **unconverted)
+    if image.shape != shape:
+        raise ValueError
+    return image
+
+
+def _windowed(image: Image, dicom: Dataset) -> Image:
+    if "ModalityLUTSequence" in dicom:
+        image = _looked_up(image, dicom.ModalityLUTSequence[0], dicom)
+    elif "RescaleSlope" in dicom or "RescaleIntercept" in dicom:
+        image = image * float(dicom.get("RescaleSlope") or 1) + float(dicom.get("RescaleIntercept", 0))
+    if "VOILUTSequence" in dicom:
+        return _looked_up(image, dicom.VOILUTSequence[0], dicom)
+    if "WindowWidth" in dicom and "WindowCenter" in dicom:
+        with suppress(ValueError):  # a window of no width
+            return pixels.apply_windowing(image, dicom)
+    return image
+
+
+def _looked_up(image: Image, table: Dataset, dicom: Dataset) -> Image:
+    """Entries of 8 bits come one to a word, or two. pydicom reads only the former, and wrongly."""
+    (count, first, bits), data = table.LUTDescriptor, table.LUTData
+    word = "<u2" if dicom.file_meta.TransferSyntaxUID.is_little_endian else ">u2"
+    entries = np.frombuffer(data, word) if isinstance(data, bytes) else np.array(data, "<u2", ndmin=1)
+    if len(entries) < (count := count or 2**16):
+        entries = entries.astype("<u2").view(np.uint8)
+    entries = entries[:count].astype(np.uint8 if bits == 8 and entries.max() < 256 else np.uint16)
+    return entries[(image.astype(np.int32) - first).clip(0, count - 1)]
+
+
+def _padding(stored: Image, dicom: Dataset) -> Image:
+    """Where the pixels lie outside what was scanned."""
+    if (value := dicom.get("PixelPaddingValue")) is None:
+        return np.zeros(1, bool)
+    ends = np.array([value, dicom.get("PixelPaddingRangeLimit", value)]).astype(stored.dtype)  # sign and all
+    return (ends.min() <= stored) & (stored <= ends.max())

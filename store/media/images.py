@@ -6,7 +6,17 @@ from contextlib import contextmanager
 from typing import IO, Literal
 
 import numpy as np
-from PIL import BmpImagePlugin, ImageFile, JpegImagePlugin, PngImagePlugin, PpmImagePlugin, WebPImagePlugin
+from PIL import (
+    AvifImagePlugin,
+    BmpImagePlugin,
+    GifImagePlugin,
+    ImageFile,
+    Jpeg2KImagePlugin,
+    JpegImagePlugin,
+    PngImagePlugin,
+    PpmImagePlugin,
+    WebPImagePlugin,
+)
 
 from models.arrays import Image
 from runtime.errors import Invalid, TooLarge
@@ -20,6 +30,9 @@ HEADER_READERS: dict[str | None, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
     "png": PngImagePlugin.PngImageFile,
     "webp": WebPImagePlugin.WebPImageFile,
     "bmp": BmpImagePlugin.BmpImageFile,
+    "gif": GifImagePlugin.GifImageFile,
+    "avif": AvifImagePlugin.AvifImageFile,
+    "jp2": Jpeg2KImagePlugin.Jpeg2KImageFile,
     "pnm": PpmImagePlugin.PpmImageFile,
 }
 
@@ -93,7 +106,7 @@ def _stored_size(data: bytes, max_pixels: int, name: str) -> tuple[int, int]:
 
             width, height = dicom.size(data)
         elif kind == "heic":
-            from pillow_heif import open_heif
+            from pi_heif import open_heif
 
             width, height = open_heif(data).size
         else:
@@ -119,9 +132,11 @@ def _decode_beyond_opencv(data: bytes) -> Image | None:
 
             return dicom.decode(data)
         case "heic":
-            from pillow_heif import open_heif
+            from pi_heif import open_heif
 
             return _from_channels(np.array(open_heif(data)))
+        case "gif" | "avif":
+            return _from_channels(np.array(HEADER_READERS[kind](io.BytesIO(data)).convert("RGBA")))
         case "png" | "webp" if (header := HEADER_READERS[kind](io.BytesIO(data))).has_transparency_data:
             from imagecodecs import png_decode  # Pillow would cut 16 bits to 8
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
+from PIL import AvifImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin, WebPImagePlugin
 
 from store.media.kinds import image_kind
 
@@ -45,9 +45,9 @@ def with_pixel_aspect(png: bytes, aspect: float) -> bytes:
 def _pixel_sides(data: bytes) -> tuple[float, float, bool]:
     """A pixel's width and height, and whether those are in millimetres. A printer's resolution is neither."""
     if image_kind(data) == "dicom":
-        from store.media import dicom
+        from store.media.dicom_tags import pixel_sides, read_tags
 
-        return dicom.pixel_sides(data)
+        return pixel_sides(read_tags(data))
     if image_kind(data) == "png":
         across, down = PngImagePlugin.PngImageFile(io.BytesIO(data)).info.get(
             "aspect", (1, 1)
@@ -77,6 +77,8 @@ def _exif(data: bytes) -> bytes:
             return JpegImagePlugin.JpegImageFile(io.BytesIO(data)).info["exif"]
         case "webp":
             return WebPImagePlugin.WebPImageFile(io.BytesIO(data)).info["exif"]
+        case "avif":
+            return AvifImagePlugin.AvifImageFile(io.BytesIO(data)).info["exif"]
         case "png":  # Pillow would decode the pixels to reach a chunk after them
             start = 8
             while start + 8 <= len(data):

@@ -18,19 +18,16 @@ from store.media.streams import check_limits, no_frames
 from store.media.timeline import ASSUMED_RATE, Scan, Timeline, no_rate
 from store.media.tones import turned
 
-FEWEST_FRAMES = (
-    5  # fewer pages are a picture's channels or versions, unless the file says that they are times
-)
 _SECONDS = {"ms": 1e-3, "msec": 1e-3, "us": 1e-6, "µs": 1e-6, "min": 60, "h": 3600, "hr": 3600, "hour": 3600}
 _Place = tuple[int, int]  # where a page's tags are, and how far its pixels lie past those that the tags name
 
 
-def count_pages(file: IO[bytes]) -> tuple[int, bool]:
-    """How many pictures like its first a TIFF holds, and whether they are a video."""
+def count_frames(file: IO[bytes]) -> tuple[int, int, bool]:
+    """A TIFF's pages that are like its first, the frames that they make, and whether it calls those times."""
     with _opened(file) as stack:
         pages = list(_pages(stack))
         frames, timed = _frames(stack, pages) if len(pages) > 1 else (pages, False)
-    return len(pages), len(frames) >= (2 if timed else FEWEST_FRAMES)
+    return len(pages), len(frames), timed
 
 
 def scan_stack(path: Path, name: str, settings: Settings) -> Scan:

@@ -13,6 +13,7 @@ from PIL import Image, ImageOps
 from pydicom import uid
 from pydicom.encaps import encapsulate
 
+from store.media.dicom_privacy import anonymous
 from store.media.images import decode_image, displayed_size
 from store.media.metadata import image_facts
 from tests.store.test_images import LIMIT, assert_shows, saved, scene
@@ -21,6 +22,36 @@ RGB, GREY = np.asarray(scene()), np.asarray(scene().convert("L"))
 DEEP = GREY.astype("u2") * 16
 HALF = np.broadcast_to(np.where(np.arange(64) < 32, 255, 0).astype("u1"), GREY.shape)
 CUT_OUT = Image.fromarray(np.where(HALF[..., None], RGB, 255).astype("u1"))
+YBR, SIGNED = np.asarray(scene().convert("YCbCr")), DEEP.astype("i2") - 2048
+STATED = {
+    "RescaleSlope": 1,
+    "RescaleIntercept": 0,
+    "WindowCenter": 2048,
+    "WindowWidth": 4096,
+    "VOILUTFunction": "LINEAR",
+}
+
+
+def item(**tags):
+    (dicom := pydicom.Dataset()).update(tags)
+    return dicom
+
+
+def table(kind):
+    lut = item(LUTExplanation="Secret")
+    lut.add_new("LUTDescriptor", "US", [4096, 0, 8])
+    lut.add_new("LUTData", "OW", (np.arange(4096) // 16).astype(kind).tobytes())
+    return lut
+
+
+def region(across, down, units=3):
+    return item(
+        PhysicalUnitsXDirection=units, PhysicalUnitsYDirection=3, PhysicalDeltaX=across, PhysicalDeltaY=down
+    )
+
+
+def group(part, **tags):
+    return [item(**{f"{part}Sequence": [item(**tags, ImageComments="Secret")]})]
 
 
 def tiff(pixels, **options):
@@ -73,6 +104,44 @@ SAME_PICTURE = {
         syntax=uid.JPEGLosslessSV1, encoded=imagecodecs.jpeg8_encode(DEEP, lossless=True, bitspersample=12)
     ),
     "DICOM, JPEG-LS": lambda: x_ray(syntax=uid.JPEGLSLossless, encoded=imagecodecs.jpegls_encode(DEEP)),
+    "DICOM, YBR in JPEG-LS": lambda: x_ray(
+        YBR, "YBR_FULL", uid.JPEGLSLossless, imagecodecs.jpegls_encode(YBR)
+    ),
+    "DICOM, RGB in JPEG-LS": lambda: x_ray(RGB, "RGB", uid.JPEGLSLossless, imagecodecs.jpegls_encode(RGB)),
+    "DICOM, YBR in lossless JPEG": lambda: x_ray(
+        YBR, "YBR_FULL", uid.JPEGLosslessSV1, imagecodecs.jpeg8_encode(YBR, lossless=True)
+    ),
+    "DICOM, JPEG with EXIF": lambda: x_ray(
+        YBR,
+        "YBR_FULL",
+        uid.JPEGBaseline8Bit,
+        saved(scene(), "JPEG", quality=95, subsampling=0, exif=b"Exif\0\0Secret", comment="Secret")
+        + b"Secret",
+    ),
+    "DICOM, HTJ2K": lambda: x_ray(
+        syntax=uid.HTJ2KLossless, encoded=imagecodecs.htj2k_encode(DEEP, reversible=True)
+    ),
+    "DICOM, HTJ2K in colour": lambda: x_ray(
+        RGB, "RGB", uid.HTJ2K, imagecodecs.htj2k_encode(RGB, reversible=True)
+    ),
+    "DICOM, signed JPEG 2000": lambda: x_ray(
+        SIGNED,
+        syntax=uid.JPEG2000Lossless,
+        encoded=imagecodecs.jpeg2k_encode(SIGNED, codecformat="j2k", bitspersample=12),
+    ),
+    **{
+        f"DICOM, empty {tag}": lambda tag=tag: x_ray(**STATED | {tag: None})
+        for tag in (*STATED, "NumberOfFrames", "PixelSpacing", "VOILUTSequence", "PixelRepresentation")
+    },
+    "DICOM, a window of no width": lambda: x_ray(WindowCenter=0, WindowWidth=0),
+    **{
+        f"DICOM, 8-bit table in {kind}": lambda kind=kind: x_ray(VOILUTSequence=[table(kind)])
+        for kind in ("u1", "<u2")
+    },
+    "GIF": lambda: saved(scene(), "GIF"),
+    "AVIF": lambda: saved(scene(), "AVIF", quality=95),
+    "JPEG 2000": lambda: saved(scene(), "JPEG2000"),
+    "deep JPEG 2000": lambda: imagecodecs.jpeg2k_encode(DEEP),
     "DICOM, JPEG 2000": lambda: x_ray(
         syntax=uid.JPEG2000Lossless,
         encoded=imagecodecs.jpeg2k_encode(DEEP, codecformat="j2k", bitspersample=12),
@@ -110,12 +179,12 @@ def test_a_drawing_that_lies_in_the_alpha_channel_is_seen(ink, background):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize(
-    ("kind", "mode"), [("PNG", "RGBA"), ("JPEG", "RGB"), ("TIFF", "YCbCr"), ("WEBP", "RGB")]
+    ("kind", "mode"), [("PNG", "RGBA"), ("JPEG", "RGB"), ("TIFF", "YCbCr"), ("WEBP", "RGB"), ("AVIF", "RGB")]
 )
 def test_the_orientation_that_is_stated_is_the_one_applied(kind, mode, orientation):
     picture = scene().convert(mode)
     (exif := picture.getexif())[0x0112] = orientation
-    data = saved(picture, kind, exif=exif)
+    data = saved(picture, kind, exif=exif.tobytes())
     assert image_facts(data).get("orientation", 1) == orientation
     assert_shows(data, ImageOps.exif_transpose(picture))
 
@@ -151,16 +220,59 @@ def test_a_dicom_is_seen_through_its_window():
         ({"ImagerPixelSpacing": [0.2, 0.2]}, 0.2),
         ({"PixelSpacing": [0, 0]}, None),
         ({}, None),
+        ({"PixelSpacing": [0, 0], "NominalScannedPixelSpacing": [0.3, 0.3]}, 0.3),
+        ({"SharedFunctionalGroupsSequence": group("PixelMeasures", PixelSpacing=[0.2, 0.2])}, 0.2),
+        ({"PerFrameFunctionalGroupsSequence": group("PixelMeasures", PixelSpacing=[0.2, 0.2])}, 0.2),
+        ({"SequenceOfUltrasoundRegions": [region(0.004, 0.5, units=4), *[region(0.02, 0.02)] * 2]}, 0.2),
+        ({"SequenceOfUltrasoundRegions": [region(0.01, 0.01), region(0.02, 0.02)]}, None),
     ],
 )
 def test_a_dicoms_spacing_is_its_scale(tags, scale):
-    assert image_facts(x_ray(**tags)) == ({"scale": scale, "unit": "mm"} if scale else {})
+    stored = anonymous(x_ray(**tags))
+    assert b"Secret" not in stored
+    assert (
+        image_facts(x_ray(**tags)) == image_facts(stored) == ({"scale": scale, "unit": "mm"} if scale else {})
+    )
+
+
+@pytest.mark.parametrize(
+    ("tags", "scale"),
+    [
+        ({"PixelSpacing": [0.1, 0.2]}, {"scale": 0.1, "unit": "mm"}),
+        ({"SequenceOfUltrasoundRegions": [region(0.02, -0.01)]}, {"scale": 0.1, "unit": "mm"}),
+        ({"PixelAspectRatio": [1, 2]}, {}),
+    ],
+)
+def test_a_dicoms_oblong_pixels_have_their_height_as_scale(tags, scale):
+    assert image_facts(anonymous(x_ray(**tags))) == scale | {"pixel_aspect": 2}
+
+
+def test_an_enhanced_dicom_has_its_window_in_a_group():
+    window = {"WindowCenter": 1024, "WindowWidth": 2048}
+    enhanced = anonymous(x_ray(SharedFunctionalGroupsSequence=group("FrameVOILUT", **window)))
+    np.testing.assert_array_equal(decode_image(enhanced, LIMIT), decode_image(x_ray(**window), LIMIT))
+
+
+@pytest.mark.parametrize("interpretation", ["MONOCHROME1", "MONOCHROME2"])
+@pytest.mark.parametrize(("kind", "padding"), [("i2", [-32000]), ("u2", [60000, 60100])])
+def test_a_dicoms_padding_is_black_and_costs_no_greys(interpretation, kind, padding):
+    values = (GREY + np.int32(500)).astype(kind)
+    dicom = pydicom.dcmread(io.BytesIO(plain := x_ray(values, interpretation)))
+    dicom.BitsStored, dicom.HighBit = 16, 15
+    dicom.Rows, dicom.PixelData = (
+        96,
+        np.vstack([values, np.resize(padding, values.shape).astype(kind)]).tobytes(),
+    )
+    for keyword, value in zip(("PixelPaddingValue", "PixelPaddingRangeLimit"), padding, strict=False):
+        dicom.add_new(keyword, "SS" if kind == "i2" else "US", value)
+    dicom.save_as(file := io.BytesIO())
+    shown = decode_image(anonymous(file.getvalue()), LIMIT)
+    np.testing.assert_array_equal(shown[:48], decode_image(plain, LIMIT))
+    assert not shown[48:].any()
 
 
 @pytest.mark.parametrize("variant", [name for name in SAME_PICTURE if "DICOM" in name])
 def test_an_anonymous_dicom_is_the_same_picture(variant):
-    from store.media.dicom import anonymous
-
     data = SAME_PICTURE[variant]()
     assert b"Secret" in data and b"Secret" not in anonymous(data)
     assert anonymous(anonymous(data)) == anonymous(data)

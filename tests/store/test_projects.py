@@ -106,11 +106,10 @@ def test_one_curve_never_spills_into_the_next(datasets, curves):
         add(datasets, pictures("a.png", "b.png") | file("a", (2, 3)) | file("b", curves))
 
 
-def test_a_dicom_whose_pixels_are_not_square_is_named_for_as_long_as_it_stays(datasets):
+def test_a_dicom_whose_pixels_are_not_square_keeps_their_shape(datasets):
     add(datasets, {"a.dcm": x_ray(PixelSpacing=[0.1, 0.2])})
-    (warning,) = (each for each in datasets.summary("set").warnings if "not square" in each)
-    assert warning.endswith("a.dcm (0.2 x 0.1 mm)")
-    assert "SCALE" not in exported(datasets, "tps")
+    (record,) = datasets.open("set").records()
+    assert record.facts == {"scale": 0.1, "unit": "mm", "pixel_aspect": 2}
 
 
 def keypoint(label, x, **more):
