@@ -8,6 +8,7 @@ It speaks HTTP and imports none of the server's packages.
 """
 
 from landmarkd.batch import Batch
+from landmarkd.behaviour import Behaviour
 from landmarkd.dataset import Dataset
 from landmarkd.errors import Error, JobFailed, NotFound, Unreachable
 from landmarkd.job import Job
@@ -18,6 +19,7 @@ from landmarkd.video import Frame, Tracks
 
 __all__ = [
     "Batch",
+    "Behaviour",
     "Box",
     "Dataset",
     "Error",

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from landmarkd.api import Api, without_none
+from landmarkd.behaviour import Behaviour
 from landmarkd.errors import Error
 from landmarkd.images import Picture, file_bytes
 from landmarkd.objects import Floats
@@ -177,6 +178,17 @@ class Dataset:
 
     def write(self, file: IO[bytes], format: str = "csv", **query: Any) -> None:
         self.api.download(file, "datasets", self.name, "annotations", format=format, **query)
+
+    def behaviour(self, **query: Any) -> Behaviour:
+        """Of each video, from its last tracking. `query` takes `video`, `smooth` and `corrected=True`."""
+        return Behaviour(self.api, "datasets", self.name, **query)
+
+    def behaviour_plan(self) -> dict[str, Any]:
+        """Its `centre`, `heading`, `zones` and `bouts`."""
+        return self.api.call("GET", "datasets", self.name, "behaviour", "plan")
+
+    def set_behaviour_plan(self, plan: Mapping[str, Any]) -> None:
+        self.api.call("PUT", "datasets", self.name, "behaviour", "plan", json=dict(plan))
 
     def delete(self, forever: bool = False) -> None:
         """Its models stay. Unless `forever`, a set with hand-made labels can be restored for a time."""

@@ -48,6 +48,11 @@ class FoundObject:
         return dict(zip(self.names, self.points, strict=True))[name]
 
     @property
+    def individual(self) -> str | None:
+        """In a tracked video, its name, such as `female`."""
+        return self.reply.get("individual")
+
+    @property
     def measurements(self) -> dict[str, float | None]:
         """The model's named measurements. One that needs a hidden point is None."""
         return {each["name"]: each["value"] for each in self.reply.get("measurements") or ()}

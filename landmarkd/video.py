@@ -10,6 +10,7 @@ from typing import IO, Any, Self
 import numpy as np
 
 from landmarkd.api import Api
+from landmarkd.behaviour import Behaviour
 from landmarkd.dataset import Dataset
 from landmarkd.errors import Error
 from landmarkd.images import Picture, file_bytes
@@ -77,6 +78,38 @@ class Tracks:
         """The frames to check first, each with `frame`, `time` and `confidence`."""
         return self._get("confidence", parts=1, worst=count)["worst"]
 
+    def frames_to_mark(self, count: int = 10) -> list[dict[str, Any]]:
+        """The frames whose labels would teach the model most, each with `frame`, `time` and `reason`."""
+        return self._get("suggestions", count=count)
+
+    @property
+    def individuals(self) -> list[str | None]:
+        """Each track's name, in the order of `points()`."""
+        return self._get(limit=1)["individuals"]
+
+    def identities(self) -> dict[str, Any]:
+        """The `tracks` with their names' confidences, the `doubts` to check, and the `edits` so far."""
+        return self._get("identities")
+
+    def exchange(self, track: int, other: int, frame: int) -> None:
+        """From `frame` on, give each of two tracks the other's object."""
+        self._edit(json={"action": "exchange", "tracks": [track, other], "frame": frame})
+
+    def join(self, track: int, other: int) -> None:
+        """Make `other` part of `track`."""
+        self._edit(json={"action": "join", "tracks": [track, other]})
+
+    def name(self, track: int, individual: str) -> None:
+        self._edit(json={"action": "name", "track": track, "individual": individual})
+
+    def undo(self) -> None:
+        """Take back the last exchange, join or name."""
+        self._edit("undo")
+
+    def behaviour(self, **query: Any) -> Behaviour:
+        """Speeds and distances, with the zones and bouts that the data set defines."""
+        return Behaviour(self.job.api, "jobs", self.job.id, video=self.video, **query)
+
     def export(self, path: Location, format: str | None = None, *, force: bool = False, **query: Any) -> None:
         """Save as "csv" or "deeplabcut", or as "mp4", which needs the video to be in a stored data set."""
         format = choose_format(path, format or ("mp4" if Path(path).suffix.lower() == ".mp4" else None))
@@ -86,7 +119,11 @@ class Tracks:
     def write(self, file: IO[bytes], format: str = "csv", **query: Any) -> None:
         self.job.api.download(file, "jobs", self.job.id, "tracks", format=format, video=self.video, **query)
 
-    def _get(self, *route: str, **query: Any) -> dict[str, Any]:
+    def _edit(self, *route: str, **request: Any) -> None:
+        path = "jobs", self.job.id, "tracks", "identities", *route
+        self.job.api.call("POST", *path, params={"video": self.video}, **request)
+
+    def _get(self, *route: str, **query: Any) -> Any:
         return self.job.api.call(
             "GET", "jobs", self.job.id, "tracks", *route, params={"video": self.video} | query
         )

@@ -52,6 +52,7 @@ def _join(tracks: Tracks, model: Detector, options: DetectOptions) -> dict[str, 
         np.add.at(counts, chunk.load()[0]["frame"], numbers[place] > 0)
     Roster(names=who.names, crossings=who.crossings[:_MOST_CROSSINGS], leaps=who.leaps).write(tracks)
     unread = ~np.concatenate(read)
+    damage = [*filter(None, [record.warning]), *_damage(record.name, unread)]
     return {
         "video": record.name,
         "frames": record.frames,
@@ -60,8 +61,8 @@ def _join(tracks: Tracks, model: Detector, options: DetectOptions) -> dict[str, 
         "tracks": len(who.names),
         "individuals": [name or None for name, _ in who.names],
         "unreadable": int(unread.sum()),
-        "warnings": [*filter(None, [record.warning]), *_damage(record.name, unread)],
-        "doubts": list(_doubts(record, who, sorted(set(crowded)), options.max_objects, bool(named))),
+        "damaged": bool(damage),
+        "warnings": [*damage, *_doubts(record, who, sorted(set(crowded)), options.max_objects, bool(named))],
     }
 
 

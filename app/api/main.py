@@ -16,10 +16,12 @@ from app.api.limits import LimitsMiddleware
 from app.api.metrics import Metrics
 from app.api.routers import (
     access,
+    behaviour,
     datasets,
     datasets_images,
     detection,
     health,
+    identities,
     jobs,
     label_studio,
     live,
@@ -42,7 +44,7 @@ from worker.queue import Dispatcher
 
 # Routes are tried in order, so those that must be quick come first.
 _RESOURCES = (
-    *(detection, live, label_studio, models, jobs, results, tracks),
+    *(detection, live, label_studio, models, jobs, results, tracks, identities, behaviour),
     *(datasets, datasets_images, videos, measurements, shapes),
     *(health, access, metrics, page),
 )

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, TextIO
@@ -120,6 +120,12 @@ class Parts:
 
 
 def export_response(name: str, kind: ExportFormat, write: Callable[[TextIO], None]) -> Response:
+    return text_response(name + WRITERS[kind].extension, WRITERS[kind].media_type, write)
+
+
+def text_response(
+    name: str, media_type: str, write: Callable[[TextIO], None], warnings: Sequence[str] = ()
+) -> Response:
     """Written out first, so that a slow client holds no data set open and a failure is an error reply."""
     file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
     text = io.TextIOWrapper(file, "utf-8", newline="")
@@ -127,7 +133,7 @@ def export_response(name: str, kind: ExportFormat, write: Callable[[TextIO], Non
     text.detach()
     headers = {
         "Content-Length": str(file.tell()),
-        "Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}{WRITERS[kind].extension}",
+        "Content-Disposition": f"attachment; filename*=utf-8''{quote(name)}",
     }
 
     def chunks() -> Iterator[bytes]:
@@ -135,4 +141,7 @@ def export_response(name: str, kind: ExportFormat, write: Callable[[TextIO], Non
             file.seek(0)
             yield from iter(partial(file.read, MEGABYTE), b"")
 
-    return StreamingResponse(chunks(), headers=headers, media_type=WRITERS[kind].media_type)
+    response = StreamingResponse(chunks(), headers=headers, media_type=media_type)
+    for warning in [*warnings[:5], *[f"And {len(warnings) - 5:,} more warnings."] * (len(warnings) > 5)]:
+        response.headers.append("Landmarkd-Warning", quote(warning[:500]))
+    return response

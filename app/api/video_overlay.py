@@ -38,7 +38,7 @@ def overlay_mp4(video: Video, tracks: VideoTracks, skeleton: Sequence[Sequence[s
                 if found.visible[line].all():
                     sheet.line(points[line], colour, 0.9)
             for rank, point in enumerate(np.flatnonzero(found.visible)):
-                label = str(track) if not rank and tracks.count > 1 else ""
+                label = "" if rank else tracks.name_of(track) or str(track) * (tracks.count > 1)
                 sheet.marker(points[point], colour_of(found.point_confidences[point]), label)
         sheet.caption(f"{frames.start + index}{'' if frames.present[index].any() else ', not found'}")
         return sheet.picture

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli import datasets, jobs, models
+from app.cli.behaviour import behaviour
 from app.cli.detect import detect
 from app.cli.serve import serve, worker
 from app.cli.train import evaluate, train
@@ -31,7 +32,7 @@ def create_cli() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for command in (train, detect, evaluate, serve, worker):
+    for command in (train, detect, behaviour, evaluate, serve, worker):
         cli.command()(command)
     for name, purpose, commands in (
         ("models", "List, promote, export and import models.", models.COMMANDS),

@@ -179,17 +179,17 @@ def _measurement(kind: str, text: str) -> dict[str, Any]:
     name, equals, landmarks = text.partition("=")
     if not equals and kind != "centroid_size":
         raise Invalid(f"{text!r} has no name. Write the {kind} as NAME={text}.", code="bad_option")
-    return {"name": name.strip(), "kind": kind, "landmarks": _names(landmarks)}
+    return {"name": name.strip(), "kind": kind, "landmarks": names_in(landmarks)}
 
 
 def _ruler(text: str) -> dict[str, Any]:
     landmarks, _, length = text.rpartition("=")
     try:
-        return {"landmarks": _names(landmarks), "length": float(length)}
+        return {"landmarks": names_in(landmarks), "length": float(length)}
     except ValueError:
         raise Invalid(f"{text!r} is no ruler. Write it as A,B=10.", code="bad_option") from None
 
 
-def _names(text: str) -> list[str]:
+def names_in(text: str) -> list[str]:
     """A name that holds a comma is written in double quotes."""
     return [name.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row]

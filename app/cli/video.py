@@ -67,7 +67,10 @@ def save_tracks(session: Session, job: Job, outputs: TrackOutputs, given: int, *
     else:
         lines = [line for each in tracks.values() for line in _summary(model, each)]
         typer.echo("\n".join(lines + [f"Wrote {each}." for each in written]), err=not output.path)
-    if job.result["warnings"] or len(tracks) < given:
+    if (
+        any(each.outcome.get("damaged", each.outcome["warnings"]) for each in tracks.values())
+        or len(tracks) < given
+    ):
         raise typer.Exit(Exit.SOME_IMAGES_FAILED)
 
 
@@ -86,9 +89,14 @@ def write_tracks(session: Session, job: Job, outputs: TrackOutputs, **query: Any
 
 def _summary(model: str, tracks: Tracks) -> list[str]:
     outcome = tracks.outcome
-    what = f"{outcome['tracks']} objects" if outcome["tracks"] > 1 else "the object"
     moments = ", ".join(
         f"{each['frame']} ({each['confidence']:.2f})" for each in tracks.worst_moments(_MOMENTS_NAMED)
     )
-    found = f"{model} found {what} in {outcome['found']:,} of {outcome['frames']:,} frames of {tracks.video}."
-    return [found, *[f"Least confident frames: {moments}"] * bool(moments and outcome["found"])]
+    counts = list(enumerate(outcome.get("frames_by_count", (0, outcome["found"]))))[:0:-1]
+    parts = [f"{count} object{'s' * (count > 1)} in {frames:,}" for count, frames in counts if frames]
+    if outcome["tracks"] < 2 or "frames_by_count" not in outcome:
+        parts = [f"{'objects' if outcome['tracks'] > 1 else 'the object'} in {outcome['found']:,}"]
+    lines = [f"{model} found {', '.join(parts)} of {outcome['frames']:,} frames of {tracks.video}."]
+    if any(names := tracks.individuals) or len(names) > 1:
+        lines.append("Tracks: " + ", ".join(f"{n} {name or ''}".strip() for n, name in enumerate(names, 1)))
+    return lines + [f"Least confident frames: {moments}"] * bool(moments and outcome["found"])

@@ -52,6 +52,11 @@ def stretched(objects: Floats, aspects: Floats | float) -> Floats:
     return objects * np.stack([aspects, np.ones_like(aspects)], axis=-1)[..., None, :]
 
 
+def power_of(kind: Kind) -> int:
+    """Of length, in the unit of a measurement of this kind."""
+    return _KINDS[kind][1]
+
+
 def unit_of(kind: Kind, scale: Scale | None) -> str:
     """The unit of a measurement of this kind on an object with this scale."""
     length = scale.unit if scale else PIXELS

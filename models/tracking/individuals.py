@@ -16,7 +16,7 @@ def scatter(looks: Floats, groups: Indices, weights: Floats | None = None) -> Fl
     weights = np.ones(len(looks)) if weights is None else weights
     totals = np.bincount(groups, weights)[groups]
     departures = looks - group_sums(looks * weights[:, None], groups)[groups] / totals[:, None]
-    return (departures.T * weights) @ departures / max(weights @ (1 - weights / totals), 1e-6)
+    return (departures.T * weights) @ departures / max(float(weights @ (1 - weights / totals)), 1e-6)
 
 
 def discriminants(between: Floats, within: Floats, most: int) -> tuple[Floats, Floats]:

@@ -26,7 +26,7 @@ def with_individuals(
     if len(counts) > max(*map(len, names), counts.total() / 2):
         return model
     seen: Counter[str] = Counter()
-    named = []
+    named: list[tuple[str, Floats]] = []
     for example, own in zip(examples, names, strict=True):
         wanted = {}
         for name, points in zip(own, example.objects, strict=True):

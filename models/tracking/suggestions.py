@@ -6,7 +6,6 @@ from itertools import cycle
 from typing import Literal, get_args
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from models.arrays import Complexes, Floats, Mask
 
@@ -57,7 +56,7 @@ class Suggester:
 
     def choose(self, count: int, taken: Iterable[int]) -> list[Suggestion]:
         """The reasons take turns. None is near a frame that is `taken`, and a new pose is offered once."""
-        left, chosen = list(self._best.values()), []
+        left, chosen = list(self._best.values()), list[Suggestion]()
         for frame in taken:
             left = [each for each in left if abs(each.frame - frame) > self.window // 4]
         scores = {id(each): each.score for each in left}
@@ -102,6 +101,8 @@ def _gaps(shapes: Complexes, marked: Complexes) -> Floats:
 
 def _flicker(places: Complexes) -> Floats:
     """(frames, tracks) how far the worst point lies from its median over five frames, in spans."""
+    from scipy.ndimage import median_filter
+
     seen = np.nan_to_num(places)
     usual = sum(unit * median_filter(part, (5, 1, 1)) for unit, part in ((1, seen.real), (1j, seen.imag)))
     spans = 2 * np.abs(seen - seen.mean(axis=2, keepdims=True)).max(axis=2)

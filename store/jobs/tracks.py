@@ -4,6 +4,8 @@ videos/stretches.json          each chunk's video and frames
 results/<chunk>.npz            every sighting, however faint, with its look; which frames could be read
 results/<chunk>.json           written last, it marks the chunk done
 results/<chunk>.tracks.npy     from the last step: each sighting's track, or 0 if it was no object
+
+A video's first chunk also has `.roster.json` and `.edits.json`: see roster.py and track_edits.py.
 """
 
 from collections.abc import Iterator
@@ -20,6 +22,7 @@ from models.arrays import Floats, Indices, Mask
 from models.detection import Box, Detection
 from store.datasets.videos import VIDEOS, Video, find_video
 from store.files import make_folder, move_into_place
+from store.jobs.track_edits import TrackEdits
 
 Sightings = NDArray[Any]  # of `sighting_type`
 Status = Literal["found", "none", "unreadable", "corrected"]
@@ -156,17 +159,22 @@ class Tracks:
         return self.chunks[0].landmarks()
 
     @cached_property
+    def edits(self) -> TrackEdits:
+        return TrackEdits.read(self.chunks[0].path("edits.json"))
+
+    @cached_property
     def count(self) -> int:
         """How many tracks there are; 1 if there is none, for tables to have columns."""
-        return max(int(chunk.tracks().max(initial=1)) for chunk in self.chunks)
+        return self.edits.count or max(int(chunk.tracks().max(initial=1)) for chunk in self.chunks)
 
-    def frames(self, start: int, stop: int, columns: int) -> Frames:
+    def frames(self, start: int, stop: int, columns: int, edited: bool = True) -> Frames:
         start, stop = (min(max(each, 0), self.video.record.frames) for each in (start, stop))
         read, shape = np.zeros(stop - start, bool), (stop - start, columns)
         table, present = np.zeros(shape, sighting_type(len(self.landmarks))), np.zeros(shape, bool)
         for chunk in self.chunks:
             if chunk.frames.start < stop and start < chunk.frames.stop:
                 (sightings, readable), tracks = chunk.load(), chunk.tracks()
+                tracks = self.edits.renumbered(sightings["frame"], tracks) if edited else tracks
                 numbers = chunk.frames.start + np.flatnonzero(readable)
                 read[numbers[(start <= numbers) & (numbers < stop)] - start] = True
                 wanted = (tracks > 0) & (start <= sightings["frame"]) & (sightings["frame"] < stop)

@@ -19,17 +19,18 @@ from store.results.scales import has_unstated_scales, own_scale
 from store.wording import in_brief
 
 MOST_MARKED = "most_marked"  # among a model's settings: objects in one training image
+BEHAVIOUR = "behaviour"  # among a set's settings, and not its models': zones belong to its videos
 _KEY = "measurements"
 
 
 def read_plan(index: Index) -> MeasurementPlan:
     """A data set's, in its landmarks' present names."""
-    return plan_in(read_settings(index), _names_by_id(index)).as_quantities()
+    return plan_in(read_settings(index), names_by_id(index)).as_quantities()
 
 
 def write_plan(index: Index, plan: MeasurementPlan) -> int | None:
     """Returns the change. A set without landmarks takes any names, as those of a model to be run on it."""
-    layout, names, old = present_layout(index), _names_by_id(index), read_plan(index)
+    layout, names, old = present_layout(index), names_by_id(index), read_plan(index)
     known = {*layout.names, *old.landmarks}
     if layout.names and (unknown := [name for name in plan.landmarks if name not in known]):
         raise Invalid(
@@ -48,7 +49,9 @@ def settings_for_model(dataset: Dataset) -> dict[str, Any]:
     copy or another camera would make it wrong."""
     with open_index(dataset.folder) as index:
         settings = {
-            key: value for key, value in read_settings(index).items() if not key.startswith(VIDEO_SCALE)
+            key: value
+            for key, value in read_settings(index).items()
+            if not key.startswith((VIDEO_SCALE, BEHAVIOUR))
         }
         sizes = index.execute(
             "SELECT DISTINCT max(width, height), min(width, height) FROM images WHERE width"
@@ -137,7 +140,7 @@ def _summary(old: MeasurementPlan, new: MeasurementPlan) -> str:
     )
 
 
-def _names_by_id(index: Index) -> dict[str, str]:
+def names_by_id(index: Index) -> dict[str, str]:
     present, *past = all_layouts(index)
     return {
         each.id: _removed(each.name) for layout in reversed(past) for each in layout.landmarks

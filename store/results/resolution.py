@@ -49,7 +49,7 @@ class Resolution:
 
     @cached_property
     def own_plan(self) -> MeasurementPlan:
-        return plan_in(self._settings, self._names_by_set_id)
+        return plan_in(self.settings, self.names_by_set_id)
 
     @cached_property
     def measurer(self) -> Measurer:
@@ -68,7 +68,7 @@ class Resolution:
             )
 
     def table(self, **fields: Any) -> Table:
-        settings = self.model.settings | self._settings
+        settings = self.model.settings | self.settings
         return Table(
             self.landmarks,
             predicted=True,
@@ -83,18 +83,18 @@ class Resolution:
         )
 
     @cached_property
-    def _settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         return self.dataset.settings()
 
     @cached_property
-    def _names_by_set_id(self) -> dict[str, str]:
+    def names_by_set_id(self) -> dict[str, str]:
         return {each.id: each.name for each in self.columns if each.is_matched}
 
     def _pairs(self, key: str) -> Pairs:
         """The set's, or else the model's."""
         ids = self.model.landmark_ids
         by_model_id = {ids[each.in_model]: each.name for each in self.columns if each.in_model is not None}
-        for settings, names in ((self._settings, self._names_by_set_id), (self.model.settings, by_model_id)):
+        for settings, names in ((self.settings, self.names_by_set_id), (self.model.settings, by_model_id)):
             if pairs := tuple(
                 (names[a], names[b]) for a, b in settings.get(key, ()) if a in names and b in names
             ):

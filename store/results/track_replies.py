@@ -13,6 +13,7 @@ from store.results.video_tracks import VideoTracks
 
 class TrackedObject(FoundObject):
     track: int = Field(description="From 1. The same object keeps it from frame to frame.")
+    individual: str | None = Field(default=None, description="The track's name, such as `female`.")
 
 
 class FrameResult(BaseModel):
@@ -22,8 +23,11 @@ class FrameResult(BaseModel):
     objects: list[TrackedObject]
 
 
-def tracked_object(track: int, detection: Detection, names: Sequence[str]) -> TrackedObject:
-    return TrackedObject.model_construct(track=track, **dict(found_object(detection, names)))
+def tracked_object(
+    track: int, detection: Detection, names: Sequence[str], individual: str = ""
+) -> TrackedObject:
+    found = found_object(detection, names)
+    return TrackedObject.model_construct(track=track, individual=individual or None, **dict(found))
 
 
 def frame_results(video: VideoTracks, start: int, stop: int) -> list[FrameResult]:
@@ -33,7 +37,10 @@ def frame_results(video: VideoTracks, start: int, stop: int) -> list[FrameResult
             frame=frames.start + index,
             time=time,
             status=frames.status(index),
-            objects=[tracked_object(track, found, measurer.names) for track, found in frames.objects(index)],
+            objects=[
+                tracked_object(track, found, measurer.names, video.name_of(track))
+                for track, found in frames.objects(index)
+            ],
         )
         for index, time in enumerate(frames.times.round(TIME_DIGITS).tolist())
     ]

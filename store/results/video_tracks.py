@@ -12,16 +12,19 @@ from models.detection import Box
 from models.shapes.scales import Scale
 from models.tracking.smoothing import smooth_paths
 from store.datasets.dataset import ImageRecord, named_records
+from store.datasets.edits import individuals_of
 from store.datasets.footage import frames_of, video_facts
 from store.datasets.index import open_index
 from store.datasets.videos import VideoRecord
 from store.formats.records import Specimen
+from store.jobs.roster import Roster
 from store.jobs.tracks import Frames, Tracks, sighting_type
 from store.replies import CONFIDENCE_DIGITS, PIXEL_DIGITS, TIME_DIGITS
 from store.results.columns import pick
 from store.results.resolution import Resolution
 from store.results.scales import own_scale
 from store.results.table import Moment, Row, or_blank
+from store.results.track_labels import Marked, correct, named_by_labels
 
 _POINTS_AT_ONCE = 50_000
 _FRAMES_TO_LOOK_AROUND = 60  # for the track of an object that the model missed
@@ -43,12 +46,27 @@ class VideoTracks:
 
     @cached_property
     def count(self) -> int:
-        return max([self.tracks.count, *map(len, self.corrections.values())])
+        return max([self.tracks.count, *(len(each.objects) for each in self.corrections.values())])
+
+    @cached_property
+    def names(self) -> dict[int, tuple[str, float]]:
+        """By track, with the confidence: as given by hand, by the labels of this video, or by looks."""
+        guessed = {track: named for track, named in enumerate(Roster.read(self.tracks).names, 1) if named[0]}
+        marked = [(frame, each) for frame, each in sorted(self.labels.items()) if any(each.individuals)]
+        columns = max(int(chunk.tracks().max(initial=1)) for chunk in self.tracks.chunks) if marked else 0
+        moments = [
+            (self._in_columns(self.tracks.frames(frame, frame + 1, columns, edited=False)), each)
+            for frame, each in marked[:: 1 + len(marked) // 25]
+        ]
+        return self.tracks.edits.renamed(named_by_labels(moments, guessed))
 
     @cached_property
     def individuals(self) -> Sequence[str]:
         """Each track's name, or nothing if they have none."""
-        return ()
+        return [self.name_of(track + 1) for track in range(self.count)] if self.names else ()
+
+    def name_of(self, track: int) -> str:
+        return self.names[track][0] if track in self.names else ""
 
     @cached_property
     def own_scale(self) -> Scale | None:
@@ -57,17 +75,24 @@ class VideoTracks:
         return own_scale(self._facts, specimens)
 
     @cached_property
-    def corrections(self) -> Mapping[int, Floats]:
-        """By frame, (objects, landmarks, 2)."""
+    def labels(self) -> Mapping[int, Marked]:
+        """By frame."""
+        in_set, labels = [each.in_set for each in self.resolution.columns], {}
+        for frame, record in self._frames.items():
+            if record.origin:
+                placed = np.isfinite(objects := pick(record.objects, in_set)).any(axis=(1, 2))
+                labels[frame] = Marked(
+                    objects[placed], [individuals_of(record)[n] for n in np.flatnonzero(placed)]
+                )
+        return labels
+
+    @cached_property
+    def corrections(self) -> Mapping[int, Marked]:
         if not self.resolution.corrected:
             return {}
         if any(len(record.objects) for record in self._frames.values()):
             self.resolution.check_correctable()
-        in_set = [each.in_set for each in self.resolution.columns]
-        marked = {
-            frame: pick(record.objects, in_set) for frame, record in self._frames.items() if record.origin
-        }
-        return {frame: objects[np.isfinite(objects).any(axis=(1, 2))] for frame, objects in marked.items()}
+        return self.labels
 
     def slots(self) -> Indices:
         """Each frame's row in a table that has no times, where a dropped frame leaves a gap."""
@@ -87,7 +112,7 @@ class VideoTracks:
             weights = np.maximum(table["point_confidences"], _LEAST_WEIGHT) * table["visible"]
             table["points"] = smooth_paths(frames.times, table["points"], weights, self.smooth | 1)
         for frame in corrected:
-            _correct(frames, frame - frames.start, self.corrections[frame])
+            correct(frames, frame - frames.start, self.corrections[frame], self.individuals)
         return frames.within(start, stop)
 
     def points(self, frames: Frames) -> Floats:
@@ -180,20 +205,3 @@ class VideoTracks:
 
 def _rounded(frames: Frames, field: str) -> Floats:
     return frames.sightings[field].astype(float).round(CONFIDENCE_DIGITS)
-
-
-def _correct(frames: Frames, index: int, objects: Floats) -> None:
-    """Each marked object joins the track that is, or most lately was, nearest to it."""
-    from scipy.optimize import linear_sum_assignment
-
-    waits = np.where(frames.present, np.abs(np.arange(len(frames.times)) - index)[:, None], np.inf)
-    nearest = frames.sightings[waits.argmin(axis=0), np.arange(waits.shape[1])]
-    distances = np.nanmean(np.linalg.norm(objects[:, None] - nearest["points"], axis=3), axis=2)
-    columns = linear_sum_assignment(np.where(frames.present.any(axis=0), distances, 1e9))[1]
-    rows, placed = nearest[columns], np.isfinite(objects[..., 0])
-    rows["points"] = np.where(placed[..., None], objects, rows["points"])
-    rows["confidence"], rows["point_confidences"], rows["visible"] = 1, placed, placed
-    low, high = np.nanmin(objects, axis=1), np.nanmax(objects, axis=1)
-    rows["box"] = np.column_stack([(low + high) / 2, high - low, np.zeros(len(rows))])
-    frames.sightings[index, columns], frames.corrected[index] = rows, True
-    frames.present[index] = np.isin(np.arange(waits.shape[1]), columns)

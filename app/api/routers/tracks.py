@@ -19,6 +19,7 @@ from store.jobs.store import JobRecord
 from store.replies import CONFIDENCE_DIGITS
 from store.results.track_confidence import frame_confidences, worst_moments
 from store.results.track_replies import FrameResult, frame_results
+from store.results.track_suggestions import SuggestedFrame, suggested_frames
 from store.results.tracked import TrackedJob, open_tracks
 
 router = APIRouter(prefix="/v1/jobs/{job_id}/tracks", tags=["videos"])
@@ -61,6 +62,7 @@ class TrackPage(BaseModel):
     names_in_set: dict[str, str] = Field(description="What the data set now calls each of them.")
     skeleton: list[list[str]]
     tracks: int
+    individuals: list[str | None] = Field(description="Each track's name.")
     items: list[FrameResult]
 
 
@@ -107,6 +109,7 @@ def get_tracks(job_id: str, query: Annotated[TracksQuery, Query()], settings: Se
         },
         skeleton=list(map(list, skeleton)),
         tracks=chosen.count,
+        individuals=[chosen.name_of(track + 1) or None for track in range(chosen.count)],
         items=frame_results(chosen, query.offset, query.offset + query.limit),
     )
     return Response(page.model_dump_json(), media_type="application/json")
@@ -126,6 +129,17 @@ def get_confidence(
         parts=np.minimum.reduceat(confidences, starts).tolist(),
         worst=[Moment(frame=frame, time=time, confidence=value) for frame, time, value in moments],
     )
+
+
+@router.get("/suggestions")
+def get_suggestions(
+    job_id: str,
+    settings: SettingsDep,
+    video: str | None = None,
+    count: Annotated[int, Query(ge=1, le=200)] = 10,
+) -> list[SuggestedFrame]:
+    """The frames whose labels would teach the model most. `POST /v1/datasets/{name}/frames` adds them."""
+    return suggested_frames(open_tracks(settings, job_id).video(video), count)
 
 
 def tracks_response(job: JobRecord, request: Request) -> Response:

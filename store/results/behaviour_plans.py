@@ -1,0 +1,57 @@
+"""Where a behaviour plan is kept: in a data set's settings, by landmark id and video digest."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from models.behaviour.plan import BehaviourPlan, Zone
+from models.shapes.scales import PIXELS
+from runtime.errors import Invalid
+from store.datasets.history import Recorder
+from store.datasets.index import Index, read_settings
+from store.datasets.landmarks import present_layout
+from store.datasets.videos import find_video, list_videos
+from store.results.plans import BEHAVIOUR, names_by_id, read_plan
+
+
+def read_behaviour_plan(index: Index) -> BehaviourPlan:
+    """A data set's, in its landmarks' present names."""
+    return behaviour_plan_in(read_settings(index), names_by_id(index))
+
+
+def behaviour_plan_in(settings: Mapping[str, Any], names: Mapping[str, str]) -> BehaviourPlan:
+    """That among a set's settings, with these `names` for its landmarks' ids."""
+    return BehaviourPlan.model_validate(settings.get(BEHAVIOUR, {})).renamed(lambda key: names.get(key, key))
+
+
+def write_behaviour_plan(folder: Path, index: Index, plan: BehaviourPlan) -> None:
+    """A set without landmarks takes any names, as those of a model that is run on it."""
+    layout, old = present_layout(index), read_behaviour_plan(index)
+    if layout.names and (unknown := [n for n in plan.landmarks if n not in (*layout.names, *old.landmarks)]):
+        raise Invalid(
+            f"The data set has no landmark {unknown[0][:80]!r}. It has {', '.join(layout.names[:100])}.",
+            code="unknown_landmark",
+        )
+    digests = {
+        None,
+        *(zone.video for zone in old.zones),
+        *(each.record.digest for each in list_videos(folder)),
+    }
+
+    def by_digest(zone: Zone) -> dict[str, Any]:
+        video = zone.video if zone.video in digests else find_video(folder, zone.video or "").record.digest
+        return zone.model_dump() | {"video": video}
+
+    # A threshold keeps its unit, so that it means the same when the set's unit or scale is changed.
+    unit, ids = read_plan(index).unit or PIXELS, {name: key for key, name in names_by_id(index).items()}
+    stored = plan.renamed(lambda name: ids.get(name, name)).model_dump() | {
+        "zones": list(map(by_digest, plan.zones)),
+        "bouts": [each.model_dump() | {"unit": each.unit or unit} for each in plan.bouts],
+    }
+    try:
+        value = BehaviourPlan.model_validate(stored).model_dump(mode="json", exclude_defaults=True)
+    except ValueError as error:
+        raise Invalid("A video has two zones of one name.", code="invalid_request") from error
+    recorder = Recorder(index)
+    recorder.put_value(None, BEHAVIOUR, value or None)
+    recorder.commit("measurements", "Changed the zones and bouts.")

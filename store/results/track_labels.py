@@ -1,0 +1,71 @@
+"""What the labels of a video's frames do to its tracks: they correct the points, and they give names."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats
+from store.jobs.tracks import Frames
+
+
+class Marked(NamedTuple):
+    objects: Floats  # (objects, landmarks, 2), NaN where missing
+    individuals: Sequence[str]  # empty for an object without a name
+
+
+def correct(frames: Frames, index: int, marked: Marked, individuals: Sequence[str]) -> None:
+    """Each marked object joins the track of its name, or else the one that is, or lately was, nearest."""
+    from scipy.optimize import linear_sum_assignment
+
+    objects = marked.objects
+    waits = np.where(frames.present, np.abs(np.arange(len(frames.times)) - index)[:, None], np.inf)
+    nearest = frames.sightings[waits.argmin(axis=0), np.arange(waits.shape[1])]
+    costs = np.where(frames.present.any(axis=0), _distances(objects, nearest["points"]), 1e9)
+    for row, name in enumerate(marked.individuals):
+        if name and name in individuals:
+            costs[row, individuals.index(name)] = -1e9
+    columns = linear_sum_assignment(costs)[1]
+    rows, placed = nearest[columns], np.isfinite(objects[..., 0])
+    low, high = np.nanmin(objects, axis=1), np.nanmax(objects, axis=1)
+    # A point that was left out keeps its place among the others.
+    shifts = np.nanmean(objects - rows["points"], axis=1, keepdims=True)
+    rows["points"] = np.where(placed[..., None], objects, rows["points"] + shifts)
+    rows["confidence"], rows["point_confidences"], rows["visible"] = 1, placed, placed
+    rows["box"] = np.column_stack([(low + high) / 2, high - low, np.zeros(len(rows))])
+    frames.sightings[index, columns], frames.corrected[index] = rows, True
+    frames.present[index] = np.isin(np.arange(waits.shape[1]), columns)
+
+
+def named_by_labels(
+    moments: Sequence[tuple[Frames, Marked]], guessed: Mapping[int, tuple[str, float]]
+) -> dict[int, tuple[str, float]]:
+    """By track, the name of most labels that lie on it and their share, or else the name that was `guessed`.
+
+    Each moment is a single frame, and its labels.
+    """
+    votes: Counter[tuple[int, str]] = Counter()
+    for frames, (objects, names) in moments:
+        (sightings,), (present,) = frames.sightings, frames.present
+        spans = np.where(present, _distances(objects, sightings["points"]), np.inf)
+        spans /= sightings["box"][:, 2:4].max(axis=1).clip(1)
+        votes.update(
+            (int(row.argmin()) + 1, name)
+            for row, name in zip(spans, names, strict=True)
+            if name and row.min() < 0.3
+        )
+    named: dict[int, tuple[str, float]] = {}
+    shares = (
+        (track, (name, count / sum(n for (other, _), n in votes.items() if other == track)))
+        for (track, name), count in votes.most_common()
+    )
+    for track, (name, confidence) in (*shares, *guessed.items()):
+        if track not in named and all(name != taken for taken, _ in named.values()):
+            named[track] = name, confidence
+    return named
+
+
+def _distances(objects: Floats, tracked: Floats) -> Floats:
+    """(objects, tracks) means over the marked points."""
+    return np.nanmean(np.linalg.norm(objects[:, None] - tracked, axis=3), axis=2)

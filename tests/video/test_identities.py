@@ -1,0 +1,129 @@
+"""Names, edits of who is who, and behaviour: over HTTP, in Python and on the command line."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import landmarkd
+from tests.video.pair import FRAMES, track_pair
+
+
+@pytest.fixture(scope="module")
+def service(server):
+    with landmarkd.connect(server.url) as service:
+        yield service
+
+
+@pytest.fixture(scope="module")
+def pair(server, service, tmp_path_factory):
+    return track_pair(server, service, "pair", tmp_path_factory.mktemp("pair"))
+
+
+def rows_of(source, format="csv", **query):
+    source.write(file := io.BytesIO(), format, **query)
+    return list(csv.DictReader(io.StringIO(file.getvalue().decode())))
+
+
+def who_is_on_top(tracks, frame):
+    rows = [row for row in rows_of(tracks) if row["frame"] == str(frame)]
+    return min((float(row["snout_y"]), row["track"], row["individual"]) for row in rows)[1:]
+
+
+def test_names_from_other_pictures_reach_every_form_of_the_tracks_across_a_cut(pair):
+    tracks, truth = pair
+    assert tracks.individuals == ["ada", "=bo"]
+    assert [found.individual for found in next(iter(tracks)).objects.values()] == ["ada", "=bo"]
+    assert np.nanmax(np.nanmean(np.linalg.norm(tracks.points() - truth, axis=3), axis=2)) < 6
+    assert {(row["track"], row["individual"]) for row in rows_of(tracks)} == {("1", "ada"), ("2", "'=bo")}
+    tracks.write(file := io.BytesIO(), "deeplabcut")
+    assert "ada" in file.getvalue().decode().splitlines()[1]
+    identities = tracks.identities()
+    assert min(each["confidence"] for each in identities["tracks"]) > 0.9
+    assert identities["doubts"][0]["frame"] == FRAMES // 2
+    assert "leaps" in tracks.outcome["warnings"][0]
+
+
+def test_an_exchange_a_cut_and_a_join_are_in_every_download_until_undone(server, pair):
+    tracks, _ = pair
+    before, summary = rows_of(tracks), tracks.behaviour().summary
+    tracks.exchange(1, 2, FRAMES // 2)
+    assert [who_is_on_top(tracks, frame) for frame in (0, FRAMES - 1)] == [("1", "ada")] * 2
+    assert not tracks.identities()["doubts"]
+    assert tracks.behaviour().summary[0]["distance"] != summary[0]["distance"]
+
+    tracks.exchange(2, 3, 10)
+    tracks.name(3, "cy")
+    assert (tracks.individuals, tracks.points().shape[1]) == (["ada", "=bo", "cy"], 3)
+    route = f"/v1/jobs/{tracks.job.id}/tracks/identities"
+    for edit, code in [
+        ({"action": "join", "tracks": [1, 3]}, "tracks_overlap"),
+        ({"action": "join", "tracks": [1, 9]}, "unknown_track"),
+        ({"action": "exchange", "tracks": [1, 2], "frame": FRAMES}, "unknown_frame"),
+        ({"action": "name", "track": 2, "individual": "ada"}, "name_taken"),
+    ]:
+        assert server.client.post(route, json=edit).json()["code"] == code
+    assert server.client.post(f"{route}/undo?revision=1").json()["code"] == "stale_tracks"
+    tracks.join(2, 3)
+    assert tracks.individuals == ["ada", "=bo"]
+
+    for _ in range(4):
+        tracks.undo()
+    assert rows_of(tracks) == before
+    assert server.client.post(f"{route}/undo").json()["code"] == "nothing_to_undo"
+
+
+def test_names_on_the_videos_own_frames_go_before_looks_and_those_frames_are_not_offered(
+    server, service, pair
+):
+    tracks, truth = pair
+    offered = tracks.frames_to_mark(3)[0]["frame"]
+    wanted = {"video": "pair.mp4", "frames": [offered]}
+    (image,) = server.client.post("/v1/datasets/pair/frames", json=wanted).json()["images"]
+    names = next(iter(tracks)).objects[1].names
+    service.dataset("pair").set_labels(image, truth[offered], names, ["eve", None])
+    assert tracks.individuals == ["eve", "=bo"]
+    assert offered not in [each["frame"] for each in tracks.frames_to_mark()]
+    service.dataset("pair").set_labels(image, truth[offered], names, ["ada", None])
+
+
+def test_the_command_gives_each_animals_bouts_and_zones_in_the_users_units(server, service, pair, tmp_path):
+    def run(*arguments):
+        command = [Path(sys.executable).with_name("landmarkd"), "behaviour", "pair", "--url", server.url]
+        return subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, text=True)
+
+    dataset, truth = service.dataset("pair"), pair[1]
+    defined = ["--unit", "mm", "--scale", "0.5", "--centre", "eye", "--heading", "tail_fork,snout"]
+    ran = run(
+        *defined, "--zone", "top=0,0,480,150", "--bout", "swimming=speed>20", "--shortest", "0.2", "--json"
+    )
+    ada, bo = json.loads(ran.stdout)["summary"]
+    eye = truth[:, 0, next(iter(pair[0])).objects[1].names.index("eye")]
+    assert ada["distance"] == pytest.approx(np.linalg.norm(np.diff(eye, axis=0), axis=1).sum() / 2, 0.05)
+    assert (ada["individual"], ada["unit"], ada["gaps"], ada["leaps"]) == ("ada", "mm", 0, 1)
+    assert (ada["top_seconds"], bo["top_seconds"], ada["top_unknown_seconds"]) == (0.8, 0.8, 0)
+    assert "leaps" in ran.stderr
+    swims = [row for row in rows_of(dataset.behaviour(), "bouts") if row["behaviour"] == "swimming"]
+    assert [(row["individual"], row["first_frame"], row["cut"]) for row in swims] == [("ada", "0", "1")]
+
+    # Another unit converts the figures and the threshold, and a landmark is followed through a rename.
+    assert run("--unit", "cm", "-o", "paths.svg").returncode == 0
+    assert "=bo" in [text.text for text in ElementTree.parse(tmp_path / "paths.svg").iter()]
+    landmarks = dataset.summary()["landmarks"]
+    dataset.set_landmarks([name.replace("eye", "pupil") for name in landmarks], {"eye": "pupil"})
+    (now, _) = rows_of(dataset.behaviour(), "summary")
+    assert (now["unit"], float(now["distance"])) == ("cm", pytest.approx(ada["distance"] / 10))
+    assert float(now["swimming_seconds"]) == ada["swimming_seconds"]
+    assert len(rows_of(dataset.behaviour(), "frames")) == 2 * FRAMES
+    (apart,) = dataset.behaviour().distances
+    assert apart["mean_distance"] == pytest.approx(float(now["mean_nearest"]))
+
+    ran = run("--bout", "open=gape>3")
+    assert (ran.returncode, "'gape'" in ran.stderr) == (2, True)
+    assert run("--remove", "open").returncode == 0
