@@ -6,6 +6,7 @@ from dataclasses import astuple
 import numpy as np
 
 from models.detection import DetectOptions, Detector
+from models.kernels import compile_kernels
 from runtime.errors import Invalid
 from store.models.file import damaged, decode_model
 
@@ -52,3 +53,4 @@ def check_runs(model: Detector, label: str) -> None:
 
 if __name__ == "__main__":  # compiles the kernels, for an installation that will be read-only
     load_libraries()
+    compile_kernels()

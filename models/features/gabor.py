@@ -13,6 +13,7 @@ from numba import njit
 from scipy import fft
 
 from models.arrays import Complexes, Floats, Image, Indices, require_range
+from models.kernels import kernel
 
 IMAGE_SAMPLES = 5.0  # pixels that an image needs to a wavelength of the finest filter
 RESPONSE_SAMPLES = 1.8  # samples kept to a wavelength: without its carrier a response varies slowly
@@ -137,10 +138,8 @@ def _blend(a: np.complex64, b: np.complex64, share: np.float32) -> np.complex64:
     return np.complex64(complex(a.real + share * (b.real - a.real), a.imag + share * (b.imag - a.imag)))
 
 
-@njit(
+@kernel(
     "void(c8[:, :, ::1], f8[::1], f8[:, :], f8[:, ::1], f8[:, ::1], c8[:, :, :, :, ::1], i8)",
-    cache=True,
-    nogil=True,
     fastmath=True,
 )
 def _interpolate(
@@ -168,7 +167,7 @@ def _interpolate(
                     line[i, row, o] = _blend(upper, lower, drop) * waves_x[i, o] * waves_y[o]
 
 
-@njit("void(f4[:, ::1])", cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel("void(f4[:, ::1])", fastmath=True, error_model="numpy")
 def _normalise(rows: Floats) -> None:
     """Take the root of each magnitude in rows of (real, imaginary) pairs, then make each row of length 1."""
     values, size = rows.ravel(), rows.shape[1] // 2

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
-import numba
 import numpy as np
 
 from models.arrays import Floats, Image, require_range
 from models.geometry.pyramid import Pyramid
+from models.kernels import kernel
 
 CHANNELS = 8
 LIGHT_REACH = 3  # cell sizes; slower changes are the light, which does not turn with the object
@@ -76,7 +76,7 @@ class Surroundings:
         return patches.reshape(*points.shape[:-1], patch.length)
 
 
-@numba.njit("Tuple((f8[:, ::1], f8[::1], i8, i8))(f8[:, :], f8[:, :], f8, f8)", cache=True, nogil=True)
+@kernel("Tuple((f8[:, ::1], f8[::1], i8, i8))(f8[:, :], f8[:, :], f8, f8)")
 def _frame_view(pose: Floats, points: Floats, span: float, margin: float) -> tuple[Floats, Floats, int, int]:
     """A view of the points and a margin: its transform to the image, its corner, its width and its height."""
     to_image, corner, size = np.empty((3, 3)), np.empty(2), np.empty(2)
@@ -100,7 +100,7 @@ def _blur(values: Floats, sigma: float) -> Floats:
     return cv2.GaussianBlur(values, (size, size), sigma, borderType=cv2.BORDER_REPLICATE)
 
 
-@numba.njit("f4[:, :, ::1](u1[:, ::1], i8)", cache=True, nogil=True, fastmath=True)
+@kernel("f4[:, :, ::1](u1[:, ::1], i8)", fastmath=True)
 def _pool_directions(grey: Image, stride: int) -> Floats:
     """Split each gradient between its two nearest directions, with no trigonometry, and average in cells."""
     height, width = grey.shape
@@ -142,7 +142,7 @@ def _pool_directions(grey: Image, stride: int) -> Floats:
     return cells
 
 
-@numba.njit("f4[:, ::1](f4[:, :, ::1])", cache=True, nogil=True, fastmath=True)
+@kernel("f4[:, ::1](f4[:, :, ::1])", fastmath=True)
 def _strength(cells: Floats) -> Floats:
     flat, strength = cells.reshape(-1), np.empty(cells.shape[:2], np.float32)
     totals = strength.reshape(-1)
@@ -154,7 +154,7 @@ def _strength(cells: Floats) -> Floats:
     return strength
 
 
-@numba.njit("void(f4[:, :, ::1], f4[:, ::1], f4)", cache=True, nogil=True, fastmath=True)
+@kernel("void(f4[:, :, ::1], f4[:, ::1], f4)", fastmath=True)
 def _even_contrast(cells: Floats, strength: Floats, floor: float) -> None:
     flat, gains = cells.reshape(-1), np.float32(1) / (strength.reshape(-1) + floor)
     for index in range(len(gains)):
@@ -164,7 +164,7 @@ def _even_contrast(cells: Floats, strength: Floats, floor: float) -> None:
         flat[index] = np.sqrt(flat[index])
 
 
-@numba.njit("f4[:, ::1](f4[:, :, ::1], f4[:, ::1], f8, i8)", cache=True, nogil=True, fastmath=True)
+@kernel("f4[:, ::1](f4[:, :, ::1], f4[:, ::1], f8, i8)", fastmath=True)
 def _sample(cells: Floats, centres: Floats, step: float, across: int) -> Floats:
     """Bilinear samples on a square grid around each centre. Beyond the map its edge is repeated."""
     height, width = cells.shape[:2]

@@ -4,11 +4,11 @@ import cmath
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from models.arrays import Floats, require_range, require_shape
 from models.geometry.transforms import scale_of
+from models.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,7 @@ class Frame:
         )
 
 
-_STORED = [numba.types.Array(numba.f8, ndim, "A", readonly=True) for ndim in (2, 1, 2)]
-
-
-@numba.njit((*_STORED, numba.f8), cache=True, nogil=True)
+@kernel("(Array(f8, 2, 'A', True), Array(f8, 1, 'A', True), Array(f8, 2, 'A', True), f8)")
 def _align(shape: Floats, steadiness: Floats, points: Floats, hand: float) -> tuple[Floats, Floats]:
     """The weighted least-squares similarity over the marked points. Compiled, as every step starts here."""
     total, source, target, product, spread = 1e-300, 0j, 0j, 0j, 0.0

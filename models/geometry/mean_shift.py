@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from models.arrays import Floats, Indices
+from models.kernels import kernel
 
 MOST_STEPS = 100
 # Squared Mahalanobis distances:
@@ -45,12 +46,12 @@ def maximum_likelihood(points: Floats, covariances: Floats) -> Floats:
     return np.linalg.solve(precisions.sum(axis=0), np.einsum("vij,vj->i", precisions, points))
 
 
-@numba.njit("f8(f8[::1], f8, f8)", cache=True, nogil=True)
-def _distance(kernel: Floats, dx: float, dy: float) -> float:
-    return kernel[2] * dx * dx + 2 * kernel[3] * dx * dy + kernel[4] * dy * dy
+@numba.njit(inline="always")
+def _distance(row: Floats, dx: float, dy: float) -> float:
+    return row[2] * dx * dx + 2 * row[3] * dx * dy + row[4] * dy * dy
 
 
-@numba.njit("Tuple((f8[:, ::1], i8[::1]))(f8[:, ::1])", cache=True, nogil=True)
+@kernel("Tuple((f8[:, ::1], i8[::1]))(f8[:, ::1])")
 def _climb_all(kernels: Floats) -> tuple[Floats, Indices]:
     """Rows of `kernels` are x, y, the precision's xx, xy and yy, and the height."""
     modes, labels, found = np.empty((len(kernels), 2)), np.full(len(kernels), -1), 0

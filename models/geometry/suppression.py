@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from models.arrays import Floats, Indices
+from models.kernels import kernel
 
 
-@njit("i8[::1](f8[:, :], f8[:], i8)", cache=True, nogil=True)
+@kernel("i8[::1](f8[:, :], f8[:], i8)")
 def first_apart(places: Floats, radii: Floats, count: int) -> Indices:
     """Indices of the first `count` of (n, 2) places that lie beyond the (n,) radii of those before them."""
     kept, taken = np.empty(min(count, len(places)), np.int64), 0

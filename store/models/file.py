@@ -121,11 +121,15 @@ def damaged(label: str, cause: str) -> Invalid:
 
 def _read_tree(kind: ModelKind, tree: Any, arrays: memoryview) -> Any:
     # Imported on use, since listing and exporting models should not wait for Numba.
-    from models.context.model import ContextModel
+    if kind == "context":
+        from models.context.model import ContextModel
+
+        root: type = ContextModel
+    else:
+        from models.landmarks.model import LandmarkModel
+
+        root = LandmarkModel
     from models.landmarks.locator import Locator
     from models.landmarks.locators import LOCATORS
-    from models.landmarks.model import LandmarkModel
 
-    return TreeReader(arrays, {Locator: LOCATORS}).read(
-        ContextModel if kind == "context" else LandmarkModel, tree
-    )
+    return TreeReader(arrays, {Locator: LOCATORS}).read(root, tree)

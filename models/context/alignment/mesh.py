@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, Self
 
-import numba
 import numpy as np
 from scipy.ndimage import map_coordinates
 from scipy.spatial.distance import cdist
@@ -18,6 +17,7 @@ from models.arrays import Floats
 from models.features.gradients import Patch
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import FLIP, apply, estimate, is_mirroring
+from models.kernels import kernel
 from models.landmarks.options import Features
 
 ACROSS = 13  # nodes
@@ -159,7 +159,7 @@ def _bends() -> tuple[Floats, Floats]:
     return variances[-MODES:], np.ascontiguousarray(modes[:, -MODES:])
 
 
-@numba.njit("f4[:, :, ::1](f4[:, :, ::1], f4[:, ::1])", cache=True, nogil=True, fastmath=True)
+@kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, ::1])", fastmath=True)
 def _likenesses(field: Floats, template: Floats) -> Floats:
     """(nodes, moves down, moves across): each node's template against the field within its reach."""
     side = 2 * REACH + 1
@@ -175,7 +175,7 @@ def _likenesses(field: Floats, template: Floats) -> Floats:
     return scores
 
 
-@numba.njit("f8[:, ::1](f4[:, :, ::1], f8[:, ::1], f8)", cache=True, nogil=True, fastmath=True)
+@kernel("f8[:, ::1](f4[:, :, ::1], f8[:, ::1], f8)", fastmath=True)
 def _local_means(likelihoods: Floats, moves: Floats, blur: float) -> Floats:
     """One step of mean shift for each node, on its own likelihoods."""
     side = 2 * REACH + 1

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from scipy import fft
 
 from models.arrays import Complexes, Floats, Indices
@@ -12,6 +11,7 @@ from models.features.gabor import IMAGE_SAMPLES, GaborBank, Responses
 from models.geometry.pyramid import Pyramid, to_grey
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import similarity
+from models.kernels import kernel
 
 SCAN_SAMPLES = 2.5  # places scanned to a wavelength of the finest filter
 MARGIN = 0.12  # of the image's shorter side, keeping opposite borders out of each other's responses
@@ -102,7 +102,7 @@ class GaborPyramid:
         return peaks
 
 
-@njit("f4[:, ::1](f4[:, ::1], f4[:, ::1], i8[::1])", cache=True, nogil=True, fastmath=True)
+@kernel("f4[:, ::1](f4[:, ::1], f4[:, ::1], i8[::1])", fastmath=True)
 def _best_scores(real: Floats, imaginary: Floats, ends: Indices) -> Floats:
     """(landmarks, places): the best of real ± imaginary over each landmark's rows, which stop at `ends`."""
     best = np.full((len(ends), real.shape[1]), -1e30, np.float32)
@@ -114,7 +114,7 @@ def _best_scores(real: Floats, imaginary: Floats, ends: Indices) -> Floats:
     return best
 
 
-@njit("void(f4[:, :, ::1], f8[::1], f8[::1], i8, f8[:, :, ::1])", cache=True, nogil=True)
+@kernel("void(f4[:, :, ::1], f8[::1], f8[::1], i8, f8[:, :, ::1])")
 def _keep_peaks(scores: Floats, xs: Floats, ys: Floats, shift: int, peaks: Floats) -> None:
     """Let each local maximum of (landmarks, down, across) scores replace a lower one of `peaks`."""
     for landmark in range(len(scores)):
