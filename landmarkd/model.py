@@ -127,6 +127,11 @@ class Model:
             "PUT", "models", self.name, "aliases", alias, json={"version": self.version}
         )
 
+    def demote(self, alias: str = "production") -> None:
+        """Take an alias off the model. Without `production`, its bare name means its newest version."""
+        self.api.call("DELETE", "models", self.name, "aliases", alias)
+        self.description = self.api.call("GET", "models", self.ref)
+
     def export(self, path: Location | None = None, *, force: bool = False) -> Path:
         """Save the model's file, by default as NAME-VERSION.landmarkd."""
         path = Path(path or Path(f"{self.name}-{self.version}.landmarkd").name)

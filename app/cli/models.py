@@ -59,6 +59,14 @@ def promote(session: Session, model: Ref, alias: str = "production") -> None:
 
 
 @command
+def demote(session: Session, model: Ref, alias: str = "production") -> None:
+    """Take an alias off. Without production, a model's bare name means its newest version."""
+    name = model.partition("@")[0]
+    session.api.call("DELETE", "models", name, "aliases", alias)
+    session.show({"model": name, "removed": alias}, f"{name} has no alias {alias} any more.")
+
+
+@command
 def delete(session: Session, model: Annotated[str, typer.Argument(help="wing@3.")]) -> None:
     """Delete one version."""
     session.api.call("DELETE", "models", model)
@@ -69,6 +77,7 @@ COMMANDS = {
     "list": list_all,
     "show": show,
     "promote": promote,
+    "demote": demote,
     "export": export,
     "import": import_,
     "delete": delete,

@@ -20,6 +20,7 @@ class Suspect(BaseModel):
     kind: Slip
     landmarks: list[str]
     points: list[Point] = []  # where those lay, so that a label mended since can be told
+    witnesses: dict[str, Point] = {}  # the same for a doubt about the whole object: a few of its labels
     detail: str
 
 

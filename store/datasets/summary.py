@@ -50,6 +50,7 @@ class ChangedSummary(Summary):
 
 
 class UploadSummary(ChangedSummary):
+    notes: list[str] = Field(description="Those of `warnings` that are about this upload, and not the set.")
     added: int = Field(description="How many of the images were new.")
     replaced: list[str] = Field(
         description="The images whose earlier labels were replaced by different ones."

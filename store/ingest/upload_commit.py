@@ -51,6 +51,7 @@ def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSumm
     sync(folder / IMAGES)
     left_out = [f"{file} ({note})" for file, each in upload.sources for note in each.notes]
     replaced, kept = (sorted(names, key=natural_key) for names in (labels.replaced, labels.kept))
+    standing = len(summary.warnings)
     summary.warn("Labels replaced", replaced)
     summary.warn("Edited labels that differ from the file's, and stay unless you ask to overwrite", kept)
     summary.warn("Files in no format that is read", upload.skipped)
@@ -60,4 +61,4 @@ def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSumm
         summary.warn(title, names)
     summary.warnings += upload.warnings
     news = {"added": len(added), "replaced": replaced, "kept": kept, "skipped": upload.skipped}
-    return UploadSummary(**dict(summary) | news, change=labels.change)
+    return UploadSummary(**dict(summary) | news, notes=summary.warnings[standing:], change=labels.change)

@@ -226,3 +226,10 @@ def test_a_tps_file_gives_millimetres_whatever_its_landmarks(landmarkd, server, 
     (row,) = csv.DictReader(output.splitlines())
     length = 0.25 * np.linalg.norm(np.subtract(*draw_fish(50).points[[0, 5]]))
     assert (float(row["length"]), row["unit"]) == (pytest.approx(length, rel=0.05), "mm")
+
+
+def test_a_promotion_can_be_taken_off(landmarkd, server, fish_model_file):
+    server.import_model("staged", fish_model_file)
+    server.client.put("/v1/models/staged/aliases/staging", json={"version": 1}).raise_for_status()
+    landmarkd(f"models demote staged --alias staging --url {server.url}")
+    assert server.client.get("/v1/models/staged").json()["aliases"] == {}

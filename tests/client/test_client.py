@@ -12,6 +12,7 @@ from PIL import Image
 import landmarkd
 from app.demo.fish import NAMES, draw_fish
 from app.demo.samples import fish_files
+from benchmarks.service import edition
 
 
 @pytest.fixture(autouse=True)
@@ -151,3 +152,12 @@ with multiprocessing.get_context("fork").Pool(3) as pool:
 def test_a_process_pool_gets_each_image_its_own_points(server, model, tmp_path):
     folder_of(tmp_path / "photos", fish_files(range(50, 53), marked=False))
     subprocess.run([sys.executable, "-c", POOL, server.url, model.ref], cwd=tmp_path, check=True, timeout=120)
+
+
+def test_a_promotion_can_be_taken_off(server, service, fish_model_file):
+    for number in (1, 2):
+        server.import_model("demoted", edition(fish_model_file, number))
+    (first := service.model("demoted@1")).promote()
+    assert service.model("demoted").version == 1
+    first.demote()
+    assert (service.model("demoted").version, first.description["aliases"]) == (2, {})

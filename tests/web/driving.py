@@ -87,3 +87,15 @@ def download(page, menu, format):
     button(page, menu).click()
     page.get_by_role("button", name=format).click()
     return wait_until(saved)
+
+
+def alter_replies(page, pattern, alter):
+    """Plants confidences and hidden points, which no model gives on demand."""
+
+    def answer(route):
+        reply = route.fetch().json()
+        alter(reply)
+        route.fulfill(json=reply)
+
+    page.route(pattern, answer)
+    page.reload()

@@ -189,3 +189,18 @@ def test_marking_on_a_phone(edit):
     page.touchscreen.tap(*screen_of(page, "fish-000.jpg")((240, 200)))
     np.testing.assert_allclose(saved()[0, 0], [240, 200], atol=1.5)
     assert page.locator("main").evaluate("main => main.scrollWidth") == 375
+
+
+def test_keys_do_not_pass_through_a_dialog(edit):
+    points = [[[100, 100], [200, 100], [300, 200]]]
+    page, saved = edit(objects=points)
+    page.get_by_role("list", name="Landmarks").get_by_role("button").first.click()
+    button(page, "Lines").click()
+    button(page, "Add a line").click()
+    button(page, "Remove line 1").click()  # which leaves the focus outside the dialog
+    for key in ("ArrowLeft", "Backspace", "Enter", "Escape"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.get_by_role("heading", level=1)).to_have_text("fish-000.jpg")
+    expect(button(page, "Undo")).to_be_disabled()
+    assert saved().tolist() == points

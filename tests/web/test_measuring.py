@@ -61,3 +61,18 @@ def test_an_outlier_opens_in_the_editor(server, visit):
     page.mouse.click(ring["x"] + ring["width"] / 2, ring["y"] + ring["height"] / 2)
     expect(page.get_by_role("application", name="fish-006.jpg")).to_be_visible()
     expect(page.get_by_text("mostly at eye")).to_be_visible()
+
+
+def test_a_refused_value_is_explained_in_plain_words(server, set_name, visit):
+    server.upload(set_name, fish_files([0]))
+    page = visit(server, f"measure?set={set_name}", refusals=True)
+    button(page, "Add a measurement").click()
+    for point in fish_examples([0])[0].objects[0, :2]:
+        page.mouse.click(*screen_of(page, "fish-000.jpg")(point))
+    for name, said in (
+        ("image", "'image' is the title of another column. Choose another name."),
+        (" ", "The name must not be blank, or hold unusual characters."),
+    ):
+        page.get_by_label("Name", exact=True).fill(name)
+        button(page, "Save").click()
+        expect(page.get_by_role("alert")).to_have_text(said)

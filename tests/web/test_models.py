@@ -20,6 +20,8 @@ def test_a_taken_name_is_not_proposed_and_needs_a_yes(server, fish_model_file, s
     expect(page.get_by_role("dialog")).to_contain_text("It was imported")
     button(page, "Close").click()
     choose_files(page, "Import", {f"{set_name}@1.landmarkd": fish_model_file})
+    expect(page.get_by_label("Name of the model")).to_have_value(set_name)
+    button(page, "Import the model").click()
     button(page, f"Name it {set_name}-2").click()
     expect(page.get_by_role("heading", name=f"{set_name}-2")).to_be_visible()
     assert server.client.get(f"/v1/models/{set_name}").json()["versions"] == [1]

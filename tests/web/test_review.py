@@ -8,19 +8,16 @@ from playwright.sync_api import expect
 
 from app.demo.fish import NAMES, draw_fish
 from app.demo.samples import fish_files
-from tests.web.driving import button, download, drag, expect_labels, put, screen_of, stored_points
-
-
-def alter_replies(page, pattern, alter):
-    """Plants confidences and hidden points, which no model gives on demand."""
-
-    def answer(route):
-        reply = route.fetch().json()
-        alter(reply)
-        route.fulfill(json=reply)
-
-    page.route(pattern, answer)
-    page.reload()
+from tests.web.driving import (
+    alter_replies,
+    button,
+    download,
+    drag,
+    expect_labels,
+    put,
+    screen_of,
+    stored_points,
+)
 
 
 def test_the_queue_is_ranked_by_wrong_points_and_hidden_ones_are_no_labels(
@@ -98,3 +95,20 @@ def test_the_models_points_replace_only_the_open_specimen(server, fish_model, se
     first, second = stored_points(server, set_name, "pair.png")
     np.testing.assert_array_equal(first, rough[0])
     assert np.linalg.norm(second - truth[1], axis=1).mean() < 6
+
+
+def test_a_damaged_file_does_not_keep_the_rest_from_being_fine(server, fish_model, set_name, visit):
+    (photo,) = fish_files([40], marked=False).values()
+    files = [("files", ("good.jpg", photo)), ("files", ("cut.jpg", photo[:900]))]
+    server.client.post(f"/v1/datasets/{set_name}/files?keep_damaged=true", files=files).raise_for_status()
+    server.run("detect", set_name, fish_model)
+
+    def plant(results):
+        for fish in (each for result in results["items"] for each in result["objects"]):
+            for part in (fish, *fish["landmarks"]):
+                part["confidence"] = 1
+
+    page = visit(server, f"review?set={set_name}&image=good.jpg", refusals=True)
+    alter_replies(page, "**/results?*format=json*", plant)
+    expect(page.get_by_text("The rest is probably fine")).to_be_visible()
+    expect(page.get_by_text("1 file could not be read.")).to_be_visible()

@@ -12,6 +12,15 @@ from tests.video.clips import write_clip
 from tests.web.driving import button, choose_files, download, drag, expect_labels, go_to, screen_of
 
 FRAMES = 80
+# Before each paint: the frame whose points are drawn, and the picture, if one is ready.
+WATCH_PAINTS = """() => {
+    window.paints = [];
+    requestAnimationFrame(function watch() {
+        const picture = document.querySelector(".viewer img");
+        paints.push([document.querySelector("[role=timer]")?.textContent, picture?.complete && picture.src]);
+        if (document.querySelector("[role=timer]")) requestAnimationFrame(watch);
+    });
+}"""
 
 
 def test_mark_train_track_correct_and_download(start_server, visit, tmp_path):
@@ -43,8 +52,13 @@ def test_mark_train_track_correct_and_download(start_server, visit, tmp_path):
     button(page, "Track").click()
     position = page.get_by_role("timer", name="Position")
     expect(page.get_by_text(f"1 track, in {FRAMES} of {FRAMES} frames")).to_be_visible()
+    page.evaluate(WATCH_PAINTS)
     button(page, "Play").click()
     expect(position).to_have_text("Frame 79 · 0:03.16")
+    paints = page.evaluate("paints")
+    assert len({frame for frame, _ in paints}) > 2
+    assert len(set(map(tuple, paints))) == len(dict(paints)) == len({source for _, source in paints})
+    assert all(source for _, source in paints)
     page.keyboard.press("Shift+ArrowLeft")
     button(page, "Previous frame").click()
     expect(position).to_have_text("Frame 68 · 0:02.72")

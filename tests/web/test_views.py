@@ -202,7 +202,9 @@ def test_keys(start_server, fish_model_file, visit):
     assert download(page, "Labels", "TPS").count("LM=") == 2
     go_to(page, "Train")
     choose_files(page, "Import", {"perch-1.landmarkd": fish_model_file})
-    expect(page.get_by_role("heading", name="perch")).to_be_visible()
+    page.get_by_label("Name of the model").fill("bream")
+    button(page, "Import the model").click()
+    expect(page.get_by_role("heading", name="bream")).to_be_visible()
 
     button(page, "Forget the key").click()
     sign_in(detect)

@@ -25,7 +25,7 @@ function fitted(frame, width, height) {
 
 /**
  * Shows the blob `picture`, and `layer` over it, as `width` x `height` pixels. `draw(toScreen, frame)` gives SVG
- * to lay on top.
+ * to lay on top. A blob appears a moment after the drawing, so a moving picture comes as a decoded <img> instead.
  * `onTap(point)` and `onGrab(point, scale, event)` are as in gestures.js, in image coordinates.
  * `centre.current` is set to the point in the middle of the view. The point `reveal` is brought into sight.
  */
@@ -46,7 +46,8 @@ export function Viewer({
   const surface = useRef(null);
   const frame = useSize(surface);
   const [moved, setMoved] = useState(null);
-  const urls = [useObjectUrl(picture), useObjectUrl(layer)];
+  const decoded = picture instanceof Image;
+  const urls = [useObjectUrl(!decoded && picture), useObjectUrl(layer)];
 
   const fit = fitted(frame ?? { width, height }, width, height);
   const { scale, x, y } = moved ?? fit;
@@ -97,6 +98,10 @@ export function Viewer({
     height: `${height}px`,
     transform: `translate(${x}px, ${y}px) scale(${scale})`,
   };
+  function hold(holder) {
+    Object.assign(picture.style, style);
+    if (holder && holder.firstChild !== picture) holder.replaceChildren(picture);
+  }
   return html`
     <div class="viewer">
       <div class=${classes("surface", cursor, scale >= 4 && "pixels")} ref=${surface} tabindex="0"
@@ -105,6 +110,7 @@ export function Viewer({
           frame &&
           picture &&
           html`
+          ${decoded && html`<div ref=${hold}></div>`}
           ${urls.map((url) => url && html`<img src=${url} alt="" draggable=${false} style=${style} />`)}
           <svg aria-hidden="true">${draw?.(toScreen, frame)}</svg>`
         }

@@ -1,5 +1,6 @@
-// A doubt about one object's labels: { object, kind, landmarks, points, why }. `points` are where the named
-// landmarks lay when the doubt arose; a report of release 0.1.0 has none.
+// A doubt about one object's labels: { object, kind, landmarks, points, witnesses, why }. `points` are where the
+// named landmarks lay when the doubt arose. A doubt about the whole object has a few [name, point] `witnesses`
+// instead. Reports of earlier releases may have neither.
 import { Button, Notice } from "../components/controls.js";
 import { html } from "../lib/preact.js";
 
@@ -22,8 +23,13 @@ export function doubtedIn({ object, landmarks, points }, objects, names) {
     .filter((index, place) => index >= 0 && objects[object] && unmoved(index, place));
 }
 
-export const isStanding = (suspect, objects, names) =>
-  !suspect.landmarks.length || doubtedIn(suspect, objects, names).length > 0;
+export function isStanding(suspect, objects, names) {
+  const { object, landmarks, witnesses = [] } = suspect;
+  if (landmarks.length) return doubtedIn(suspect, objects, names).length > 0;
+  const unmoved = ([name, point]) =>
+    !names.includes(name) || isAt(objects[object][names.indexOf(name)], point);
+  return Boolean(objects[object]) && witnesses.every(unmoved);
+}
 
 /** Only points that are known to be as the report saw them can be exchanged: else it might undo a repair. */
 export function Suspicion({ suspect: { kind, points, why }, doubted, onExchange }) {

@@ -1,9 +1,10 @@
 // The layout for going through images one by one: a strip of thumbnails, the picture, and a panel.
-import { Button, Pending } from "../components/controls.js";
+import { Button, Empty, Pending } from "../components/controls.js";
 import { Grid } from "../components/grid.js";
 import { useKeys } from "../lib/browser.js";
-import { html, useLayoutEffect, useRef } from "../lib/preact.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../lib/preact.js";
 import { amendRoute } from "../lib/route.js";
+import { useWorkspace } from "../lib/workspace.js";
 
 /** Where the image `name` stands among `items`, and the ways to its neighbours. */
 export function placeAmong(items, name) {
@@ -23,6 +24,18 @@ export function placeAmong(items, name) {
     previous: opener(items[index - 1]),
     next: opener(items[index + 1]),
   };
+}
+
+/** For an address that names an image which the list lacks. The list is read again first, as it may be new. */
+export function MissingImage({ name }) {
+  const { set, images } = useWorkspace();
+  const [known] = useState(images.value);
+  useEffect(images.reload, []);
+  if (images.value === known || !images.value.complete) return html`<${Pending} of=${images} />`;
+  return html`
+    <${Empty} icon="image" title="This image is not in ${set}" text="If ${name} was deleted, History in Data can bring it back.">
+      <${Button} kind="primary" onClick=${() => amendRoute({ image: null, object: null, suspect: null, why: null })}>Open the others<//>
+    <//>`;
 }
 
 /** A button that the mouse has pressed must not keep Enter for itself. */

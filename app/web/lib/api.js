@@ -1,10 +1,21 @@
 // A client of the public HTTP API. Addresses are relative, so the page works under a proxy's prefix.
 
+/** A program needs a refused value's place in the request, such as "(at measurements.0.name)". A person does not. */
+function readable(problem) {
+  if (problem?.code !== "invalid_request") return problem?.detail;
+  const words = (name) => `The ${name.replaceAll("_", " ")}`;
+  return problem.detail
+    .replaceAll(/ \(at [\w.]+\)/g, "")
+    .replaceAll(/(?<=^|\. )\w+(?= must | is missing)/g, words);
+}
+
 export class ApiError extends Error {
   constructor(status, problem) {
-    super(problem?.detail ?? `The service answered ${status}.`);
+    super(readable(problem) ?? `The service answered ${status}.`);
     this.status = status;
     this.code = problem?.code;
+    this.file = problem?.file;
+    this.kinds = problem?.kinds;
   }
 }
 
@@ -13,9 +24,10 @@ const unreachable = () => new ApiError(0, { detail: "The service cannot be reach
 /** A template tag: path`datasets/${name}` escapes the name. */
 export const path = (parts, ...names) => String.raw(parts, ...names.map(encodeURIComponent));
 
-/** A query string, with its "?", of the values that are set. */
+/** A query string, with its "?", of the values that are set. A list repeats its name. */
 export function queryString(values = {}) {
-  const query = new URLSearchParams(Object.entries(values).filter(([, value]) => value != null));
+  const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  const query = new URLSearchParams(pairs.filter(([, value]) => value != null));
   return query.size ? `?${query}` : "";
 }
 

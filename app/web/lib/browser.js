@@ -26,9 +26,10 @@ export function useWindowEvent(type, handler) {
 export function useKeys(actions) {
   useWindowEvent("keydown", (event) => {
     const { key, target, ctrlKey, metaKey } = event;
-    const owners = `input:not([type=checkbox]), textarea, select, dialog${key === "Enter" ? ", button, a, summary" : ""}`;
+    const owners = `input:not([type=checkbox]), textarea, select${key === "Enter" ? ", button, a, summary" : ""}`;
     const action = actions[(ctrlKey || metaKey ? "mod+" : "") + key?.toLowerCase()];
-    if (!action || target.closest(owners)) return;
+    // The target may lie outside an open dialog: a button that is removed or disabled drops the focus.
+    if (!action || target.closest(owners) || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     action(event);
   });

@@ -6,21 +6,26 @@ import { useRef, useState } from "./preact.js";
 const BATCH_FILES = 200;
 const BATCH_BYTES = 32 * 2 ** 20;
 
-const MEDIA = /\.(jpe?g|png|tiff?|webp|bmp|p[gpnb]m|hei[cf]|dcm|dicom|mp4|m4v|mov|avi|mkv|webm)$/i;
+const PICTURE = /\.(jpe?g|png|tiff?|webp|bmp|p[gpnb]m|hei[cf]|dcm|dicom)$/i;
+const VIDEO = /\.(mp4|m4v|mov|avi|mkv|webm|mts|mpg|wmv|h264)$/i;
 
-const isMedia = ({ name }) => MEDIA.test(name);
 const bytesOf = (uploads) => uploads.reduce((sum, { file }) => sum + file.size, 0);
 
-/** Pictures and videos in requests of a modest size. All else joins the last, so that labels find their images. */
+/**
+ * Pictures in requests of a modest size. All else joins the last, so that labels find their images. Videos stay
+ * with any labels, since the service picks frames from a video that comes without.
+ */
 function inBatches(uploads) {
+  const onlyMedia = uploads.every(({ name }) => PICTURE.test(name) || VIDEO.test(name));
+  const goesEarly = ({ name }) => onlyMedia || PICTURE.test(name);
   const batches = [[]];
-  for (const picture of uploads.filter(isMedia)) {
+  for (const upload of uploads.filter(goesEarly)) {
     const last = batches.at(-1);
-    const fits = last.length < BATCH_FILES && bytesOf([...last, picture]) <= BATCH_BYTES;
-    if (fits || !last.length) last.push(picture);
-    else batches.push([picture]);
+    const fits = last.length < BATCH_FILES && bytesOf([...last, upload]) <= BATCH_BYTES;
+    if (fits || !last.length) last.push(upload);
+    else batches.push([upload]);
   }
-  return batches.with(-1, [...batches.at(-1), ...uploads.filter((upload) => !isMedia(upload))]);
+  return batches.with(-1, [...batches.at(-1), ...uploads.filter((upload) => !goesEarly(upload))]);
 }
 
 /** Sends the files in turn. `rest` holds those to send again: on a refusal all that were not stored, else the labels' batch. */
@@ -55,24 +60,32 @@ export function useUpload(api, saver, onStored) {
   const queue = useRef(Promise.resolve());
   useWindowEvent("beforeunload", (event) => sending && event.preventDefault());
 
-  async function run(set, uploads, query = {}, earlier = []) {
+  async function run({ set, onDone, query = {}, replies: earlier = [] }, uploads) {
     const report = (progress) => setSending({ set, files: uploads.length, progress });
     report(0);
     await saver.send();
     const { replies, error, rest } = await sendFiles(api, set, uploads, query, report);
-    const outcome = { set, query, replies: [...earlier, ...replies], error, rest };
+    const outcome = { set, onDone, query, replies: [...earlier, ...replies], error, rest };
     setOutcomes((known) => [...known.filter(needsAnswer), outcome]);
     setSending(null);
     if (replies.length) onStored(replies.at(-1));
+    if (!error) onDone?.();
   }
 
   // Files dropped during an upload wait their turn.
-  const start = (...values) => (queue.current = queue.current.then(() => run(...values)));
+  const enqueue = (...values) => (queue.current = queue.current.then(() => run(...values)));
+  const start = (set, uploads, onDone) => enqueue({ set, onDone }, uploads);
   const dismiss = (outcome) => setOutcomes((known) => known.filter((each) => each !== outcome));
-  function resume(outcome, query, leftOut) {
+  /** `leftOut` names a file, which may lie in a ZIP. */
+  function resume(outcome, answers, leftOut) {
     dismiss(outcome);
-    const uploads = outcome.rest.filter((upload) => upload !== leftOut);
-    return start(outcome.set, uploads, { ...outcome.query, ...query }, outcome.replies);
+    const { error, replies, rest } = outcome;
+    const uploads = rest.filter(({ name }) => name !== leftOut);
+    const query = { ...outcome.query, ...answers };
+    if (leftOut && uploads.length === rest.length) query.leave_out = [...(query.leave_out ?? []), leftOut];
+    // A batch that is sent again will give its notes again.
+    const earlier = error ? replies : replies.with(-1, { ...replies.at(-1), notes: [] });
+    return enqueue({ ...outcome, query, replies: earlier }, uploads);
   }
   const forget = (set) => setOutcomes((known) => known.filter((each) => each.set !== set));
   return { sending, outcomes, busy: Boolean(sending), start, resume, dismiss, forget };

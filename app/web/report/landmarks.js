@@ -14,7 +14,13 @@ function Errors({ model, versions, focus, onFocus }) {
   );
   const rival = rivals.find(({ version }) => `${version}` === against);
   const errors = model.report.landmarks;
-  const theirs = new Map(rival?.report.landmarks.map(({ name, percent_of_span }) => [name, percent_of_span]));
+  const theirs = new Map(
+    rival?.report.landmarks.flatMap(({ name, percent_of_span }) => {
+      const ours =
+        model.landmarks[model.landmark_ids.indexOf(rival.landmark_ids[rival.landmarks.indexOf(name)])];
+      return ours === undefined ? [] : [[ours, percent_of_span]];
+    }),
+  );
   const longest = Math.max(...errors.map((error) => error.percent_of_span), ...theirs.values());
   const bar = (value, kind) => html`<i class=${kind} style=${{ width: `${(100 * value) / longest}%` }}></i>`;
   const tools =
@@ -45,7 +51,8 @@ const ofSpan = (error) => `${error.percent_of_span.toFixed(2)}% of the span`;
 /** A report of release 0.1.0 has only the capped mean. */
 function errorFigures({ error, errors }) {
   if (!error) return [["Mean error", "–", "not validated: too few images"]];
-  if (!errors?.mean) return [["Mean error, capped", inPixels(error), `${ofSpan(error)}, at most 25% a point`]];
+  if (!errors?.mean)
+    return [["Mean error, capped", inPixels(error), `${ofSpan(error)}, at most 25% a point`]];
   return [
     ["Median error", inPixels(errors.median), ofSpan(errors.median)],
     ["Mean error", inPixels(errors.mean), `95% are within ${inPixels(errors.p95)}`],
@@ -56,12 +63,18 @@ export function LandmarkReport({ model, versions }) {
   const [focus, setFocus] = useState(null);
   const { report } = model;
   const { errors, found, images, groups, suspects, notes, canonical, validated, features, problem } = report;
-  const lost = errors?.lost ? `of the objects; ${(100 * errors.lost).toPrecision(2)}% of points lost` : "of the objects";
+  const lost = errors?.lost
+    ? `of the objects; ${(100 * errors.lost).toPrecision(2)}% of points lost`
+    : "of the objects";
   const figures = [
     ...errorFigures(report),
     ["Found", found == null ? "–" : percent(found), lost],
     ["Trained on", count(images, "image"), `${count(groups, "group")}, ${features} features`],
-    ["Labels to check", suspects.length, suspects.length ? "listed below" : validated && !problem ? "none looks wrong" : "not checked"],
+    [
+      "Labels to check",
+      suspects.length,
+      suspects.length ? "listed below" : validated && !problem ? "none looks wrong" : "not checked",
+    ],
   ];
   return html`
     ${problem && html`<${Notice} kind="error"><p>${problem}</p><p>It is kept as a version, but is not used by default.</p><//>`}

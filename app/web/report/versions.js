@@ -36,6 +36,8 @@ export function Versions({ model, versions, open }) {
     api
       .request(path`models/${name}/aliases/production`, { method: "PUT", json: { version } })
       .then(models.reload);
+  const demote = (alias) =>
+    api.request(path`models/${name}/aliases/${alias}`, { method: "DELETE" }).then(models.reload);
   const download = (version) =>
     api.download(path`models/${name}@${version}/file`, {}, `${name}@${version}.landmarkd`);
   const remove = () => api.request(path`models/${name}@${doomed}`, { method: "DELETE" }).then(models.reload);
@@ -61,6 +63,10 @@ export function Versions({ model, versions, open }) {
               html`
               <${Button} kind="small" label="Promote version ${version}" onClick=${() => action.run(() => promote(version))}>Promote<//>`
             }
+            ${held.map(
+              (alias) =>
+                html`<${Button} kind="small" label="Take ${alias} off version ${version}" onClick=${() => action.run(() => demote(alias))}>${held.length > 1 ? `Demote from ${alias}` : "Demote"}<//>`,
+            )}
             <${Button} kind="quiet small" icon="download" label="Export version ${version}" onClick=${() => action.run(() => download(version))} />
             <${Button} kind="quiet small" icon="trash" label="Delete version ${version}" disabled=${held.length > 0} onClick=${() => setDoomed(version)} />
           </div>

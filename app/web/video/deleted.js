@@ -3,8 +3,9 @@ import { Empty, Select } from "../components/controls.js";
 import { moment } from "../lib/format.js";
 import { html } from "../lib/preact.js";
 import { amendRoute } from "../lib/route.js";
+import { AddVideo } from "./add.js";
 import { TrackDownloads } from "./downloads.js";
-import { AddVideo, VideoPicker } from "./start.js";
+import { VideoPicker } from "./start.js";
 
 /** The footage that `jobs` have tracked, and that is not among `videos` under any name. */
 export function deletedVideos(videos, jobs) {

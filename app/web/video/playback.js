@@ -1,6 +1,6 @@
 // Frames and their points arrive together, a batch at a time. So any codec plays, and a step is exactly one frame.
 import { path } from "../lib/api.js";
-import { useEffect, useMemo, useRef, useState } from "../lib/preact.js";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
 
 const BATCH = 50;
@@ -69,4 +69,28 @@ export function usePlaying(speed, frame, at, onFrame) {
     });
     return () => cancelAnimationFrame(request);
   }, [speed]);
+}
+
+async function decoded(blob) {
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(blob), alt: "", draggable: false });
+  await image.decode().finally(() => URL.revokeObjectURL(image.src));
+  return image;
+}
+
+/**
+ * The frame to show, once its picture is an <img> that is ready to paint, so that it and its points change together.
+ * Until then the last one stays. Frames that pass meanwhile are skipped.
+ */
+export function useShown(wanted) {
+  const [shown, setShown] = useState({});
+  const busy = useRef(false);
+  useLayoutEffect(() => {
+    if (!wanted || wanted === shown.source || busy.current) return;
+    busy.current = true;
+    Promise.resolve(wanted.picture && decoded(wanted.picture).catch(() => null)).then((picture) => {
+      busy.current = false;
+      setShown({ source: wanted, frame: { ...wanted, picture } });
+    });
+  }, [wanted, shown]);
+  return shown.frame;
 }

@@ -3,12 +3,16 @@ import { Button, Pending, Select } from "../components/controls.js";
 import { Detections } from "../components/overlays.js";
 import { Viewer } from "../components/viewer.js";
 import { useKeys } from "../lib/browser.js";
-import { html, useEffect, useRef, useState } from "../lib/preact.js";
-import { usePlaying } from "./playback.js";
+import { html, useEffect, useState } from "../lib/preact.js";
+import { usePlaying, useShown } from "./playback.js";
 import { clock, ConfidenceStrip } from "./strip.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2].map((speed) => [speed, `${speed}×`]);
-const STATUS = { none: "No object in this frame", unreadable: "This frame is damaged", corrected: "Your labels" };
+const STATUS = {
+  none: "No object in this frame",
+  unreadable: "This frame is damaged",
+  corrected: "Your labels",
+};
 
 function TrackNumbers({ toScreen, objects }) {
   return objects.map(({ track, box }) => {
@@ -28,14 +32,11 @@ export function Player({ video, frames, frame, confidence, playing, setPlaying, 
     if (frame === last) onMove(0);
     setPlaying(last > 0);
   }
-  const step = (by) => (event) =>
-    onStop(Math.min(Math.max(frame + by * (event.shiftKey ? 10 : 1), 0), last));
+  const step = (by) => (event) => onStop(Math.min(Math.max(frame + by * (event.shiftKey ? 10 : 1), 0), last));
   useKeys({ " ": toggle, arrowleft: step(-1), arrowright: step(1), a: step(-1), d: step(1) });
 
-  // The last picture stays, with its own points, until the next has come.
-  const shown = useRef(null);
-  const result = (shown.current = frames.at(frame) ?? shown.current);
-  const note = result?.frame === frame ? STATUS[result.status] : "Loading…";
+  const result = useShown(frames.at(frame));
+  const note = frames.at(frame) ? STATUS[result?.status] : "Loading…";
   const draw = (toScreen, size) => html`
     <${Detections} toScreen=${toScreen} frame=${size} objects=${result.objects} skeleton=${frames.skeleton} />
     ${frames.tracks > 1 && html`<${TrackNumbers} toScreen=${toScreen} objects=${result.objects} />`}`;

@@ -16,7 +16,10 @@ import { Player } from "./player.js";
 import { VideoPicker } from "./start.js";
 import { clock } from "./strip.js";
 
-const SMOOTHING = [[1, "None: as measured"], ...[5, 9, 15, 31].map((frames) => [frames, `Over ${frames} frames`])];
+const SMOOTHING = [
+  [1, "None: as measured"],
+  ...[5, 9, 15, 31].map((frames) => [frames, `Over ${frames} frames`]),
+];
 
 const Moments = ({ moments, frame, onOpen }) => html`
   <h2>Worst moments first</h2>
@@ -55,7 +58,8 @@ function Watching({ videos, video, job, runs, model, start }) {
   const query = { ...choice, smooth: route.smooth };
   const frames = useFrames(job, video, query, frame);
   const strip = useLoaded(
-    (signal) => api.json(path`jobs/${job.id}/tracks/confidence`, { query: { ...choice, parts: 600 }, signal }),
+    (signal) =>
+      api.json(path`jobs/${job.id}/tracks/confidence`, { query: { ...choice, parts: 600 }, signal }),
     [],
   );
   // A correction may still be on its way when the player opens.
@@ -73,7 +77,9 @@ function Watching({ videos, video, job, runs, model, start }) {
   const correctable = editable && Boolean(frames.at(frame)?.picture) && !correct.busy;
   useKeys({ c: correctable && correct.run });
 
-  const outcome = job.result.videos.find((each) => each.video === job.videos[job.video_digests.indexOf(video.digest)]);
+  const outcome = job.result.videos.find(
+    (each) => each.video === job.videos[job.video_digests.indexOf(video.digest)],
+  );
   const here = { view: "video", set, video: video.name };
   return html`
     <${Player} video=${video} frames=${frames} frame=${frame} confidence=${strip.value?.parts} playing=${playing}
@@ -99,7 +105,7 @@ function Watching({ videos, video, job, runs, model, start }) {
       </section>
       ${editable && html`<section class="stack"><${Button} kind="primary" icon="edit" title="C" disabled=${!correctable} onClick=${correct.run}>Correct this frame<//></section>`}
       <section class="row wrap even">
-        ${editable && model && html`<${Retrain} model=${model} />`}
+        ${editable && model && html`<${Retrain} job=${job} />`}
         <${TrackDownloads} job=${job} name=${video.name} query=${query} />
       </section>
     </aside>`;

@@ -1,7 +1,6 @@
 // From no video to a job that tracks one.
 import { ConfirmDelete } from "../components/confirm.js";
 import { Button, Empty, Failure, Field, Form, Notice, Select } from "../components/controls.js";
-import { DropAnywhere, FileButton } from "../components/drop.js";
 import { JobStatus } from "../components/job.js";
 import { chosenModel, MissingModel, ModelPicker } from "../components/model-picker.js";
 import { path } from "../lib/api.js";
@@ -12,15 +11,8 @@ import { html, useState } from "../lib/preact.js";
 import { goTo, link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { UploadStatus } from "../views/upload-status.js";
+import { AddVideo } from "./add.js";
 import { clock } from "./strip.js";
-
-export function AddVideo({ kind }) {
-  const { set, upload } = useWorkspace();
-  const onFiles = (uploads) => upload.start(set ?? "videos-1", uploads);
-  return html`
-    <${DropAnywhere} text="Drop to add the video" onFiles=${onFiles} />
-    <${FileButton} kind=${kind} icon="upload" multiple disabled=${upload.busy} onFiles=${onFiles}>Add a video<//>`;
-}
 
 export const NoVideo = () => html`
   <${Empty} icon="video" title="Track through a video"
@@ -79,7 +71,11 @@ export function NewTracking({ videos, video, last }) {
     await api.request(path`datasets/${set}/video`, { method: "DELETE", query: { video: video.name } });
     reloadData();
   }
-  const facts = [count(video.frames, "frame"), clock(video.frames / video.rate), `${video.width} × ${video.height}`];
+  const facts = [
+    count(video.frames, "frame"),
+    clock(video.frames / video.rate),
+    `${video.width} × ${video.height}`,
+  ];
   const toMark = marked < dataset.images;
   return html`
     <${Empty} icon="video" title=${video.name} text=${facts.join(" · ")}>
@@ -101,7 +97,7 @@ export function NewTracking({ videos, video, last }) {
           <${Button} kind="small" icon="trash" label="Delete this video" onClick=${() => setDoomed(true)} />
         </div>
         <${Failure} error=${pick.error} />
-        <${UploadStatus} />
+        <${UploadStatus} set=${set} />
       </div>
       ${
         doomed &&

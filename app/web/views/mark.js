@@ -8,8 +8,8 @@ import { EditNames, FirstNames } from "../editor/names.js";
 import { centred, RootEditor, useRoots } from "../editor/root.js";
 import { EditSkeleton } from "../editor/skeleton.js";
 import { suspectIn } from "../editor/suspicion.js";
-import { placeAmong, Stage, Workbench } from "../editor/workbench.js";
-import { html, useState } from "../lib/preact.js";
+import { MissingImage, placeAmong, Stage, Workbench } from "../editor/workbench.js";
+import { html, useEffect, useState } from "../lib/preact.js";
 import { amendRoute, link } from "../lib/route.js";
 import { isMarked, useWorkspace } from "../lib/workspace.js";
 
@@ -74,7 +74,12 @@ export function MarkView() {
   const [first] = useState(() => items.find((image) => !isMarked(image))?.name);
   const place = placeAmong(items, route.image ?? first);
   const image = items[place.index];
-  if (route.image && image.name !== route.image && !complete) return html`<${Pending} of=${images} />`;
+  // So that a reload comes back to it, though it is no longer unmarked.
+  useEffect(() => void (route.image || amendRoute({ image: image.name })), [route.image]);
+  if (route.image && image.name !== route.image)
+    return complete
+      ? html`<${MissingImage} key=${route.image} name=${route.image} />`
+      : html`<${Pending} of=${images} />`;
 
   const drawing = route.tool === "box";
   const View = drawing ? RootEditor : dataset.landmarks.length ? Landmarks : Naming;

@@ -32,6 +32,15 @@ export function ResultCard({ result, image, checked, ...rest }) {
 
 /** How much is left to find in the `unchecked` results, so that a person knows when to stop. */
 export function Outlook({ unchecked }) {
+  // Nobody can check a file that cannot be read.
+  const readable = unchecked.filter(({ error }) => !error);
+  const failed = unchecked.length - readable.length;
+  return html`
+    ${(readable.length > 0 || !failed) && html`<${Remainder} unchecked=${readable} />`}
+    ${failed > 0 && html`<p class="muted small">${count(failed, "file")} could not be read${!readable.length && ", and every other image is checked"}.</p>`}`;
+}
+
+function Remainder({ unchecked }) {
   if (!unchecked.length) return html`<${Notice} kind="success">Every image is checked.<//>`;
   const doubtful = unchecked.filter(({ wrong }) => gradeWrong(wrong) !== "sure").length;
   if (doubtful)

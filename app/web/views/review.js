@@ -9,7 +9,7 @@ import { Viewer } from "../components/viewer.js";
 import { Editor } from "../editor/editor.js";
 import { asSuggestion } from "../editor/suggestions.js";
 import { suspectIn } from "../editor/suspicion.js";
-import { placeAmong, Stage, Workbench } from "../editor/workbench.js";
+import { MissingImage, placeAmong, Stage, Workbench } from "../editor/workbench.js";
 import { path } from "../lib/api.js";
 import { useKeys } from "../lib/browser.js";
 import { worstFirst } from "../lib/doubt.js";
@@ -61,6 +61,8 @@ function Results({ job, batches, results }) {
   const canSkip = done.size > 0 && done.size < present.length;
   const listed = canSkip && !route.all ? waiting : present;
   if (!listed.length) return html`<${NewBatch} />`;
+  if (route.image && !byName.has(route.image))
+    return html`<${MissingImage} key=${route.image} name=${route.image} />`;
 
   const place = placeAmong(listed, route.image);
   const result = listed[place.index];
@@ -69,7 +71,7 @@ function Results({ job, batches, results }) {
   const query = { current: true, corrected: editable && corrected, all_points: allPoints || null };
   const footer = html`
     <section class="row wrap even">
-      ${editable && html`<${Retrain} model=${model} />`}
+      ${editable && html`<${Retrain} job=${job} />`}
       <${Downloads} label="Download" route=${path`jobs/${job.id}/results`} query=${query} ofResults
         stem="${set}-results">
         ${editable && html`<${Switch} label="With my labels and corrections" checked=${corrected} onChange=${setCorrected} />`}

@@ -1,12 +1,12 @@
 // Train: start a job, follow it, and read the model's report.
-import { Empty, Failure, Notice } from "../components/controls.js";
+import { Button, Dialog, Empty, Failure, Field, Form, NameInput, Notice } from "../components/controls.js";
 import { FileButton } from "../components/drop.js";
 import { JobStatus } from "../components/job.js";
 import { useModelName } from "../components/naming.js";
 import { path } from "../lib/api.js";
 import { count } from "../lib/format.js";
 import { isActive } from "../lib/jobs.js";
-import { useAction } from "../lib/loading.js";
+import { useAction, useQuestion } from "../lib/loading.js";
 import { isDraft, modelsOf } from "../lib/models.js";
 import { html } from "../lib/preact.js";
 import { goTo, link } from "../lib/route.js";
@@ -14,14 +14,24 @@ import { useWorkspace } from "../lib/workspace.js";
 import { ModelPage } from "../report/model.js";
 import { TrainForm } from "./train-form.js";
 
+const ImportAs = ({ file, stem, answer }) => html`
+  <${Dialog} title="Import ${file}" onClose=${() => answer(null)}>
+    <${Form} onSubmit=${({ name }) => answer(name)}>
+      <${Field} label="Name of the model"><${NameInput} name="name" defaultValue=${stem} /><//>
+      <div class="row end"><${Button} kind="primary" type="submit">Import the model<//></div>
+    <//>
+  <//>`;
+
 function ModelList({ current }) {
   const { api, models, set } = useWorkspace();
   const naming = useModelName();
+  const question = useQuestion();
   const importing = useAction(async ([{ file }]) => {
     const body = new FormData();
     body.append("file", file);
     const stem = file.name.replace(/([@-]v?\d+)?\.\w+$/, "").replace(/[^\p{L}\p{N}._-]+/gu, "-");
-    const name = await naming.settle(stem);
+    const typed = await question.ask({ file: file.name, stem });
+    const name = typed && (await naming.settle(typed));
     if (!name) return;
     await api.request(path`models/${name}/versions`, { method: "POST", body });
     models.reload();
@@ -33,6 +43,7 @@ function ModelList({ current }) {
       <${FileButton} kind="quiet small" icon="upload" disabled=${importing.busy} onFiles=${importing.run}>Import<//>
     </div>
     <${Failure} error=${importing.error} />
+    ${question.open && html`<${ImportAs} ...${question.open} answer=${question.answer} />`}
     ${naming.dialog}
     ${!models.value.length && html`<p class="muted">None yet.</p>`}
     <ul class="models" aria-label="Models">

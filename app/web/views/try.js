@@ -65,6 +65,12 @@ function Trial({ choice, upload, onFiles }) {
     reference,
     ...Object.values(query),
   ]);
+  // The service has a limit of its own, which is no fault of the user's.
+  const [limited, setLimited] = useState(false);
+  if (reply.error?.code === "over_limit" && shown.several && most > 1) {
+    setLimited(true);
+    setMost(most > MOST_OBJECTS ? most - MOST_OBJECTS : Math.floor(most / 2));
+  }
   const candidates = useLoaded(
     readable && shown.candidates && ((signal) => api.json(route("candidates"), post(signal))),
     [readable, reference, shown.candidates],
@@ -142,7 +148,7 @@ function Trial({ choice, upload, onFiles }) {
             options=${names.map((name) => [name, name])} />`
           }
           ${toggle("several", "Several objects")}
-          ${shown.several && reply.value?.objects.length === most && html`<${Button} kind="small" onClick=${() => setMost(most + MOST_OBJECTS)}>Look for more than ${most}<//>`}
+          ${shown.several && reply.value?.objects.length === most && (limited ? html`<p class="muted small">This service cannot look for many more than ${most}.</p>` : html`<${Button} kind="small" onClick=${() => setMost(most + MOST_OBJECTS)}>Look for more than ${most}<//>`)}
           ${toggle("guess", "Always give a best guess")}
           <${Failure} error=${(size?.upload === upload && reply.error) || map.error || candidates.error} />
         </section>

@@ -9,14 +9,15 @@ import { useWorkspace } from "../lib/workspace.js";
 const ORDER_CHOICE = /^landmark_order=(\w+): (.*)$/gm; // a line of a refusal
 
 const titleOf = (warning) => warning.split(" (")[0];
+const totalOf = (warning) => Number(/\(([\d,]+)\)/.exec(warning)[1].replaceAll(",", ""));
 
 /** Each takes one line until it is opened, and then lists all of its `names`. */
 function WarningList({ label, warnings, names }) {
   function entry(warning) {
     const listed = names[titleOf(warning)];
     if (!listed) return html`<details><summary>${warning}</summary></details>`;
-    const [heading, total] = /^.*? \(([\d,]+)\)/.exec(warning);
-    const more = Number(total.replaceAll(",", "")) > listed.length;
+    const [heading] = /^.*? \([\d,]+\)/.exec(warning);
+    const more = totalOf(warning) > listed.length;
     return html`
       <${NameList} title=${html`${heading}<span class="preview">${warning.slice(heading.length)}</span>`} names=${listed}>
         ${more && html`<p class="muted small">These are the first ${listed.length.toLocaleString("en")}.</p>`}
@@ -46,11 +47,10 @@ function remedies({ error, rest }) {
       { landmark_order: order },
     ]);
   if ([0, 401, 429].includes(error.status) || error.status >= 500) return [["Try again"]];
-  const [culprit] = rest
-    .filter(({ name }) => error.message.includes(name))
-    .toSorted((a, b) => b.name.length - a.name.length);
+  if (error.kinds) return error.kinds.map((kind) => [`Take ${kind}`, { kind }]);
+  const { file } = error;
   return [
-    culprit && rest.length > 1 && [`Go on without ${culprit.name.split("/").at(-1)}`, {}, culprit],
+    file && rest.some(({ name }) => name !== file) && [`Go on without ${file.split("/").at(-1)}`, {}, file],
     error.code === "bad_image" && ["Go on, and list any damaged images", { keep_damaged: true }],
   ].filter(Boolean);
 }
@@ -74,25 +74,47 @@ function Refused({ outcome }) {
     <//>`;
 }
 
+/** The notes of all the requests of one upload, those of one title joined, as `WarningList` takes them. */
+function notesOf(replies) {
+  const [warnings, names, totals] = [new Map(), {}, {}];
+  for (const { notes, warning_names } of replies)
+    for (const note of notes) {
+      const title = titleOf(note);
+      if (warning_names[title]) {
+        names[title] = [...(names[title] ?? []), ...warning_names[title]];
+        totals[title] = (totals[title] ?? 0) + totalOf(note);
+        warnings.set(
+          title,
+          `${title} (${totals[title].toLocaleString("en")}): ${names[title].slice(0, 20).join(", ")}`,
+        );
+      } else warnings.set(note, note);
+    }
+  return { warnings: [...warnings.values()], names };
+}
+
 function Stored({ outcome }) {
-  const { upload, datasets } = useWorkspace();
-  const { set } = outcome;
-  const { warnings, warning_names, kept, replaced, change } = outcome.replies.at(-1);
+  const { upload } = useWorkspace();
+  const { set, replies } = outcome;
+  const { kept } = replies.at(-1);
+  const changes = replies.flatMap(({ change }) => change ?? []);
   const [undone, setUndone] = useState(null);
   const undoChange = useUndo();
-  const undo = useAction(async () => setUndone(await undoChange(set, change)));
+  const undo = useAction(async () => {
+    const left = [];
+    for (const change of changes.toReversed()) left.push(...(await undoChange(set, change)).kept);
+    setUndone({ kept: [...new Set(left)] });
+  });
   const close = () => upload.dismiss(outcome);
   if (undone) return html`<${Undone} reply=${undone} onClose=${close} />`;
 
-  const standing = datasets.value.find(({ name }) => name === set)?.warnings.map(titleOf) ?? [];
-  const notes = warnings.filter((each) => !standing.includes(titleOf(each)));
+  const notes = notesOf(replies);
   return html`
     <${Notice} kind=${kept.length ? "warning" : "success"} onClose=${close}>
-      <p>${addition(outcome) || (change ? `The labels of ${set} are updated.` : `Nothing in ${set} has changed.`)}</p>
-      ${notes.length > 0 && html`<${WarningList} label="Notes on the upload" warnings=${notes} names=${warning_names} />`}
+      <p>${addition(outcome) || (changes.length ? `The labels of ${set} are updated.` : `Nothing in ${set} has changed.`)}</p>
+      ${notes.warnings.length > 0 && html`<${WarningList} label="Notes on the upload" ...${notes} />`}
       <div class="row wrap">
         ${kept.length > 0 && html`<${Button} kind="small" onClick=${() => upload.resume(outcome, { overwrite: true })}>Replace my edits with the file's labels<//>`}
-        ${replaced.length > 0 && html`<${Button} kind="small" icon="undo" disabled=${undo.busy} onClick=${undo.run}>Undo<//>`}
+        ${replies.some(({ replaced }) => replaced.length) && html`<${Button} kind="small" icon="undo" disabled=${undo.busy} onClick=${undo.run}>Undo<//>`}
       </div>
       <${Failure} error=${undo.error} />
     <//>`;

@@ -92,7 +92,7 @@ def _with_validation(
         "its group." + _FEW * (part.objects < LEAST_OBJECTS),
     )
     report.usable = beats_guess(report.error, report.guess)
-    report.suspects += find_upside_down(fit, data.specimens) or (
+    report.suspects += find_upside_down(fit, data.specimens, names) or (
         find_suspects(fit, names) if report.usable else []
     )
     if not report.usable:

@@ -10,10 +10,10 @@ from scipy.spatial.distance import cdist
 from models.arrays import Floats
 from models.examples import Example, TrainingError
 from models.features.gradients import Patch
-from models.geometry.transforms import span_of
+from models.geometry.transforms import is_marked, span_of
 from models.landmarks.confidence import Calibration
 from models.landmarks.refine.appearance import fit_appearances
-from models.landmarks.report import Slip, Suspect
+from models.landmarks.report import Point, Slip, Suspect
 from models.landmarks.training.fitting import Fit
 from models.landmarks.training.mirroring import same_handed
 from models.landmarks.training.validation import FOUND, HeldOut, capped_errors
@@ -47,13 +47,20 @@ def _suspects_of(fit: Fit, names: Sequence[str]) -> list[Suspect]:
     return [suspect for held in believed for suspect in _slips(held, limits, calibration, names)]
 
 
-def find_upside_down(fit: Fit, specimens: Sequence[Specimen]) -> list[Suspect]:
+def find_upside_down(fit: Fit, specimens: Sequence[Specimen], names: Sequence[str]) -> list[Suspect]:
     """Every object if all labels count y from the wrong edge, or else none."""
     if fit.error < SOUND or not _upside_down(specimens):
         return []
     detail = "All the labels fit their images once y is counted from the other edge."
     return [
-        Suspect(image=each.example.name, object=each.index, kind="flipped_y", landmarks=[], detail=detail)
+        Suspect(
+            image=each.example.name,
+            object=each.index,
+            kind="flipped_y",
+            landmarks=[],
+            witnesses=_witnesses(each.example.objects[each.index], names),
+            detail=detail,
+        )
         for each in specimens
     ]
 
@@ -87,8 +94,21 @@ def _suspect(
 ) -> Suspect:
     named, points = [names[landmark] for landmark in landmarks], held.truth[list(landmarks)].tolist()
     return Suspect(
-        image=held.example.name, object=held.index, kind=kind, landmarks=named, points=points, detail=detail
+        image=held.example.name,
+        object=held.index,
+        kind=kind,
+        landmarks=named,
+        points=points,
+        witnesses={} if named else _witnesses(held.truth, names, held.errors),
+        detail=detail,
     )
+
+
+def _witnesses(points: Floats, names: Sequence[str], errors: Floats | None = None) -> dict[str, Point]:
+    """Three labels, the worst if that is known, of which mending the object is sure to move one."""
+    order = range(len(names)) if errors is None else np.argsort(-errors).tolist()
+    marked = [index for index in order if is_marked(points[index])]
+    return {names[index]: tuple(points[index].tolist()) for index in marked[:3]}
 
 
 def _slips(
