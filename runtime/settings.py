@@ -26,6 +26,7 @@ from runtime.errors import Invalid
 
 MEGABYTE = 2**20
 GIGABYTE = 2**30
+_TRAINING_BYTES = 2 * GIGABYTE
 
 
 def usable_cores() -> int:
@@ -35,6 +36,14 @@ def usable_cores() -> int:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         cores = min(cores, math.ceil(quota / period))
     return cores
+
+
+def _usual_workers() -> int:
+    """One a core, as far as memory lets each of them train."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return max(1, min(usable_cores(), round(memory / _TRAINING_BYTES)))
 
 
 def _split_commas(value: Any) -> Any:
@@ -101,7 +110,7 @@ class Settings(BaseSettings):
     log_level: LogLevel = "info"
 
     # Processes and threads
-    workers: int = Field(default=1, ge=0)
+    workers: int = Field(default_factory=_usual_workers, ge=0)
     api_processes: PositiveInt = Field(default_factory=lambda: min(usable_cores(), 4))
     inference_threads: PositiveInt = Field(default_factory=usable_cores)  # in each API process
     device: Literal["auto", "cpu", "cuda"] = "auto"  # models/features/devices.py reads its variable

@@ -18,7 +18,7 @@ def server(tmp_path_factory):
     """Shared by all tests, so each uses names of its own and kills nothing."""
     from benchmarks.service import Service
 
-    with Service(tmp_path_factory.mktemp("server") / "data", api_processes=1) as service:
+    with Service(tmp_path_factory.mktemp("server") / "data", api_processes=1, workers=1) as service:
         yield service
 
 
@@ -31,7 +31,7 @@ def start_server(tmp_path):
     with ExitStack() as started:
 
         def start(**settings):
-            defaults = {"data_dir": tmp_path / f"data-{next(numbers)}", "api_processes": 1}
+            defaults = {"data_dir": tmp_path / f"data-{next(numbers)}", "api_processes": 1, "workers": 1}
             return started.enter_context(Service(**defaults | settings))
 
         yield start

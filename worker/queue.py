@@ -4,7 +4,9 @@ A worker that takes a ticket puts another at the back while steps are left. Jobs
 and a batch spreads over all workers without making a training job wait for its end.
 """
 
+import functools
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 
 from redis import Redis, RedisError
@@ -21,6 +23,7 @@ from worker.steps import has_free_step
 NAME = "landmarkd"
 OLDEST_REDIS = (6, 2)  # RQ takes jobs with BLMOVE
 _PATIENCE_SECONDS = 1.0
+_TRAININGS = ("landmarks", "context")
 
 logger = logging.getLogger(__name__)
 
@@ -55,14 +58,22 @@ class Dispatcher:
         if self._queue is None or not job_ids:
             return
         try:
-            waiting = set(self._queue.job_ids)
+            waiting, behind = set(self._queue.job_ids), functools.cache(self._later_trainings)
             for job_id in job_ids:
-                if job_id not in waiting and self._wants_a_worker(job_id):
+                if job_id not in waiting and self._wants_a_worker(job_id, behind):
                     self._queue.enqueue_call("take_turn", job_id=job_id, description=job_id)
         except RedisError as error:
             logger.debug("Jobs wait for Redis: %s", error)
 
-    def _wants_a_worker(self, job_id: str) -> bool:
+    def _wants_a_worker(self, job_id: str, behind: Callable[[], set[str]]) -> bool:
         with suppress(Refusal):
-            return has_free_step(self._jobs.get(job_id), self._jobs.folder(job_id))
+            job = self._jobs.get(job_id)
+            is_due = job.kind not in _TRAININGS or job_id not in behind()
+            return is_due and has_free_step(job, self._jobs.folder(job_id))
         return False
+
+    def _later_trainings(self) -> set[str]:
+        """Those that wait for an earlier one of their model, which would otherwise publish over them."""
+        trainings = [job for job in self._jobs.active() if job.kind in _TRAININGS]
+        first = {job.model: job.id for job in reversed(trainings)}
+        return {job.id for job in trainings} - set(first.values())

@@ -16,7 +16,7 @@ DataDir = Annotated[
     Path | None,
     typer.Option(help="Where data sets, models and jobs are kept.", show_default="your user data folder"),
 ]
-Workers = Annotated[int | None, typer.Option(help="How many jobs run at once.", show_default="1")]
+Workers = Annotated[int | None, typer.Option(help="How many jobs run at once.", show_default="one a core")]
 RedisUrl = Annotated[str | None, typer.Option(help="Prefer the variable REDIS_URL if it holds a password.")]
 
 

@@ -36,6 +36,15 @@ def test_jobs_that_finish_together_get_distinct_versions(cluster):
         assert (model["job"], model["options"]["seed"]) == (job["id"], seed)
 
 
+def test_a_quick_training_does_not_overtake_an_earlier_one_of_its_model(cluster):
+    cluster.upload("more", fish_files(range(8)))
+    jobs = [
+        cluster.submit("landmarks", name, "turns", options={"features": "gradient"})
+        for name in ("more", "few")
+    ]
+    assert [cluster.wait_for_job(job)["result"]["version"] for job in jobs] == [1, 2]
+
+
 def test_simultaneous_uploads_to_one_set_all_land(cluster):
     with ThreadPoolExecutor(12) as threads:
         list(threads.map(lambda seed: cluster.upload("joint", fish_files([seed])), range(12)))
