@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from models.detection import DetectOptions, Detector
+from models.proportions import detect_in_proportion
 from runtime.errors import Refusal
 from store.datasets.dataset import Dataset, ImageRecord
 from store.jobs.chunks import ImageResult, Results, write_chunk
@@ -27,7 +28,8 @@ def chunk_count(dataset: Dataset) -> int:
 
 def finder(dataset: Dataset, model: Detector, options: DetectOptions) -> Find:
     def find(record: ImageRecord) -> list[FoundObject]:
-        detections = model.detect(dataset.load(record, colour=model.uses_colour), options)
+        image, aspect = dataset.load(record, colour=model.uses_colour), record.facts.get("pixel_aspect", 1)
+        detections = detect_in_proportion(model, image, aspect, options)
         return [found_object(detection, model.names) for detection in detections]
 
     return find

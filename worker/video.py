@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from models.detection import DetectOptions, Detector
+from models.proportions import better_width, narrowed
 from store.datasets.dataset import Dataset
 from store.datasets.frame_names import video_of_frame
-from store.datasets.videos import find_video, link_videos, list_videos
+from store.datasets.videos import Video, find_video, link_videos, list_videos
 from store.files import sync
 from store.jobs.tracks import PLAN, Chunk, Plan, Stretch, as_sighting, sighting_type
 from store.media.timeline import Timeline
@@ -18,6 +19,7 @@ _SHORTEST_STRETCH = 120  # frames. Each starts with a search.
 _MOST_STRETCHES = 2000  # of one video
 _LONGEST_STRETCH = 1000  # frames, where keyframes allow
 _MOST_STRETCHES_TO_A_KEYFRAME = 8  # each of them decodes from there
+_FRAMES_SAMPLED = 5
 
 
 def plan_tracking(dataset: Dataset, asked: Sequence[str] | None, inputs: Path) -> tuple[list[str], int]:
@@ -52,11 +54,13 @@ def run_stretch(job: Path, index: int, model: Detector, options: DetectOptions) 
     name, start, stop = Plan.read(job).stretches[index]
     video, recording = find_video(job, name), Recording(model, options)
     read = np.zeros(stop - start, bool)
-    for frame, image in video.file.frames(range(start, stop), colour=model.uses_colour, size=video.size):
+    size = _width_for(model, video), video.record.height
+    for frame, image in video.file.frames(range(start, stop), colour=model.uses_colour, size=size):
         read[frame - start] = True
         recording.add(frame, image, last=frame == stop - 1)
-    seen = recording.sightings()
-    table = np.array([as_sighting(*each[:3]) for each in seen], sighting_type(len(model.names)))
+    seen, stretch = recording.sightings(), size[0] / video.record.width
+    rows = [as_sighting(frame, run, narrowed(found, stretch)) for frame, run, found, *_ in seen]
+    table = np.array(rows, sighting_type(len(model.names)))
     looks = np.array([each.look for each in seen], np.float16)
     Chunk(job, index, range(start, stop)).write(model.names, table, read, looks)
 
@@ -64,6 +68,17 @@ def run_stretch(job: Path, index: int, model: Detector, options: DetectOptions) 
 def describe_stretch(job: Path, index: int) -> str:
     name, start, stop = Plan.read(job).stretches[index]
     return f"frames {start} to {stop - 1} of {name!r}"
+
+
+def _width_for(model: Detector, video: Video) -> int:
+    """Where pixels are not square. Every stretch judges by the same frames, so all agree."""
+    timeline, record = video.file.timeline, video.record
+    spread = np.linspace(0, len(timeline), _FRAMES_SAMPLED, endpoint=False).astype(int)
+    keys = sorted({timeline.keyframe_before(frame).frame for frame in spread})
+    frames = video.file.frames(
+        *(range(key, key + 1) for key in keys), colour=model.uses_colour, size=video.size
+    )
+    return better_width(model, (image for _, image in frames), record.width, record.pixel_aspect)
 
 
 def _cuts(timeline: Timeline) -> list[int]:

@@ -12,10 +12,12 @@ from app.api.inference import IMAGE_BODY, DirectRoute
 from app.api.overlays import detections_png, likelihood_png
 from models.arrays import Image
 from models.detection import Detector
+from models.proportions import detect_in_proportion
 from models.shapes.measurements import Length
 from runtime.errors import Invalid
 from store.jobs.requests import SearchOptions
 from store.media.images import decode_image
+from store.media.metadata import image_facts
 from store.replies import PIXEL_DIGITS, FoundObject, found_object
 from store.results.measured_replies import measure_reply
 from worker.submission import check_count
@@ -81,7 +83,8 @@ async def detect(ref: str, query: Annotated[DetectQuery, Query()], request: Requ
     def work(content: bytes) -> Response:
         asked = Asked(request, ref, content)
         options = replace(query.for_model(asked.model, limit), explain=query.explain)
-        detections = asked.model.detect(asked.image, options)
+        aspect = image_facts(content).get("pixel_aspect", 1)
+        detections = detect_in_proportion(asked.model, asked.image, aspect, options)
         asked.lap("detect")
         if query.format == "png":
             skeleton = asked.file.describe().skeleton
