@@ -20,29 +20,23 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel="What to measure", show_default=False)
 
 
-class PlanOptions(Options):
-    """Changes to a data set's measurement plan. A measurement replaces the one of its name."""
+_Distance = Annotated[list[str] | None, _option("NAME=A,B", "Between two landmarks.")]
+_Path = Annotated[list[str] | None, _option("NAME=A,B,...", "Along several landmarks.")]
+_Angle = Annotated[list[str] | None, _option("NAME=A,B,C", "In degrees, at B.")]
+_Ratio = Annotated[list[str] | None, _option("NAME=A,B,C,D", "The distance AB over CD.")]
+_Area = Annotated[list[str] | None, _option("NAME=A,B,C,...", "Of the polygon, in this order.")]
+_Size = Annotated[list[str] | None, _option("NAME[=A,B,...]", "Of these landmarks, or all.")]
 
+
+class MeasurementOptions(Options):
     def __init__(
         self,
-        distance: Annotated[list[str] | None, _option("NAME=A,B", "Between two landmarks.")] = None,
-        path_length: Annotated[list[str] | None, _option("NAME=A,B,...", "Along several landmarks.")] = None,
-        angle: Annotated[list[str] | None, _option("NAME=A,B,C", "In degrees, at B.")] = None,
-        ratio: Annotated[list[str] | None, _option("NAME=A,B,C,D", "The distance AB over CD.")] = None,
-        area: Annotated[list[str] | None, _option("NAME=A,B,C,...", "Of the polygon, in this order.")] = None,
-        centroid_size: Annotated[
-            list[str] | None, _option("NAME[=A,B,...]", "Of these landmarks, or all.")
-        ] = None,
-        unit: Annotated[
-            str | None, _option("UNIT", "To give lengths in, such as mm. Earlier scales are converted.")
-        ] = None,
-        file_unit: Annotated[
-            str | None, _option("UNIT", "Of a TPS file's SCALE, if that is not the first --unit given.")
-        ] = None,
-        scale: Annotated[
-            float | None, _option("NUMBER", "Units to a pixel, for images without a scale.")
-        ] = None,
-        ruler: Annotated[str | None, _option("A,B=LENGTH", "Two landmarks a known distance apart.")] = None,
+        distance: _Distance = None,
+        path_length: _Path = None,
+        angle: _Angle = None,
+        ratio: _Ratio = None,
+        area: _Area = None,
+        centroid_size: _Size = None,
     ) -> None:
         kinds = {
             "distance": distance,
@@ -55,6 +49,31 @@ class PlanOptions(Options):
         self.measurements = [
             _measurement(kind, text) for kind, texts in kinds.items() for text in texts or ()
         ]
+
+
+class PlanOptions(MeasurementOptions):
+    """Changes to a data set's measurement plan. A measurement replaces the one of its name."""
+
+    def __init__(
+        self,
+        distance: _Distance = None,
+        path_length: _Path = None,
+        angle: _Angle = None,
+        ratio: _Ratio = None,
+        area: _Area = None,
+        centroid_size: _Size = None,
+        unit: Annotated[
+            str | None, _option("UNIT", "To give lengths in, such as mm. Earlier scales are converted.")
+        ] = None,
+        file_unit: Annotated[
+            str | None, _option("UNIT", "Of a TPS file's SCALE, if that is not the first --unit given.")
+        ] = None,
+        scale: Annotated[
+            float | None, _option("NUMBER", "Units to a pixel, for images without a scale.")
+        ] = None,
+        ruler: Annotated[str | None, _option("A,B=LENGTH", "Two landmarks a known distance apart.")] = None,
+    ) -> None:
+        super().__init__(distance, path_length, angle, ratio, area, centroid_size)
         given = {
             "unit": unit,
             "file_unit": file_unit,

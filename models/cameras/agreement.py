@@ -112,7 +112,7 @@ class Jury:
 
 def agreeing_views(jury: Jury) -> tuple[list[int], list[Fault]]:
     """The views to trust, and what is wrong with the others. They must be most, or nothing can be trusted."""
-    views, faults = list(range(len(jury.cameras))), []
+    views, faults = list(range(len(jury.cameras))), list[Fault]()
     while (suspect := _suspect(jury.among(views))) is not None:
         rest = [view for view in views if view != views[suspect]]
         if 2 * len(rest) <= len(jury.cameras) or not _is_clear(jury.among(views), suspect):
@@ -164,8 +164,8 @@ def _left_out(jury: Jury, view: int, rest: list[int]) -> Fault:
     if twins:
         cause = f"The calibration puts it in the same place as {twins[0].name}. Calibrate again."
         return Fault(code="wrong_camera", camera=camera.name, detail=f"{start} {cause}")
-    if cause := _other_size(court, [[len(rest)]]):
-        return Fault(code="wrong_size", camera=camera.name, detail=f"{start} {cause}")
+    if resized := _other_size(court, [[len(rest)]]):
+        return Fault(code="wrong_size", camera=camera.name, detail=f"{start} {resized}")
     return Fault(code="wrong_camera", camera=camera.name, detail=f"{start} {_swapped(jury) or _ADVICE}")
 
 

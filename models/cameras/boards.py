@@ -92,6 +92,6 @@ class Board(BaseModel):
             board.setLegacyPattern(is_older)
             corners, ids, _, _ = aruco.CharucoDetector(board).detectBoard(grey)
             if ids is not None and len(ids) >= FEWEST_CORNERS:
-                found[ids.ravel()] = corners.reshape(-1, 2)
+                found[ids.ravel().astype(int)] = corners.reshape(-1, 2)
                 break
         return found

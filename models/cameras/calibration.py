@@ -63,7 +63,7 @@ def calibrate(
 
 
 def _shows_board(seen: Floats) -> Mask:
-    return np.isfinite(seen[..., 0]).any(axis=-1)
+    return np.asarray(np.isfinite(seen[..., 0]).any(axis=-1))
 
 
 def _by_picture(errors: Floats) -> Floats:
@@ -172,7 +172,7 @@ def _refuse_strays(names: Sequence[str], stray: Mask, shared: Mask) -> None:
 
 
 def _report(names: Sequence[str], errors: Floats, found: Floats) -> CalibrationReport:
-    used = np.isfinite(errors).any(axis=2)
+    used = _shows_board(errors[..., None])
     fits = [
         CameraFit(name=name, boards=count, used=kept.sum(), error=round(np.sqrt(np.nanmean(own**2)), 3))
         for name, count, kept, own in zip(names, found.tolist(), used, errors, strict=True)

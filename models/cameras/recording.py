@@ -142,7 +142,7 @@ def survey(
         with suppress(RigError):  # the lags were then a symptom of something else
             in_step = replace(recording, lags=recording.lags + found)
             in_step, faults = _judged(in_step, Jury.of(cameras, in_step.sample()))
-            late = [view for view in np.flatnonzero(found) if view not in in_step.left_out]
+            late = [view for view in np.flatnonzero(found).tolist() if view not in in_step.left_out]
             return in_step, [_out_of_step(cameras[view], int(found[view])) for view in late] + faults
     return _judged(recording, jury)
 

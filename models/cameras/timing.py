@@ -65,7 +65,7 @@ def _gains(first: Camera, second: Camera, rays: Floats, others: Floats) -> Float
     if not (known := np.isfinite(now[1])).any():
         return moments
     usual = now[:, known].mean(axis=1)[:, None, None]
-    for row, lag in zip(moments, _LAGS, strict=True):
+    for row, lag in zip(moments, _LAGS.tolist(), strict=True):
         gained = ((now - badness(lag)) / usual).mean(axis=0)
         if (finite := np.isfinite(gained)).any(axis=1).sum() >= _FEWEST_FRAMES:
             values = gained[finite]

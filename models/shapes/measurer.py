@@ -7,37 +7,46 @@ from functools import cached_property
 
 import numpy as np
 
-from models.arrays import Complexes, Floats
+from models.arrays import Floats
 from models.shapes.measurements import Kind, MeasurementPlan
 from models.shapes.scales import PIXELS, Scale, known
 
 DIGITS = 7  # significant, in replies and files
 
 
-def _length(points: Complexes) -> Floats:
-    return np.abs(np.diff(points)).sum(axis=-1)
+def _size(vectors: Floats) -> Floats:
+    """The formulas take (objects, landmarks, axes), in a picture or in space."""
+    return np.sqrt(np.square(vectors).sum(axis=-1))
 
 
-def _angle(points: Complexes) -> Floats:
-    turn = (points[:, 0] - points[:, 1]) * (points[:, 2] - points[:, 1]).conj()
-    return np.where(turn == 0, np.nan, np.abs(np.angle(turn, deg=True)))
+def _length(points: Floats) -> Floats:
+    return _size(np.diff(points, axis=1)).sum(axis=1)
 
 
-def _ratio(points: Complexes) -> Floats:
+def _angle(points: Floats) -> Floats:
+    arms = points[:, ::2] - points[:, 1:2]
+    lengths = _size(arms)[..., None]
+    one, other = (arms / np.where(lengths > 0, lengths, np.nan)).swapaxes(0, 1)
+    return np.degrees(2 * np.arctan2(_size(one - other), _size(one + other)))
+
+
+def _ratio(points: Floats) -> Floats:
     below = _length(points[:, 2:])
     return _length(points[:, :2]) / np.where(below > 0, below, np.nan)
 
 
-def _area(points: Complexes) -> Floats:
-    return np.abs((points.conj() * np.roll(points, -1, axis=-1)).imag.sum(axis=-1)) / 2
+def _area(points: Floats) -> Floats:
+    """The shoelace formula in each plane of two axes."""
+    products = points.swapaxes(1, 2) @ np.roll(points, -1, axis=1)
+    return _size(_size(products - products.swapaxes(1, 2))) / math.sqrt(8)
 
 
-def _centroid_size(points: Complexes) -> Floats:
-    return np.linalg.norm(points - points.mean(axis=-1, keepdims=True), axis=-1)
+def _centroid_size(points: Floats) -> Floats:
+    return _size(_size(points - points.mean(axis=1, keepdims=True)))
 
 
 # Each kind's formula in pixels, and the power of the scale that it is multiplied by.
-_KINDS: dict[Kind, tuple[Callable[[Complexes], Floats], int]] = {
+_KINDS: dict[Kind, tuple[Callable[[Floats], Floats], int]] = {
     "distance": (_length, 1),
     "path": (_length, 1),
     "angle": (_angle, 0),
@@ -94,11 +103,15 @@ class Measurer:
         """(objects, measurements) from (objects, landmarks, 2) points. NaN where a point is missing."""
         per_pixel = np.array([scale.per_pixel if scale else 1.0 for scale in scales])
         objects = stretched(objects, np.array([scale.aspect if scale else 1.0 for scale in scales]))
+        return self.measure_in_space(objects) * per_pixel[:, None] ** self._powers
+
+    def measure_in_space(self, objects: Floats) -> Floats:
+        """The same of (objects, landmarks, axes) points that are already in their unit."""
         values = np.full((len(objects), len(self.plan.measurements)), np.nan)
         for column, measurement in zip(values.T, self.plan.measurements, strict=True):
-            formula, power = _KINDS[measurement.kind]
+            formula, _ = _KINDS[measurement.kind]
             if names := measurement.landmarks or [self.names[index] for index in self.body]:
-                column[:] = formula(self._pick(objects, names)) * per_pixel**power
+                column[:] = formula(self._pick(objects, names))
         return values
 
     def _first_scale(
@@ -122,7 +135,11 @@ class Measurer:
     def _columns(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.names)}
 
-    def _pick(self, objects: Floats, names: Sequence[str]) -> Complexes:
+    @cached_property
+    def _powers(self) -> Floats:
+        return np.array([power_of(each.kind) for each in self.plan.measurements])
+
+    def _pick(self, objects: Floats, names: Sequence[str]) -> Floats:
         if not self._columns.keys() >= set(names):
-            return np.full((len(objects), len(names)), complex(math.nan, math.nan))
-        return objects[:, [self._columns[name] for name in names]] @ np.array([1, 1j])
+            return np.full((len(objects), len(names), objects.shape[2]), np.nan)
+        return objects[:, [self._columns[name] for name in names]].astype(float)

@@ -113,7 +113,7 @@ def resolve(
         raise Conflict(
             f"Job {job.id} is {job.status}. It has results once it has succeeded.", code="no_results"
         )
-    standing = _standing_set(datasets, job)
+    standing = standing_set(datasets, job)
     if arrangement == "set" and not standing:
         raise NotFound(f"The data set {job.dataset!r} of job {job.id} was deleted.", code="unknown_dataset")
     model = jobs.model_of(job.id)
@@ -121,7 +121,7 @@ def resolve(
     return Resolution(model, jobs.dataset(job.id), standing, arrangement, corrected, job.trained_here, most)
 
 
-def _standing_set(datasets: DatasetStore, job: JobRecord) -> Dataset | None:
+def standing_set(datasets: DatasetStore, job: JobRecord) -> Dataset | None:
     """None if the job's set has been deleted, even if another has its name."""
     try:
         dataset = datasets.open(job.dataset)

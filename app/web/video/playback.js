@@ -6,8 +6,7 @@ import { useWorkspace } from "../lib/workspace.js";
 const BATCH = 50;
 const BATCHES_AHEAD = 2;
 
-async function loadBatch(api, set, job, video, query, index, signal) {
-  const range = { offset: index * BATCH, limit: BATCH };
+async function loadBatch(api, set, job, video, query, range, signal) {
   const [page, pictures] = await Promise.all([
     api.json(path`jobs/${job.id}/tracks`, { query: { ...query, ...range }, signal }),
     // A batch that is all damage has no part, which browsers do not take for a form.
@@ -19,23 +18,31 @@ async function loadBatch(api, set, job, video, query, index, signal) {
   return { frames, skeleton: page.skeleton, tracks: page.tracks };
 }
 
-/** Keeps the batches about `frame` loaded, nearest first. `at(frame)` is undefined until that one has come. */
 export function useFrames(job, video, query, frame) {
   const { api, set } = useWorkspace();
+  const load = (range, signal) => loadBatch(api, set, job, video, query, range, signal);
+  return useBatches(load, video.frames, frame, JSON.stringify(query));
+}
+
+/**
+ * Keeps the batches about `frame` loaded, nearest first. `at(frame)` is undefined until that one has come.
+ * A new `identity` starts afresh.
+ */
+export function useBatches(load, total, frame, identity) {
   const [round, setRound] = useState(0);
-  const batches = useMemo(() => new Map(), [JSON.stringify(query), round]);
+  const batches = useMemo(() => new Map(), [identity, round]);
   const [{ error, ...latest }, setLatest] = useState({});
   const current = Math.floor(frame / BATCH);
   const wanted = [...Array(BATCHES_AHEAD + 1).keys(), -1]
     .map((step) => current + step)
-    .filter((index) => index >= 0 && index * BATCH < video.frames);
+    .filter((index) => index >= 0 && index * BATCH < total);
   const missing = wanted.find((index) => !batches.has(index));
   for (const index of batches.keys()) if (Math.abs(index - current) > BATCHES_AHEAD) batches.delete(index);
 
   useEffect(() => {
     if (missing === undefined) return;
     const controller = new AbortController();
-    loadBatch(api, set, job, video, query, missing, controller.signal).then(
+    load({ offset: missing * BATCH, limit: BATCH }, controller.signal).then(
       ({ frames, ...rest }) => batches.set(missing, frames) && setLatest(rest),
       (error) => controller.signal.aborted || setLatest({ error }),
     );
@@ -77,19 +84,23 @@ async function decoded(blob) {
   return image;
 }
 
+export const paintable = async (blob) => blob && decoded(blob).catch(() => null);
+
+const withPicture = async (frame) => ({ ...frame, picture: await paintable(frame.picture) });
+
 /**
  * The frame to show, once its picture is an <img> that is ready to paint, so that it and its points change together.
  * Until then the last one stays. Frames that pass meanwhile are skipped.
  */
-export function useShown(wanted) {
+export function useShown(wanted, prepare = withPicture) {
   const [shown, setShown] = useState({});
   const busy = useRef(false);
   useLayoutEffect(() => {
     if (!wanted || wanted === shown.source || busy.current) return;
     busy.current = true;
-    Promise.resolve(wanted.picture && decoded(wanted.picture).catch(() => null)).then((picture) => {
+    prepare(wanted).then((frame) => {
       busy.current = false;
-      setShown({ source: wanted, frame: { ...wanted, picture } });
+      setShown({ source: wanted, frame });
     });
   }, [wanted, shown]);
   return shown.frame;

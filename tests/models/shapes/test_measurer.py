@@ -121,3 +121,20 @@ def test_oblong_pixels_are_measured_in_true_proportions(plan):
 def test_units_convert_however_they_are_spelled(unit):
     assert Scale(0.004, unit).in_unit("microns") == Scale(4, "microns")
     assert Scale(25.4, unit).in_unit("inches").per_pixel == 1
+
+
+def test_a_flat_shape_measures_the_same_wherever_it_lies_in_space():
+    kinds = {
+        "distance": "ab",
+        "path": "abc",
+        "angle": "abc",
+        "ratio": "abcd",
+        "area": "abcd",
+        "centroid_size": "",
+    }
+    plan = MeasurementPlan(
+        measurements=[{"name": k, "kind": k, "landmarks": list(v)} for k, v in kinds.items()]
+    )
+    random, measurer = np.random.default_rng(0), Measurer(plan, tuple("abcd"))
+    flat, (turn, _) = random.normal(size=(5, 4, 2)), np.linalg.qr(random.normal(size=(3, 3)))
+    assert np.allclose(measurer.measure_in_space(flat @ turn[:2] + 7), measurer.measure(flat, [None] * 5))
