@@ -75,11 +75,6 @@ def summarise(name: str, folder: Path, index: Index) -> Summary:
         f"AND frame != {Frame.FRACTIONS:d} AND NOT (frame IN ({Frame.UNTURNED:d}, {Frame.UNTURNED_Y_UP:d}) "
         "AND width = stated_height AND height = stated_width)",
     )
-    oblong = _column(
-        index,
-        "SELECT printf('%s (%g x %g mm)', name, json_extract(facts, '$.pixel_size[0]'), "
-        "json_extract(facts, '$.pixel_size[1]')) FROM images WHERE facts LIKE '%\"pixel_size\"%'",
-    )
     images, layout, settings = count_images(index), present_layout(index), read_settings(index)
     summary = Summary(
         name=name,
@@ -100,7 +95,6 @@ def summarise(name: str, folder: Path, index: Index) -> Summary:
     summary.warn("Labels without an image", waiting)
     summary.warn("Images without labels", unlabelled)
     summary.warn("Images whose labels state another size, and may not fit", resized)
-    summary.warn("Pixels that are not square, so there is no scale and shapes are stretched", oblong)
     summary.warn("Damaged images", _column(index, "SELECT name FROM images WHERE width = 0"))
     return summary
 

@@ -70,7 +70,8 @@ class ChunkOutline(BaseModel):
 
 def finished_chunks(folder: Path) -> set[int]:
     names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (asked once a chunk, and glob is slow)
-    return {int(name.removesuffix(".json")) for name in names if name.endswith(".json")}
+    parts = (name.partition(".") for name in names)  # a chunk has other files too, such as 0.roster.json
+    return {int(number) for number, _, ending in parts if ending == "json"}
 
 
 def write_chunk(folder: Path, chunk: int, landmarks: tuple[str, ...], results: Sequence[ImageResult]) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 from runtime.errors import Invalid
 from runtime.settings import Settings
+from store.jobs.chunks import finished_chunks
 from store.jobs.records import JobRecord
 from store.jobs.requests import SearchOptions
 from store.jobs.store import JobStore
@@ -40,3 +41,9 @@ def test_a_record_that_is_wrong_elsewhere_is_damaged(tmp_path):
 def test_left_out_the_model_says_how_many_objects_within_the_limit(asked, most, expected):
     options = SearchOptions(max_objects=asked).for_model(SimpleNamespace(most_objects=most), 100)
     assert options.max_objects == expected
+
+
+def test_a_chunks_other_files_do_not_count_as_chunks(tmp_path):
+    for name in ("0.json", "0.roster.json", "1.edits.json", "2.npz"):
+        (tmp_path / name).touch()
+    assert finished_chunks(tmp_path) == {0}

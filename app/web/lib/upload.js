@@ -6,8 +6,10 @@ import { useRef, useState } from "./preact.js";
 const BATCH_FILES = 200;
 const BATCH_BYTES = 32 * 2 ** 20;
 
-const PICTURE = /\.(jpe?g|png|tiff?|webp|bmp|p[gpnb]m|hei[cf]|dcm|dicom)$/i;
-const VIDEO = /\.(mp4|m4v|mov|avi|mkv|webm|mts|mpg|wmv|h264)$/i;
+const PICTURE = /\.(jpe?g|png|tiff?|webp|bmp|p[gpnb]m|hei[cf]|avif|jp2|dcm|dicom)$/i;
+const VIDEO = /\.(mp4|m4v|mov|avi|mkv|webm|m2?ts|mpe?g|wmv|h26[45])$/i;
+const MAY_BE_STACK = /\.tiff?$/i;
+const LABELS = /\.(tps|pts|[ct]sv|txt|json|xml|h5)$/i;
 
 const bytesOf = (uploads) => uploads.reduce((sum, { file }) => sum + file.size, 0);
 
@@ -31,6 +33,9 @@ function inBatches(uploads) {
 /** Sends the files in turn. `rest` holds those to send again: on a refusal all that were not stored, else the labels' batch. */
 async function sendFiles(api, set, uploads, query, onProgress) {
   const batches = inBatches(uploads);
+  // TIFF stacks are images if they come with stills or labels, which one batch of several cannot tell.
+  const withStills = uploads.some(({ name }) => LABELS.test(name) || (PICTURE.test(name) && !MAY_BE_STACK.test(name)));
+  const options = batches.length > 1 && withStills ? { ...query, stacks: "images" } : query;
   const total = bytesOf(uploads) || 1;
   const replies = [];
   let sent = 0;
@@ -39,7 +44,7 @@ async function sendFiles(api, set, uploads, query, onProgress) {
     for (const { name, file } of batch) form.append("files", file, name);
     const report = (share) => onProgress((sent + share * bytesOf(batch)) / total);
     try {
-      replies.push(await api.upload(path`datasets/${set}/files`, query, form, report));
+      replies.push(await api.upload(path`datasets/${set}/files`, options, form, report));
     } catch (error) {
       return { replies, error, rest: batches.slice(index).flat() };
     }

@@ -16,7 +16,7 @@ import { clock } from "./strip.js";
 
 export const NoVideo = () => html`
   <${Empty} icon="video" title="Track through a video"
-    text="Add an MP4, MOV, AVI or MKV. Twenty varied frames are picked for you to mark, and a model trained on those does the rest.">
+    text="Add a video as your camera saved it. Twenty varied frames are picked for you to mark, and a model trained on those does the rest.">
     <div class="stack narrow"><${AddVideo} kind="primary" /><${UploadStatus} /></div>
   <//>`;
 
