@@ -32,7 +32,7 @@ class Reading:
 
 _PHOTO = re.compile(r"\.(jpe?g|png|tiff?|webp|bmp|p[gp]m|hei[cf]|avif|jp2|dcm)$", re.IGNORECASE)
 _MAY_BE_STACK = re.compile(r"\.tiff?$", re.IGNORECASE)
-_LABEL_FILE = re.compile(r"\.(tps|pts|[ct]sv|txt|json|xml|ya?ml|h5)$", re.IGNORECASE)
+_LABEL_FILE = re.compile(r"\.(tps|pts|[ct]sv|txt|json|xml|ya?ml|h5|slp)$", re.IGNORECASE)
 _CAMERA_RAW = re.compile(r"\.(dng|nef|cr[23]|arw|orf|rw2|raf|pef)$", re.IGNORECASE)
 _OVERLAY_SUFFIXES = (".png", ".mp4", ".webm")
 _OVERLAY_FOLDER_MARK = ".landmarkd-overlays"  # the drawings of release 0.1.0 carry no mark of their own
@@ -63,9 +63,12 @@ def given_singly(files: Files, locations: Sequence[Location]) -> list[str]:
     """Label files that the user named, but whose names make them look found in a folder.
 
     The service passes over files of predictions in a folder, and takes one that is given by itself.
+    That is not so of one that comes with the photos beside it, as in `photos/*`.
     """
     given = set(map(_absolute, locations))
-    return [name for name, path in files.items() if path in given and "/" in name and is_label_file(name)]
+    whole = {path.parent for path in given if _PHOTO.search(path.name)}
+    singly = {path for path in given if path.parent not in whole}
+    return [name for name, path in files.items() if path in singly and "/" in name and is_label_file(name)]
 
 
 def upload(api: Api, dataset: str, files: Files, **params: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from models.examples import Progress, part_of
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
 from store.datasets.edits import individuals_of
+from store.datasets.frame_runs import repetitive_frames
 from store.datasets.landmarks import in_model_names, namings_of
 from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
@@ -67,7 +68,11 @@ def _learn(request: Training, dataset: Dataset, progress: Progress) -> tuple[Any
     from models.tracking.naming import with_individuals
 
     names, examples = dataset.landmarks(), dataset.examples()
-    model, report = train_landmarks(examples, names, request.options, progress, measuring_of(dataset, names))
+    spare = repetitive_frames(dataset.records())
+    varied = [each for each in examples if each.name not in spare]
+    model, report = train_landmarks(varied, names, request.options, progress, measuring_of(dataset, names))
+    if spare:
+        report.notes.append(f"{len(spare):,} marked frames were not learned: they follow closely on others.")
     return with_individuals(model, examples, [individuals_of(each) for each in dataset.records()]), report
 
 

@@ -24,7 +24,8 @@ def add(
     paths: Paths = None,
     *,
     frames: Annotated[
-        int | None, typer.Option(help="To pick from each video, for marking.", show_default="20")
+        int | None,
+        typer.Option(help="To take from each video.", show_default="its marked frames, or else 20 to mark"),
     ] = None,
     stacks: Annotated[
         Literal["videos", "images"] | None,

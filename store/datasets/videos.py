@@ -80,7 +80,11 @@ class Video:
     def frames_as_images(self, numbers: Iterable[int]) -> Iterator[tuple[str, bytes]]:
         """Each readable frame's name in a data set, and its PNG."""
         for number, picture in self.file.frames(*(range(n, n + 1) for n in sorted(numbers)), size=self.size):
-            png = with_pixel_aspect(encode_image(picture, ".png"), self.record.pixel_aspect)
+            grey = picture[..., 0]  # a third of the time and space, where nothing is lost by it
+            is_grey = all((picture[..., channel] == grey).all() for channel in (1, 2))
+            png = with_pixel_aspect(
+                encode_image(grey.copy() if is_grey else picture, ".png"), self.record.pixel_aspect
+            )
             yield frame_name(self.record.name, number), png
 
     def link_into(self, folder: Path) -> None:

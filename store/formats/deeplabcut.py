@@ -1,6 +1,5 @@
 """DeepLabCut's CSV, with its header rows scorer, [individuals,] bodyparts and coords, and its project."""
 
-import re
 from dataclasses import replace
 
 from store.formats.limits import Limits
@@ -11,20 +10,11 @@ from store.formats.yaml_files import parse_yaml, texts
 from store.image_names import tidy
 from store.wording import in_brief
 
-_BY_PRODUCT = re.compile(
-    r"(^|/)(labeled-data/[^/]+_labeled|plot-poses"
-    r"|(training-datasets|(dlc-models|evaluation-results)(-pytorch)?)/iteration-\d+)/"
-)
 SCENERY = "single"  # the "individual" that holds points which belong to no animal
 
 
 def is_header(row: list[str]) -> bool:
     return row[0].lower() == "scorer" and len(row) > 2
-
-
-def is_by_product(name: str) -> bool:
-    """Of a project folder: frames with the labels drawn on, plots, and merged copies of the labels."""
-    return _BY_PRODUCT.search(name) is not None
 
 
 def is_project_file(text: str) -> bool:

@@ -22,7 +22,7 @@ from store.formats.sheets import find_sheet
 
 FORMATS = (
     "CSV (image, NAME_x, NAME_y), TPS, dlib XML, COCO, .pts, DeepLabCut, CVAT, LabelMe, YOLO-pose, "
-    "StereoMorph or Label Studio"
+    "StereoMorph, Label Studio or SLEAP"
 )
 
 # Other programs' XML and JSON lie among photographs too, and whether those parse is not our concern.

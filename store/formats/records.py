@@ -45,6 +45,7 @@ class Record:
     negative: bool = False  # the file says that the image holds no object
     stored_as: str = ""  # the image's name within the labelling tool, which the user may have instead
     kind: str = ""  # of object, such as `mouse`, where the file says
+    frame: int | None = None  # its number, if `image` is a video
 
     @property
     def is_marked(self) -> bool:

@@ -3,8 +3,9 @@
 import re
 
 _BY_EXTENSION = {
-    ".slp": "SLEAP",
-    ".h5": "HDF5, as of DeepLabCut (use its CSV)",
+    ".slp": "SLEAP, but damaged",
+    ".analysis.h5": "SLEAP's tracks for analysis (use the .slp)",
+    ".nwb": "NWB",
     ".nts": "NTS",
     ".dta": "NTS",
     ".fcsv": "3D Slicer",

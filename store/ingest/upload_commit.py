@@ -1,12 +1,14 @@
 """Puts an upload that has been read and checked into its data set, and says what came of it."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from runtime.errors import about
-from store.datasets.dataset import count_images
+from runtime.errors import Invalid, NotFound, about
+from store.datasets.dataset import Dataset, count_images
 from store.datasets.footage import note_footage
+from store.datasets.frame_names import video_of_frame
 from store.datasets.images import StagedImage, add_image
-from store.datasets.index import IMAGES, Index
+from store.datasets.index import IMAGES, Index, image_row
 from store.datasets.store import DatasetStore
 from store.datasets.summary import UploadSummary, summarise
 from store.datasets.videos import keep_videos
@@ -14,8 +16,11 @@ from store.files import scratch_folder, sync
 from store.ingest.labels import add_labels
 from store.ingest.upload_options import UploadOptions
 from store.ingest.uploads import Files, Upload, check_image_count
+from store.media.images import decode_image
 from store.names import check_name
 from store.wording import natural_key
+
+_SAME_GREY = 12  # levels by which two encodings of one frame may differ
 
 
 def add_files(
@@ -24,22 +29,48 @@ def add_files(
     """Create or extend a set with images, annotation files and ZIPs of both."""
     check_name(name, "data set")
     with scratch_folder(datasets.settings.data_dir) as scratch:
-        upload = Upload(scratch, datasets.settings, options or UploadOptions())
+        upload = Upload(scratch, datasets.settings, options or UploadOptions(), _existing(datasets, name))
         upload.read(files)
         with datasets.editing(name, create=True) as (folder, index):
             return _commit(name, folder, index, upload)
 
 
-def _is_added(index: Index, image: StagedImage) -> bool:
+def _existing(datasets: DatasetStore, name: str) -> Dataset | None:
+    try:
+        return datasets.open(name)
+    except NotFound:
+        return None
+
+
+def _is_added(folder: Path, index: Index, upload: Upload, image: StagedImage) -> bool:
+    """A frame may be there already, in another encoding."""
+    is_frame = image.name in upload.marked_frames or video_of_frame(image.name)
+    if is_frame and (known := image_row(index, image.name)) and known["digest"] != image.digest:
+        stored = folder / IMAGES / known["digest"]
+        if stored.exists() and _look_alike(stored, upload.folder / image.digest, upload.settings.max_pixels):
+            return False
     with about(image.name):
         return add_image(index, image)
+
+
+def _look_alike(first: Path, second: Path, max_pixels: int) -> bool:
+    """Everywhere, since two frames of a fixed camera differ only where the animal is."""
+    import cv2
+
+    with suppress(Invalid):
+        ours, theirs = (
+            cv2.blur(decode_image(path.read_bytes(), max_pixels, colour=False), (3, 3))
+            for path in (first, second)
+        )
+        return ours.shape == theirs.shape and cv2.absdiff(ours, theirs).max() <= _SAME_GREY
+    return False
 
 
 def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSummary:
     """Within the transaction of the set `name`, which lies in `folder`."""
     note_footage(folder, index, upload.videos)
     originals_first = sorted(upload.images, key=lambda image: (image.embedded, image.name))
-    added = [image for image in originals_first if _is_added(index, image)]
+    added = [image for image in originals_first if _is_added(folder, index, upload, image)]
     check_image_count(count_images(index), upload.settings)
     labels = add_labels(
         index, upload.sources, [image.name for image in added], upload.settings, upload.options

@@ -30,7 +30,12 @@ class UploadOptions(BaseModel):
     semilandmarks: int | None = Field(
         default=None, ge=2, le=200, description="Resample each curve to this many points."
     )
-    frames: int | None = Field(default=None, ge=0, le=1000, description="How many to pick from each video.")
+    frames: int | None = Field(
+        default=None,
+        ge=0,
+        le=1_000_000,
+        description="How many to take from each video: its marked ones, or else up to 1,000 to mark.",
+    )
     stacks: Literal["videos", "images"] | None = Field(
         default=None,
         description="What TIFFs and GIFs of many pages are. Videos, unless they come with stills or labels.",

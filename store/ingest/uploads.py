@@ -13,17 +13,21 @@ from typing import IO
 
 from runtime.errors import Invalid, TooLarge, about
 from runtime.settings import Settings
+from store.datasets.dataset import Dataset
 from store.datasets.images import StagedImage
 from store.datasets.landmark_names import Source
 from store.datasets.videos import FRAMES_TO_MARK, Video, picked_frames, stage_video
 from store.files import sync
-from store.formats.deeplabcut import is_by_product
 from store.formats.predictions import is_overlay
 from store.formats.reading import FORMATS
-from store.image_names import tidy, uploaded_name
+from store.formats.sandbox import Sandbox
+from store.image_names import stem_of, tidy, uploaded_name
 from store.ingest.archives import Member, Unpacker, while_unzipping
+from store.ingest.copies import is_by_product
+from store.ingest.hdf5_files import MOST_FRAMES, Hdf5Files
 from store.ingest.held_stacks import HeldStacks
 from store.ingest.label_files import LabelFiles
+from store.ingest.labelled_frames import LabelledFrames, PackedPicture
 from store.ingest.upload_options import UploadOptions
 from store.media.images import displayed_size
 from store.media.kinds import image_kind, is_picture
@@ -32,6 +36,7 @@ from store.media.video_kinds import is_video
 
 Files = Iterable[tuple[str, IO[bytes]]]
 _NO_PICTURE = b"no picture"
+_MOST_PICKED = 1000
 _THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
 # Names that tie images into a group: Roboflow's augmented copies, and DeepLabCut's frames of one video.
 _GROUP = re.compile(r"([^/]+)\.rf\.\w+\.\w+$|labeled-data/([^/]+)/img\d+\.\w+$")
@@ -42,18 +47,21 @@ class Upload:
     folder: Path
     settings: Settings
     options: UploadOptions
+    stored: Dataset | None  # the set that it goes into, if that exists
     images: list[StagedImage] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     videos: list[Video] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     listed: dict[str, list[str]] = field(default_factory=dict)  # more warnings: the names under each title
+    marked_frames: set[str] = field(default_factory=set)  # images that were taken out for their labels
     _by_products: list[str] = field(default_factory=list)
     _remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def read(self, files: Files) -> None:
-        labels = LabelFiles(self.settings, self.options, self.sources, self.skipped)
-        with ThreadPoolExecutor(_THREADS) as pool:
+        with Sandbox() as sandbox, ThreadPoolExecutor(_THREADS) as pool:
+            hdf5 = Hdf5Files(self.settings, self.folder, sandbox, self.options.frames or MOST_FRAMES)
+            labels = LabelFiles(self.settings, self.options, hdf5, self.sources, self.skipped)
             pending: deque[Future[StagedImage]] = deque()
             for count, (name, data, embedded) in enumerate(self._pictures(files, labels), 1):
                 check_image_count(count - len(self.sources), self.settings)
@@ -62,7 +70,7 @@ class Upload:
                     self.images.append(pending.popleft().result())
             self.images += [future.result() for future in pending]
         self.warnings += labels.unread_labels()
-        self.listed = labels.listed() | {
+        self.listed |= labels.listed() | {
             "Overlays, plots and other copies, passed over": self._by_products,
             **self._remarks,
         }
@@ -75,21 +83,45 @@ class Upload:
         """Gives the images, and takes in the annotation files that lie between them."""
         unpacker = Unpacker(self.settings, self.folder, self.options.take, self.options.leave_out)
         wanted = self.options.stacks or ("images" if self.options.keep_damaged else None)
-        stacks, has_stills = HeldStacks(self.folder, self.settings.max_image_bytes, wanted), False
+        stacks = HeldStacks(self.folder, self.settings.max_image_bytes, wanted)
+        names = []
         for member in unpacker.members(files):
             with about(member.name):
                 picture = self._take(member, labels, stacks)
             if picture:
-                has_stills = True
+                names.append(picture[0])
                 yield picture
-        labels.finish()
-        yield from self._settle(stacks, as_videos=wanted == "videos" or not (has_stills or self.sources))
-        usual = 0 if self.sources or self.options.keep_damaged else FRAMES_TO_MARK
-        for video in self.videos:
-            for name, data in picked_frames(
-                video, usual if self.options.frames is None else self.options.frames
-            ):
-                yield name, data, False
+        labels.finish(names)
+        is_filmed = any(record.frame is not None for _, each in self.sources for record in each.records)
+        yield from self._settle(
+            stacks, as_videos=wanted == "videos" or is_filmed or not (names or self.sources)
+        )
+        stems = set(map(stem_of, names))
+        packed = [
+            each for each in labels.hdf5.packed if each.frame is not None or stem_of(each.image) not in stems
+        ]
+        for name, data in self._frames(packed):
+            yield name, data, False
+
+    def _frames(self, packed: list[PackedPicture]) -> Iterator[tuple[str, bytes]]:
+        """Those that are marked, and from any other video, some to mark."""
+        marked = LabelledFrames(self.stored, self.videos, packed)
+        self.sources[:] = marked.named(self.sources)
+        self.listed["Videos that are marked but missing. Add them, and their labels will follow"] = (
+            marked.absent
+        )
+        for name, data in marked.pictures():
+            self.marked_frames.add(name)
+            yield name, data
+        is_marked = any(annotations.records for _, annotations in self.sources)
+        usual = 0 if is_marked or self.options.keep_damaged else FRAMES_TO_MARK
+        count = usual if self.options.frames is None else self.options.frames
+        for video in (each for each in self.videos if each.record.name not in marked.wanted):
+            if count > _MOST_PICKED:
+                raise Invalid(
+                    f"At most {_MOST_PICKED:,} frames are picked from a video.", code="invalid_request"
+                )
+            yield from picked_frames(video, count)
 
     def _take(self, member: Member, labels: LabelFiles, stacks: HeldStacks) -> tuple[str, bytes, bool] | None:
         if member.holds_results:

@@ -196,7 +196,7 @@ def test_an_overlay_in_a_folder_is_no_specimen(datasets):
     [
         ("w/a.xml", "<annotation><filename>a.png</filename></annotation>", "Pascal VOC"),
         ("w/labels/a.txt", "0 0.5 0.5 0.2 0.2", "YOLO boxes"),
-        ("w/a.slp", b"\x89HDF\0\0", "SLEAP"),
+        ("w/a.mat", b"MATLAB\0\0", "MATLAB"),
     ],
 )
 def test_labels_in_an_unread_format_are_named_as_such(datasets, name, content, kind):
