@@ -10,55 +10,18 @@ import itertools
 import random
 from dataclasses import dataclass, field
 
-import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
-from pydantic import BaseModel
 
 from app.api.main import create_app
-from models.arrays import Floats
-from models.detection import Box, Detection
 from runtime.settings import Settings
 from store.datasets.store import DatasetStore
-from store.models.tree import TreeReader
+from tests.app.mean_shape import ANATOMY, anatomy_at, train_the_mean
 from worker.runner import run_job
 
 SET, HEIGHT, STEPS = "/v1/datasets/walk", 150, 60
 IMAGES = [f"{folder}/{number}.png" for folder in ("left", "right") for number in range(3)]
-ANATOMY = [(20, 30), (90, 15), (170, 45), (150, 120), (60, 135), (100, 75), (25, 90), (135, 70)]
-
-
-@dataclass(frozen=True)
-class MeanShape:
-    """Stands in for training, which would take minutes. Its answer shows which anatomy each name meant."""
-
-    names: tuple[str, ...]
-    points: Floats
-    features, uses_colour, most_objects = "gradient", False, 1
-
-    def detect(self, image, options):
-        ones = np.ones(len(self.names))
-        return [Detection(0.9, False, Box(1, 1, 1, 1, 0), self.points, ones, ones > 0)]
-
-
-class NoReport(BaseModel):
-    pass
-
-
-def learn_the_mean(request, dataset, progress):
-    objects = np.concatenate([example.objects for example in dataset.examples()])
-    return MeanShape(dataset.landmarks(), np.nanmean(objects, axis=0)), NoReport()
-
-
-@pytest.fixture(autouse=True)
-def quick_training(monkeypatch):
-    monkeypatch.setattr("worker.tasks._learn", learn_the_mean)
-    monkeypatch.setattr("worker.tasks.rehearse", lambda model: None)
-    monkeypatch.setattr("worker.submission.check_trainable", lambda *_: None)
-    monkeypatch.setattr(
-        "store.models.file._read_tree", lambda _, tree, arrays: TreeReader(arrays, {}).read(MeanShape, tree)
-    )
 
 
 @dataclass
@@ -314,10 +277,6 @@ class Walk:
                 assert list(found[0]) == [anatomy_at(*point) for point in found[0].values()] == predicted
 
 
-def anatomy_at(x, y):
-    return int(np.linalg.norm(np.subtract(ANATOMY, (x, y)), axis=1).argmin())
-
-
 ACTIONS = {
     Walk.upload_new_folder: 2,
     Walk.upload_a_folder_again: 5,
@@ -350,5 +309,6 @@ def walk(data_dir, seed):
 
 
 @pytest.mark.parametrize("seed", [4, 22])
-def test_no_point_is_lost_or_misplaced(tmp_path, seed):
+def test_no_point_is_lost_or_misplaced(tmp_path, seed, monkeypatch):
+    train_the_mean(monkeypatch)
     walk(tmp_path, seed)
