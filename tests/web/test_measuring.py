@@ -111,7 +111,6 @@ def test_measure_shows_what_the_batch_s_spreadsheet_holds(server, visit):
     expect(page.get_by_text("Undone.", exact=True)).to_be_visible()
     page.keyboard.press("Escape")
     expect(scale).to_contain_text("1 px = 0.05 cm")
-    page.screenshot(path="/tmp/measure.png")
 
 
 def test_tracks_and_corrections_outlive_their_model_and_their_video(server, visit, fish_model_file, tmp_path):
