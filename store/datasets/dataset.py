@@ -198,6 +198,14 @@ def find_image(index: Index, name: str) -> ImageRecord:
     return next(named_records(index, matches))
 
 
+def exact_image(index: Index, name: str) -> ImageRecord:
+    """For a write, which must never reach a namesake of the image that was meant."""
+    record = find_image(index, name)
+    if record.name != tidy(name):
+        raise NotFound(f"There is no image {name!r}. Do you mean {record.name!r}?", code="unknown_image")
+    return record
+
+
 def folder_of_all_images(index: Index) -> str:
     first, last = index.execute("SELECT min(name), max(name) FROM images").fetchone()
     return shared_folder(first or "", last or "")

@@ -16,7 +16,7 @@ from store.datasets.landmark_names import Source, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
 from store.datasets.schema import BY_HAND
 from store.datasets.specimens import specimens_for, with_generated_ids, with_individuals
-from store.datasets.traits import add_individuals
+from store.datasets.traits import add_individuals, forget_individuals
 from store.formats.checks import check_landmark_names, check_record
 from store.formats.frames import Frame
 from store.formats.records import Annotations, Record
@@ -32,6 +32,7 @@ class Edit:
     ids: Sequence[str] | None = None  # their ids; with neither, the set's landmarks
     origin: Origin = "hand"
     individuals: Sequence[str] | None = None  # each object's name; without, each keeps the one in its place
+    extends: int | None = None  # an earlier edit of the image, with which this may be one change
 
 
 def check_fresh(tag: str, if_match: str | None, what: str) -> None:
@@ -72,7 +73,21 @@ def set_labels(index: Index, record: ImageRecord, edit: Edit, settings: Settings
     if not (unchanged and (record.origin, record.cleared) == (edit.origin, not len(objects))):
         _put(recorder, record, objects, edit.origin, individuals, cleared=not len(objects))
     verb = "Accepted the model's points for" if edit.origin == "model" else "Edited"
-    return recorder.commit("edit", f"{verb} {record.name}.")
+    summary = f"{verb} {record.name}."
+    if (
+        edit.extends
+        and record.objects.shape[1] == len(layout.slots)
+        and _is_one_step(record.objects, objects[:, layout.slots])
+    ):
+        return recorder.extend(edit.extends, summary) or recorder.commit("edit", summary)
+    return recorder.commit("edit", summary)
+
+
+def _is_one_step(before: Floats, after: Floats) -> bool:
+    """Whether one point at most is moved or removed. Whatever takes away more must be undoable by itself."""
+    if len(after) < len(before):
+        return False
+    return bool(((before != after[: len(before)]) & np.isfinite(before)).any(axis=2).sum() <= 1)
 
 
 def remove_labels(index: Index, record: ImageRecord) -> int | None:
@@ -136,6 +151,8 @@ def _put(
         "cleared": cleared,
     }
     recorder.put_label(image, label)
+    if individuals:
+        forget_individuals(index, set(individuals_of(record)) - set(individuals))
 
 
 def _slots(

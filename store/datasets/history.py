@@ -11,8 +11,19 @@ from store.datasets.index import Index, Label, insert_row, label_of, read_value,
 from store.datasets.landmarks import present_layout
 
 Kind = Literal[
-    "upload", "edit", "remove_labels", "remove_image", "landmarks", "scale", "measurements", "undo"
+    "upload",
+    "edit",
+    "remove_labels",
+    "remove_image",
+    "landmarks",
+    "skeleton",
+    "twins",
+    "scale",
+    "measurements",
+    "undo",
 ]
+
+Entry = tuple[str | int | None, ...]  # the image, and its digest and label before and after
 
 
 class Change(BaseModel):
@@ -41,7 +52,7 @@ class Recorder:
     """One change. Make it before the first write, and `commit` it after the last."""
 
     index: Index
-    _entries: list[tuple[str | int | None, ...]] = field(default_factory=list)
+    _entries: list[Entry] = field(default_factory=list)
     _values: list[tuple[str | None, ...]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -84,10 +95,26 @@ class Recorder:
             self.index.execute("UPDATE layouts SET adopted = 1 WHERE number = ?", (after,))
         row = {"at": datetime.now(UTC).isoformat(), "kind": kind, "summary": summary, "undoes": undoes}
         change = insert_row(self.index, "changes", row | {"layout_before": before, "layout_after": after})
-        entries = ((change, *entry) for entry in self._entries)
+        entries = ((change, *entry) for entry in _one_for_each_image(self._entries))
         self.index.executemany("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", entries)
         values = ((change, *entry) for entry in self._values)
         self.index.executemany("INSERT INTO past_values VALUES (?, ?, ?, ?, ?, ?)", values)
+        return change
+
+    def extend(self, change: int, summary: str) -> int | None:
+        """In place of `commit`: become part of an earlier edit, if this goes on from where that ended."""
+        if len(self._entries) != 1 or self._layout_before != present_layout(self.index):
+            return None
+        image, digest, before, _, after = self._entries[0]
+        extended = self.index.execute(
+            "UPDATE history SET label_after = ? "
+            "WHERE (change, image, digest_after, label_after) = (?, ?, ?, ?) "
+            "AND (SELECT kind = 'edit' AND NOT undone AND layout_after = ? FROM changes WHERE id = change)",
+            (after, change, image, digest, before, self._layout_before.number),
+        )
+        if not extended.rowcount:
+            return None
+        self.index.execute("UPDATE changes SET summary = ? WHERE id = ?", (summary, change))
         return change
 
     def _swap_label(self, image: str, label: Label | None) -> int | None:
@@ -99,6 +126,15 @@ class Recorder:
             return None
         insert_row(self.index, "past_labels", dict(label))
         return label["id"]
+
+
+def _one_for_each_image(entries: list[Entry]) -> list[Entry]:
+    """From an image's first state to its last."""
+    merged: dict[object, Entry] = {}
+    for place, entry in enumerate(entries):
+        key = entry[0] or place
+        merged[key] = (*merged.get(key, entry)[:3], *entry[3:])
+    return list(merged.values())
 
 
 def state_of(index: Index, image: str) -> State:
@@ -123,7 +159,10 @@ def list_changes(index: Index, image: str | None, offset: int, limit: int) -> Ch
     )
     values = {"image": image, "offset": offset, "limit": limit}
     rows = index.execute(
-        f"SELECT *, (SELECT count(*) FROM history WHERE change = id) AS images FROM {wanted} "
+        "SELECT id, at, kind, summary, (SELECT count(*) FROM history WHERE change = id) AS images, "
+        # A negative `undone` names the undo that took this change along, and holds while that one stands.
+        "iif(undone < 0, (SELECT undo.undone = 0 FROM changes undo WHERE undo.id = -changes.undone), undone) "
+        f"AS undone FROM {wanted} "
         "ORDER BY id DESC LIMIT :limit OFFSET :offset",
         values,
     )

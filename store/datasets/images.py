@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from runtime.errors import Conflict, NotFound
-from store.datasets.dataset import find_image
+from runtime.errors import Conflict
+from store.datasets.dataset import exact_image
 from store.datasets.history import Recorder
 from store.datasets.index import Index, image_row, images_of_stem, insert_row
 from store.datasets.schema import free_default_id
@@ -46,9 +46,7 @@ def add_image(index: Index, image: StagedImage) -> bool:
 
 def remove_image(index: Index, image: str) -> int | None:
     """With its labels. Its file stays for as long as this can be undone. Returns the change's id."""
-    if (found := find_image(index, image).name) != image:
-        raise NotFound(f"There is no image {image!r}. Do you mean {found!r}?", code="unknown_image")
-    recorder = Recorder(index)
+    image, recorder = exact_image(index, image).name, Recorder(index)
     recorder.put_image(image, None, None)
     return recorder.commit("remove_image", f"Removed {image}.")
 

@@ -39,7 +39,7 @@ def set_landmarks(
     ids |= {name: old.id_of[former] for former, name in renames.items()}
     new = set_layout(index, names, [ids.get(name) for name in names])
     if dropped := [each for each in old.landmarks if each.id not in new.name_of]:
-        _drop_points(recorder, old, dropped, discard=discard)
+        drop_points(recorder, old, dropped, discard=discard)
     return recorder.commit("landmarks", _summary(old, new))
 
 
@@ -64,7 +64,8 @@ def _check(renames: Mapping[str, str], old: Sequence[str], new: Sequence[str]) -
         raise Invalid(f"renames: {fault}.", code="landmark_mismatch")
 
 
-def _drop_points(recorder: Recorder, old: Layout, dropped: Sequence[Landmark], *, discard: bool) -> None:
+def drop_points(recorder: Recorder, old: Layout, dropped: Sequence[Landmark], *, discard: bool) -> None:
+    """Take the points of `dropped` out of every label. Without `discard`, refuse if there are any."""
     index, slots = recorder.index, [each.slot for each in dropped]
     for label in index.execute("SELECT * FROM labels WHERE objects > 0").fetchall():
         objects = stored_points(label, old.width)

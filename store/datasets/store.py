@@ -8,7 +8,7 @@ from typing import NamedTuple
 from runtime.errors import Conflict, NotFound, Refusal
 from runtime.settings import Settings
 from store.datasets import deleted, edits, images, renaming
-from store.datasets.dataset import Dataset, ImageRecord, find_image, layout_tag
+from store.datasets.dataset import Dataset, ImageRecord, exact_image, layout_tag
 from store.datasets.history import forget_history
 from store.datasets.index import (
     IMAGES,
@@ -59,13 +59,13 @@ class DatasetStore:
     ) -> Edited:
         """Replace one image's objects, or with None make it unlabelled."""
         with self.editing(name) as (_, index):
-            record = find_image(index, image)
+            record = exact_image(index, image)
             edits.check_fresh(record.etag, if_match, f"The labels of {record.name}, or the set's landmarks,")
             if edit is None:
                 change = edits.remove_labels(index, record)
             else:
                 change = edits.set_labels(index, record, edit, self.settings)
-            return Edited(find_image(index, record.name), present_layout(index), change)
+            return Edited(exact_image(index, record.name), present_layout(index), change)
 
     def set_landmarks(
         self,

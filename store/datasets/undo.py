@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from runtime.errors import Conflict, NotFound
 from store.datasets.history import Recorder, State, state_of
 from store.datasets.index import Index, insert_row, read_value, stored_points
-from store.datasets.landmarks import all_layouts, set_layout
+from store.datasets.landmarks import Layout, all_layouts, present_layout, set_layout
+from store.datasets.renaming import drop_points
 from store.datasets.schema import free_default_id
 
 
@@ -24,24 +25,20 @@ def undo(index: Index, number: int, *, image: str | None = None, overwrite: bool
     if not (change := index.execute("SELECT * FROM changes WHERE id = ?", (number,)).fetchone()):
         raise NotFound(f"The data set has no change {number}.", code="unknown_change")
     recorder, outcome = Recorder(index), Undone(change=None, restored=[], kept=[])
-    entries = "SELECT * FROM history WHERE change = :change AND (:image IS NULL OR image = :image)"
-    for entry in index.execute(entries, {"change": number, "image": image}).fetchall():
-        if entry["image"] is None:
-            _restore_waiting(recorder, entry)
-        else:
-            (outcome.restored if _restore(recorder, entry, overwrite) else outcome.kept).append(
-                entry["image"]
-            )
+    later = _later_layouts(index, change) if overwrite and image is None else None
+    if later is not None:
+        _rewind_layouts(recorder, change, later, outcome)
+    _restore_labels(recorder, number, image, overwrite, outcome)
     values = "SELECT * FROM past_values WHERE change = :change AND (:image IS NULL OR image = :image)"
     for entry in index.execute(values, {"change": number, "image": image}).fetchall():
         _restore_value(recorder, entry, overwrite)
-    if change["layout_before"] != change["layout_after"]:
+    if later is not None:
+        _force_layout(recorder, change)
+    elif change["layout_before"] != change["layout_after"]:
         _restore_layout(index, change, whole=image is None)
 
-    summary = f"Undid change {number}{f' for {image}' if image else ''}: {change['summary']}"
-    if change["kind"] == "undo":
-        summary = f"Took back the undoing of change {change['undoes']}."
-    outcome.change = recorder.commit("undo", summary, undoes=number)
+    outcome.restored, outcome.kept = (list(dict.fromkeys(each)) for each in (outcome.restored, outcome.kept))
+    outcome.change = recorder.commit("undo", _summary(index, change, image), undoes=number)
     if outcome.change is None:
         raise Conflict(
             f"Change {number} has been undone, or all that it touched has changed again since. "
@@ -50,7 +47,28 @@ def undo(index: Index, number: int, *, image: str | None = None, overwrite: bool
         )
     if image is None:
         _mark_undone(index, change)
+    taken_along = [(-outcome.change, each["id"]) for each in later or () if each["kind"] == "landmarks"]
+    index.executemany("UPDATE changes SET undone = ? WHERE id = ? AND undone <= 0", taken_along)
     return outcome
+
+
+def _summary(index: Index, change: Row, image: str | None) -> str:
+    """In the words of the change at the start of the chain."""
+    *undos, first = _chain(index, change)
+    return f"{'Redid' if len(undos) % 2 else 'Undid'}{f' for {image}' if image else ''}: {first['summary']}"
+
+
+def _restore_labels(
+    recorder: Recorder, number: int, image: str | None, overwrite: bool, outcome: Undone
+) -> None:
+    entries = "SELECT * FROM history WHERE change = :change AND (:image IS NULL OR image = :image)"
+    for entry in recorder.index.execute(entries, {"change": number, "image": image}).fetchall():
+        if entry["image"] is None:
+            _restore_waiting(recorder, entry)
+        else:
+            (outcome.restored if _restore(recorder, entry, overwrite) else outcome.kept).append(
+                entry["image"]
+            )
 
 
 def _restore(recorder: Recorder, entry: Row, overwrite: bool) -> bool:
@@ -97,7 +115,7 @@ def _restore_waiting(recorder: Recorder, entry: Row) -> None:
 
 def _restore_layout(index: Index, change: Row, *, whole: bool) -> None:
     """An upload's new landmarks stay if they are in use. For a change of landmarks, that is a conflict."""
-    layouts = {layout.number: layout for layout in all_layouts(index)}
+    layouts = _layouts(index)
     present, before, after = (
         layouts[key] for key in (max(layouts), change["layout_before"], change["layout_after"])
     )
@@ -109,18 +127,59 @@ def _restore_layout(index: Index, change: Row, *, whole: bool) -> None:
     elif change["kind"] == "landmarks" or not set(before.ids) <= set(present.ids):
         raise Conflict(
             f"Change {change['id']} altered the landmarks, so it is undone whole, and only while they are as "
-            "it left them and none that it added has been placed. Undo the later changes first.",
+            "it left them and none that it added has been placed. Undo the later changes first, or send "
+            "overwrite=true.",
             code="changed_since",
         )
 
 
-def _mark_undone(index: Index, change: Row | None) -> None:
+def _later_layouts(index: Index, change: Row) -> list[Row] | None:
+    """The changes of landmarks since, the latest first. None if `change` can be undone and leave those."""
+    before = _layouts(index)[change["layout_before"]]
+    dropped = not set(before.ids) <= set(present_layout(index).ids)
+    if change["layout_before"] == change["layout_after"] or not (
+        dropped or _chain(index, change)[-1]["kind"] == "landmarks"
+    ):
+        return None
+    later = "SELECT * FROM changes WHERE id > ? AND layout_before != layout_after ORDER BY id DESC"
+    return index.execute(later, (change["id"],)).fetchall()
+
+
+def _rewind_layouts(recorder: Recorder, change: Row, later: list[Row], outcome: Undone) -> None:
+    """Bring back the points that `later` changes dropped, of landmarks that were there before `change`."""
+    layouts = _layouts(recorder.index)
+    missing = set(layouts[change["layout_before"]].ids) - set(layouts[max(layouts)].ids)
+    for each in later:
+        if dropped := missing.intersection(layouts[each["layout_before"]].ids):
+            _restore_labels(recorder, each["id"], None, True, outcome)
+            missing -= dropped
+
+
+def _force_layout(recorder: Recorder, change: Row) -> None:
+    """The points of landmarks that go are part of the undo, so a redo brings them back."""
+    layouts = _layouts(recorder.index)
+    before, widest = layouts[change["layout_before"]], max(layouts.values(), key=lambda each: each.width)
+    if going := [each for each in layouts[max(layouts)].landmarks if each.id not in before.ids]:
+        drop_points(recorder, widest, going, discard=True)
+    set_layout(recorder.index, before.names, before.ids)
+
+
+def _layouts(index: Index) -> dict[int, Layout]:
+    return {layout.number: layout for layout in all_layouts(index)}
+
+
+def _chain(index: Index, change: Row) -> list[Row]:
+    """The change, what it undid, what that undid, and so on."""
+    chain = [change]
+    while earlier := index.execute("SELECT * FROM changes WHERE id = ?", (chain[-1]["undoes"],)).fetchone():
+        chain.append(earlier)
+    return chain
+
+
+def _mark_undone(index: Index, change: Row) -> None:
     """Undoing an undo brings back the change before it, and so on down the chain."""
-    undone = True
-    while change:
-        index.execute("UPDATE changes SET undone = ? WHERE id = ?", (undone, change["id"]))
-        change = index.execute("SELECT * FROM changes WHERE id = ?", (change["undoes"],)).fetchone()
-        undone = not undone
+    marks = [(place % 2 == 0, each["id"]) for place, each in enumerate(_chain(index, change))]
+    index.executemany("UPDATE changes SET undone = ? WHERE id = ?", marks)
 
 
 def _past_label(index: Index, number: int | None) -> Row | None:

@@ -79,7 +79,7 @@ def add_labels(
         raise mismatch
     if index.execute("SELECT count(*) FROM labels WHERE image IS NULL").fetchone()[0] > settings.max_images:
         raise _too_many_images(settings)
-    _adopt_traits(index, [annotations for _, annotations in sources], layout)
+    _adopt_traits(recorder, [annotations for _, annotations in sources], layout)
     if choice.name and not choice.known:
         write_setting(index, "kind", choice.name)
     added = replacing.outcome
@@ -96,7 +96,7 @@ def add_labels(
     return added
 
 
-def _adopt_traits(index: Index, files: Sequence[Annotations], layout: Layout) -> None:
+def _adopt_traits(recorder: Recorder, files: Sequence[Annotations], layout: Layout) -> None:
     """What the files say of the object as a whole."""
     paired = [
         renamed(replace(each, records=[]), dict(zip(each.landmarks, layout.names, strict=False)))
@@ -104,10 +104,10 @@ def _adopt_traits(index: Index, files: Sequence[Annotations], layout: Layout) ->
         else each
         for each in files
     ]
-    adopt_skeleton(index, (line for each in paired for line in each.skeleton))
-    adopt_twins(index, (pair for each in paired for pair in each.twins))
+    adopt_skeleton(recorder, (line for each in paired for line in each.skeleton))
+    adopt_twins(recorder, (pair for each in paired for pair in each.twins))
     named = (record.specimen.individual for each in files for record in each.records if record.specimen)
-    add_individuals(index, chain(*(each.individuals for each in files), named))
+    add_individuals(recorder.index, chain(*(each.individuals for each in files), named))
 
 
 def _check_size(sources: Sequence[Source], landmarks: int, settings: Settings) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from models.arrays import Floats
 from models.shapes.measurer import Measurer
 from models.shapes.scales import Scale
-from store.datasets.dataset import find_image
+from store.datasets.dataset import exact_image
 from store.datasets.footage import HAND_SCALE, VIDEO_SCALE
 from store.datasets.history import Recorder
 from store.datasets.index import Index, read_value
@@ -56,7 +56,7 @@ def has_unstated_scales(index: Index) -> bool:
 
 def set_image_scale(index: Index, image: str, scale: Scale | None) -> int | None:
     """None removes it. A frame's scale is its whole video's. Returns the change."""
-    record, recorder = find_image(index, image), Recorder(index)
+    record, recorder = exact_image(index, image), Recorder(index)
     if video := record.facts.get("video"):
         if scale or not read_value(index, record.name, HAND_SCALE):
             recorder.put_value(None, VIDEO_SCALE + video, _stored(scale))

@@ -2,10 +2,12 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from runtime.errors import Conflict, NotFound, TooLarge
 from runtime.settings import Settings
+from store.datasets.edits import Edit
 from store.datasets.history import list_changes
 from store.datasets.store import DatasetStore
 from store.datasets.undo import undo
@@ -191,3 +193,57 @@ def test_too_many_objects_in_one_image_are_refused(tmp_path):
 def test_the_data_folder_is_closed_to_other_users(datasets, tmp_path):
     add(datasets, FOLDER)
     assert (tmp_path / "data").stat().st_mode & 0o707 == 0o700
+
+
+def test_clicks_extend_one_change_until_one_takes_much_away(datasets):
+    add(datasets, pictures("a.png", "b.png"))
+    datasets.set_landmarks("set", ["p", "q"])
+    gap = (np.nan, np.nan)
+
+    def click(points, extends, image="a.png"):
+        return datasets.set_labels("set", image, Edit([points], extends=extends)).change
+
+    first = click([(1, 1), gap], None)
+    assert click([(5, 5), gap], first, "b.png") != first
+    assert click([(1, 1), (2, 2)], first) == click([(1, 3), (2, 2)], first) == first
+    replaced = click([(7, 7), (8, 8)], first)
+    assert click([(7, 7), (8, 9)], first) not in (first, replaced)  # it no longer goes on from there
+    take_back(datasets, replaced, overwrite=True)
+    assert labels(datasets)["a.png"] == [[(1, 3), (2, 2)]]
+    redo = take_back(datasets, first).change
+    assert labels(datasets)["a.png"] == []
+    take_back(datasets, redo)
+    assert [each.summary for each in changes(datasets)[:2]] == [
+        "Redid: Edited a.png.",
+        "Undid: Edited a.png.",
+    ]
+
+
+def test_landmarks_are_undone_over_later_changes_and_that_can_be_redone(datasets):
+    add(datasets, pictures("a.png") | {"t.csv": "image,p_x,p_y,q_x,q_y\na.png,1,1,2,2"})
+    renaming = datasets.set_landmarks("set", ["tip", "q"], {"p": "tip"}).change
+    datasets.set_landmarks("set", ["tip", "q", "r"], {})
+    mark(datasets, "a.png", [[(4, 4), (2, 2), (3, 3)]])
+    datasets.set_landmarks("set", ["r", "tip"], {}, discard=True)
+
+    def state():
+        undone = [each.undone for each in changes(datasets) if each.kind == "landmarks"]
+        return datasets.open("set").landmarks(), labels(datasets)["a.png"], undone
+
+    latest = state()
+    with pytest.raises(Conflict):
+        take_back(datasets, renaming)
+    change = take_back(datasets, renaming, overwrite=True).change
+    for _ in range(2):
+        assert state() == (("p", "q"), [[(4, 4), (2, 2)]], [True] * 3)
+        change = take_back(datasets, change).change
+        assert state() == latest
+        change = take_back(datasets, change).change
+
+
+def test_a_write_needs_the_exact_name(datasets):
+    add(datasets, pictures("day/a.png"))
+    for name in ("a.png", "day/A.png", "day/a.jpg"):
+        with pytest.raises(NotFound, match="Do you mean"):
+            mark(datasets, name, [[(1, 1)]], ["p"])
+    assert labels(datasets) == {"day/a.png": []}

@@ -204,3 +204,53 @@ def test_keys_do_not_pass_through_a_dialog(edit):
     expect(page.get_by_role("heading", level=1)).to_have_text("fish-000.jpg")
     expect(button(page, "Undo")).to_be_disabled()
     assert saved().tolist() == points
+
+
+def test_a_half_marked_image_outlasts_a_reload_and_can_be_found(server, set_name, edit):
+    page, saved = edit()
+    go_to(page, "Data")
+    go_to(page, "Mark")  # whose address names no image
+    page.mouse.click(*screen_of(page, "fish-000.jpg")((100, 100)))
+    saved()
+    page.reload()
+    expect(page.get_by_role("heading", level=1)).to_have_text("fish-000.jpg")
+    button(page, "Next image").click()
+    button(page, "Go on with 1 half-marked image").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("fish-000.jpg")
+    go_to(page, "Data")
+    button(page, "Half marked").click()
+    expect(page.locator(".card")).to_have_text(["fish-000.jpg1 / 3"])
+
+
+def test_each_object_is_named_and_keeps_its_name(server, set_name, edit):
+    page, saved = edit(objects=[[[50, y], [100, y], [150, y]] for y in (50, 150, 250)])
+    objects = page.get_by_role("group", name="Object").get_by_role("button")
+
+    def name(place, text):
+        objects.nth(place).click()
+        page.get_by_label("Individual").fill(text)
+        page.keyboard.press("Enter")
+
+    def stored(*shown):
+        expect(objects).to_have_text(list(shown))
+        saved()
+        return server.client.get(f"/v1/datasets/{set_name}/labels?image=fish-000.jpg").json()["individuals"]
+
+    name(1, "femal")
+    assert stored("1", "femal", "3") == [None, "femal", None]
+    name(1, "female")
+    name(2, "male")
+    assert stored("1", "female", "male") == [None, "female", "male"]
+    assert server.client.get(f"/v1/datasets/{set_name}").json()["individuals"] == ["female", "male"]
+    name(2, "female")
+    objects.first.click()
+    button(page, "Clear this object").click()
+    assert stored("male", "female") == ["male", "female"]
+    for _ in range(2):
+        page.keyboard.press("Control+z")
+    assert stored("1", "female", "male") == [None, "female", "male"]
+
+    screen = screen_of(page, "fish-000.jpg")
+    page.get_by_label("Individual").fill("young")
+    drag(page, screen((50, 50)), screen((60, 80)))
+    assert stored("young", "female", "male") == ["young", "female", "male"]

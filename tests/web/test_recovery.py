@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from app.demo.samples import fish_files
-from tests.web.driving import button, choose_files, drag, expect_labels, put, screen_of, stored_points
+from tests.web.driving import button, choose_files, drag, expect_labels, go_to, put, screen_of, stored_points
 
 IMAGE = "fish-000.jpg"
 A, B, C, NAN = [100, 100], [200, 100], [300, 200], [np.nan, np.nan]
@@ -115,3 +115,72 @@ def test_a_long_warning_lists_every_name(server, set_name, visit):
     page = visit(server, f"data?set={set_name}")
     page.get_by_text("Labels without an image (30)").click()
     expect(page.get_by_text("gone29.jpg", exact=True)).to_be_visible()
+
+
+def test_keeping_my_changes_keeps_a_specimen_that_another_tab_added(server, set_name, edit):
+    page, saved = edit(objects=[[A, B, C]], refusals=True)
+    screen = screen_of(page, IMAGE)
+    theirs = [[[30, 300], [90, 310], [150, 330]], [A, [210, 110], C]]
+    put(server, set_name, f"labels?image={IMAGE}", objects=theirs, individuals=["male", "female"])
+    drag(page, screen(A), screen((120, 130)))
+    button(page, "Keep my changes").click()
+    np.testing.assert_allclose(saved(), [[[120, 130], [210, 110], C], theirs[0]], atol=0.7)
+    expect(page.get_by_role("group", name="Object").get_by_role("button")).to_have_text(["female", "male"])
+
+
+def test_the_editor_of_a_deleted_photo_does_not_save_onto_a_namesake(server, set_name, edit):
+    first, second = fish_files(range(2), marked=False).values()
+    page, _ = edit({"a.jpg": first, "males/a.jpg": second}, refusals=True)
+    screen = screen_of(page, "a.jpg")
+    server.client.delete(f"/v1/datasets/{set_name}/image?image=a.jpg").raise_for_status()
+    page.mouse.click(*screen(A))
+    expect(page.get_by_role("alert")).to_contain_text("There is no image 'a.jpg'")
+    server.upload(set_name, {"a.jpg": second + bytes(1)})
+    button(page, "Retry").click()
+    expect(page.get_by_role("alert")).to_contain_text("another picture now has its name")
+    assert server.client.get(f"/v1/datasets/{set_name}").json()["annotated"] == 0
+
+
+def test_lines_and_twins_from_two_tabs_are_joined_and_can_be_undone(server, set_name, edit):
+    def pairs():
+        summary = server.client.get(f"/v1/datasets/{set_name}").json()
+        return summary["skeleton"], summary["twins"]
+
+    page, _ = edit(refusals=True)
+    button(page, "Lines").click()
+    button(page, "Add a line").click()
+    button(page, "Add a pair").click()
+    page.get_by_label("Right of pair 1").select_option("a")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("one twin at most")
+    page.get_by_label("Right of pair 1").select_option("c")
+    put(server, set_name, "skeleton", skeleton=[["b", "c"]])
+    put(server, set_name, "landmarks", landmarks=["left", "b", "c"], renames={"a": "left"})
+    button(page, "Save").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert pairs() == ([["b", "c"], ["left", "b"]], [["left", "c"]])
+
+    go_to(page, "Data")
+    button(page, "History").click()
+    page.get_by_role("listitem").filter(has_text="Added lines: left-b.").get_by_role("button").click()
+    expect(page.get_by_text("Undone.")).to_be_visible()
+    assert pairs() == ([["b", "c"]], [["left", "c"]])
+
+
+def test_a_visit_is_one_row_of_history_and_landmarks_go_back_over_later_changes(server, set_name, edit):
+    page, saved = edit(refusals=True)
+    screen = screen_of(page, IMAGE)
+    for point in (A, B, C):
+        page.mouse.click(*screen(point))
+        saved()
+    put(server, set_name, "landmarks", landmarks=["tip", "b", "c"], renames={"a": "tip"})
+    put(server, set_name, "landmarks", landmarks=["tip", "b"], discard=True)
+    go_to(page, "Data")
+    button(page, "History").click()
+    rows = page.get_by_role("list", name="Changes").get_by_role("listitem")
+    expect(rows.filter(has_text="Edited")).to_have_count(1)
+    rows.filter(has_text="Renamed a to tip").get_by_role("button").click()
+    button(page, "Undo the later changes too").click()
+    expect(rows.first).to_contain_text("Undid: Renamed a to tip.")
+    assert server.client.get(f"/v1/datasets/{set_name}").json()["landmarks"] == ["a", "b", "c"]
+    np.testing.assert_allclose(stored_points(server, set_name, IMAGE), [[A, B, C]], atol=0.7)

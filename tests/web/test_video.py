@@ -52,6 +52,7 @@ def test_mark_train_track_correct_and_download(start_server, visit, tmp_path):
     button(page, "Track").click()
     position = page.get_by_role("timer", name="Position")
     expect(page.get_by_text(f"1 track, in {FRAMES} of {FRAMES} frames")).to_be_visible()
+    screen_of(page, "swim.avi")
     page.evaluate(WATCH_PAINTS)
     button(page, "Play").click()
     expect(position).to_have_text("Frame 79 · 0:03.16")

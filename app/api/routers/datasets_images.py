@@ -73,6 +73,12 @@ class Labels(BaseModel):
         default=None, description="Each object's name, or null. Without it, each keeps the one that it had."
     )
     origin: Literal["hand", "model"] = "hand"
+    extends: int | None = Field(
+        default=None,
+        ge=1,
+        le=2**62,
+        description="The `change` of your last edit, to make one change of both.",
+    )
 
 
 @router.get("/datasets/{name}/images")
@@ -131,7 +137,7 @@ def set_labels(
     """Replace one image's objects. Its group stays, and each name, ID and SCALE stays with its specimen."""
     objects = [np.array([point or (np.nan, np.nan) for point in points]) for points in labels.objects]
     names = None if labels.individuals is None else [name or "" for name in labels.individuals]
-    edit = Edit(objects, labels.landmarks, labels.landmark_ids, labels.origin, names)
+    edit = Edit(objects, labels.landmarks, labels.landmark_ids, labels.origin, names, labels.extends)
     return _reply(response, datasets.set_labels(name, image, edit, if_match))
 
 

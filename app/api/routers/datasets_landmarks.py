@@ -10,6 +10,7 @@ from app.api.routers.datasets_images import IfMatch, Landmarks, landmarks_of
 from store.datasets.landmarks import match_landmarks, namings_of
 from store.datasets.skeleton import Line, set_skeleton
 from store.datasets.summary import ChangedSummary, Summary, summarise
+from store.datasets.traits import set_twins
 
 router = APIRouter(prefix="/datasets/{name}")
 
@@ -32,6 +33,12 @@ class Skeleton(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     skeleton: list[Line]
+
+
+class Twins(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    twins: list[Line] = Field(description="Pairs of names, the left one first.")
 
 
 @router.get("/landmarks")
@@ -66,4 +73,12 @@ def put_skeleton(name: str, lines: Skeleton, datasets: DatasetsDep) -> Summary:
     """Pairs of landmarks to join by a line. Models trained afterwards carry them."""
     with datasets.editing(name) as (folder, index):
         set_skeleton(index, lines.skeleton)
+        return summarise(name, folder, index)
+
+
+@router.put("/twins")
+def put_twins(name: str, pairs: Twins, datasets: DatasetsDep) -> Summary:
+    """The landmarks that change places in a mirror, such as the left and the right wing tip."""
+    with datasets.editing(name) as (folder, index):
+        set_twins(index, pairs.twins)
         return summarise(name, folder, index)

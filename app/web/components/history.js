@@ -7,6 +7,11 @@ import { useWorkspace } from "../lib/workspace.js";
 import { Button, Dialog, Failure, NameList, Notice, Pending } from "./controls.js";
 
 const PAGE = 50;
+const BLOCKED = {
+  landmarks:
+    "The landmarks have changed again since, or one that this change added has been placed. Going back removes later landmarks with their points, and can itself be undone.",
+  other: "All that this change touched has changed again since.",
+};
 
 /** Gives a function that undoes a change of a set, and answers with the service's reply. */
 export function useUndo() {
@@ -47,16 +52,17 @@ export function History({ image, onClose }) {
 
   const row = ({ id, kind, at, summary, undone }) => html`
     <li key=${id} class="row">
-      <div class="grow"><p>${summary}</p><p class="muted small">${moment(at)}</p></div>
+      <div class="grow"><p>${summary}</p><p class="muted small">Change ${id} · ${moment(at)}</p></div>
       ${undone ? html`<span class="badge">undone</span>` : html`<${Button} kind="small" icon="undo" disabled=${undo.busy} onClick=${() => undo.run({ id, kind })}>Undo<//>`}
     </li>`;
+  const blocked = undo.error?.code === "changed_since";
   const { items, total } = changes.value ?? {};
   return html`
     <${Dialog} title="History of ${image ?? set}" onClose=${onClose}>
       ${reply && html`<${Undone} reply=${reply} />`}
-      <${Failure} error=${undo.error} />
+      <${Failure} error=${blocked ? { message: BLOCKED[tried.kind] ?? BLOCKED.other } : undo.error} />
       ${
-        (undo.error?.code === "changed_since" || reply?.kept.length > 0) &&
+        (blocked || reply?.kept.length > 0) &&
         html`<div><${Button} kind="small" onClick=${() => undo.run(tried, true)}>Undo the later changes too<//></div>`
       }
       ${items ? html`<ul class="rows ruled" aria-label="Changes">${items.map(row)}</ul>` : html`<${Pending} of=${changes} />`}

@@ -2,7 +2,7 @@ import { path } from "../lib/api.js";
 import { limited } from "../lib/limit.js";
 import { useLoaded, useObjectUrl } from "../lib/loading.js";
 import { html } from "../lib/preact.js";
-import { useWorkspace } from "../lib/workspace.js";
+import { isHalfMarked, isMarked, useWorkspace } from "../lib/workspace.js";
 import { Icon } from "./icon.js";
 import { boxOutline } from "./overlays.js";
 
@@ -47,6 +47,13 @@ export function Thumbnail({ set, image, points = [], boxes = [], focus }) {
 
 export const Tick = () =>
   html`<span class="tick" role="img" aria-label="marked"><${Icon} name="check" /></span>`;
+
+/** How far the marking of an image has come. */
+export function Progress({ image }) {
+  if (!isHalfMarked(image)) return isMarked(image) && html`<${Tick} />`;
+  const points = image.objects.flat();
+  return html`<span class="badge unsure" title="Half marked">${points.filter(Boolean).length} / ${points.length}</span>`;
+}
 
 /** A link, or with `onClick` a button, with a thumbnail over its name. */
 export function Card({ set, image, points, boxes, current, children, ...rest }) {

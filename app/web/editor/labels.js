@@ -27,32 +27,40 @@ export function useStoredLabels(image, names) {
 
 /**
  * Editing with undo. Every change is saved. An unmarked image shows the suggestion, which is not a label
- * until the first change; `null` in the history stands for the image as it was opened.
+ * until the first change. The history holds { objects, individuals }, and `null` for the image as it was opened.
  * With `judging`, removing every point says that the image holds no object; otherwise it is unmarked again.
  */
 export function useLabels({ image, names, stored, suggestion, judging }) {
   const { set, saver } = useWorkspace();
   const [{ past, present, future }, setHistory] = useState({ past: [], present: null, future: [] });
-  const opened = stored?.objects.length ? stored.objects : (suggestion?.objects ?? [blankObject(names)]);
+  const opened = stored?.objects.length ? stored : (suggestion ?? { objects: [blankObject(names)] });
+  const namesIn = ({ objects, individuals }) => objects.map((_, object) => individuals?.[object] ?? null);
+  const shown = present ?? opened;
 
   function labelsOf(edited) {
-    const objects = (edited ?? stored.objects).filter((points) => points.some(Boolean));
-    return { objects, cleared: !objects.length && (edited ? judging : stored.cleared) };
+    const all = edited ?? stored;
+    const isPlaced = (_, object) => all.objects[object].some(Boolean);
+    const objects = all.objects.filter(isPlaced);
+    const cleared = !objects.length && (edited ? judging : stored.cleared);
+    return { objects, individuals: namesIn(all).filter(isPlaced), cleared };
   }
   function move(history) {
     setHistory(history);
-    const untouched = history.present ? history.present === suggestion?.objects : stored.origin === "model";
+    const { present } = history;
+    const untouched = present ? present.objects === suggestion?.objects : stored.origin === "model";
     const origin = untouched ? "model" : undefined;
-    saver.save({ set, image, landmarks: names, origin, ...labelsOf(history.present) });
-    return history.present ?? opened;
+    saver.save({ set, image, landmarks: names, origin, ...labelsOf(present) });
+    return (present ?? opened).objects;
   }
   return {
-    objects: present ?? opened,
-    suggested: !present && opened === suggestion?.objects,
+    objects: shown.objects,
+    individuals: namesIn(shown),
+    suggested: !present && opened === suggestion,
     fromModel: (object) =>
-      suggestion?.objects[object]?.some((point) => point && (present ?? opened)[object].includes(point)),
+      suggestion?.objects[object]?.some((point) => point && shown.objects[object].includes(point)),
     cleared: stored && labelsOf(present).cleared,
-    change: (objects) => move({ past: [...past, present], present: objects, future: [] }),
+    change: (objects, individuals = shown.individuals) =>
+      move({ past: [...past, present], present: { objects, individuals }, future: [] }),
     undo: past.length
       ? () => move({ past: past.slice(0, -1), present: past.at(-1), future: [present, ...future] })
       : null,

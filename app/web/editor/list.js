@@ -2,10 +2,11 @@ import { Button, Confidence, Segments } from "../components/controls.js";
 import { LandmarkRow } from "../components/findings.js";
 import { html, useEffect, useRef } from "../lib/preact.js";
 import { Guide } from "./guide.js";
+import { IndividualField } from "./individual.js";
 
 /** The landmarks of the object that is being edited. `children` are further buttons for its heading. */
 export function LandmarkList({ image, names, marking, kindOf, confidenceOf, isHidden, children }) {
-  const { objects, object, landmark } = marking;
+  const { objects, individuals, object, landmark } = marking;
   const list = useRef(null);
   useEffect(() => {
     // Not scrollIntoView, which on a phone would also scroll the picture away.
@@ -33,8 +34,9 @@ export function LandmarkList({ image, names, marking, kindOf, confidenceOf, isHi
     ${
       objects.length > 1 &&
       html`<${Segments} label="Object" value=${object} onChange=${marking.selectObject}
-      options=${objects.map((_, index) => [index, index + 1])} />`
+      options=${individuals.map((name, index) => [index, name ?? index + 1])} />`
     }
+    <${IndividualField} key=${object} name=${individuals[object]} disabled=${!objects[object].some(Boolean)} onChange=${marking.name} />
     <ul class="landmarks" aria-label="Landmarks" ref=${list}>${names.map(row)}</ul>
     ${marking.placing && html`<${Guide} landmark=${landmark} name=${names[landmark]} except=${image.name} />`}`;
 }

@@ -26,8 +26,11 @@ export function useMarking(labels, names, image, opening) {
   const [choice, choose] = useState(opening);
   const [dragged, setDragged] = useState(null);
   const centre = useRef([0, 0]);
+  const latest = useRef(labels); // the press that begins a drag may also end the typing of a name
+  latest.current = labels;
 
   const objects = dragged ?? labels.objects;
+  const { individuals } = labels;
   const object = Math.min(choice.object, objects.length - 1);
   const points = objects[object];
   const resumed = labels.fromModel(object) ? -1 : firstToPlace(points); // a model's gaps are hidden points
@@ -50,6 +53,7 @@ export function useMarking(labels, names, image, opening) {
 
   return {
     objects,
+    individuals,
     object,
     landmark,
     placing,
@@ -80,7 +84,7 @@ export function useMarking(labels, names, image, opening) {
             (moved = withPoint(objects, hit.object, hit.landmark, [x + u - start[0], y + v - start[1]])),
           ),
         drop() {
-          labels.change(moved);
+          latest.current.change(moved);
           setDragged(null);
         },
         cancel: () => setDragged(null),
@@ -105,12 +109,18 @@ export function useMarking(labels, names, image, opening) {
     },
     removePoint: () => points[landmark] && put(landmark, null),
     exchange: (a, b) => labels.change(objects.with(object, points.with(a, points[b]).with(b, points[a]))),
+    /** An image shows an individual once, so taking another object's name exchanges the two. */
+    name(name) {
+      const exchanged = individuals.map((each) => (name && each === name ? individuals[object] : each));
+      if (name !== individuals[object]) labels.change(objects, exchanged.with(object, name));
+    },
     addObject() {
-      labels.change([...objects, blankObject(names)]);
+      labels.change([...objects, blankObject(names)], individuals);
       choose({ object: objects.length });
     },
     removeObject() {
-      labels.change(objects.length > 1 ? objects.toSpliced(object, 1) : [blankObject(names)]);
+      const others = objects.length > 1 ? objects.toSpliced(object, 1) : [blankObject(names)];
+      labels.change(others, individuals.toSpliced(object, 1));
       choose({ object: 0 });
     },
   };

@@ -1,8 +1,10 @@
 // A model's points in the editor.
 import { isVisible } from "../lib/doubt.js";
+import { gapsBetween } from "../lib/merge.js";
 
 /**
- * Detected objects in the order of `names`: their points, the points' confidences, which are `hidden`, and the
+ * Detected objects in the order of `names`: their points, the points' confidences, their
+ * `individuals`, which are `hidden`, and the
  * `confidence` of the least likely object. A hidden point is no label, so it is left out.
  */
 export function asSuggestion(detected, names, [xScale, yScale] = [1, 1]) {
@@ -17,6 +19,7 @@ export function asSuggestion(detected, names, [xScale, yScale] = [1, 1]) {
     objects: table((each) =>
       isVisible(each) ? [(each.x + 0.5) * xScale - 0.5, (each.y + 0.5) * yScale - 0.5] : null,
     ),
+    individuals: shown.map(({ individual }) => individual ?? null),
     confidences: table(({ confidence }) => confidence),
     hidden: table((each) => !isVisible(each)),
     confidence: Math.min(...shown.map(({ confidence }) => confidence)),
@@ -25,9 +28,7 @@ export function asSuggestion(detected, names, [xScale, yScale] = [1, 1]) {
 
 /** The mean distance over the landmarks that both objects have. */
 function distance(ours, theirs) {
-  const gaps = ours.flatMap((a, index) =>
-    a && theirs[index] ? Math.hypot(a[0] - theirs[index][0], a[1] - theirs[index][1]) : [],
-  );
+  const gaps = gapsBetween(ours, theirs);
   return gaps.length ? gaps.reduce((sum, gap) => sum + gap) / gaps.length : Infinity;
 }
 

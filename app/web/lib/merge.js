@@ -1,9 +1,65 @@
 // Carries an edit over to labels that were changed elsewhere in the meantime.
 
 const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+const gap = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+/** The distances between the landmarks that both objects have. */
+export const gapsBetween = (ours, theirs) =>
+  ours.flatMap((point, index) => (point && theirs[index] ? gap(point, theirs[index]) : []));
 
 /**
- * `edit` is { objects, cleared, landmarks, base }, where `base` is what the service held when it began.
+ * Objects have no identity but where they lie. Gives the counterpart among `later` of each of `earlier`, closest
+ * pairs first: one that has kept a point, or has moved by less than half its size.
+ */
+function counterparts(earlier, later) {
+  const pairs = earlier.flatMap((old) => {
+    const points = old.points.filter(Boolean);
+    const reach = Math.max(...points.map((point) => gap(point, points[0]))) / 2;
+    return later.flatMap((now) => {
+      const gaps = gapsBetween(old.points, now.points).sort((a, b) => a - b);
+      return gaps[0] <= reach ? { old, now, gap: gaps[(gaps.length - 1) >> 1] } : [];
+    });
+  });
+  const [matches, taken] = [new Map(), new Set()];
+  for (const { old, now } of pairs.sort((a, b) => a.gap - b.gap))
+    if (!matches.has(old) && !taken.has(now)) {
+      matches.set(old, now);
+      taken.add(now);
+    }
+  return matches;
+}
+
+/** What I changed is mine, and the rest theirs. */
+function mergedObject(old, mine, theirs) {
+  const pick = (before, ours, others) => (same(before, ours) ? others : ours);
+  return {
+    points: mine.points.map((point, index) => pick(old.points[index], point, theirs.points[index])),
+    name: pick(old.name, mine.name, theirs.name),
+  };
+}
+
+/** Each is a list of { points, name }. An object that either has added stays. */
+function merged(before, mine, theirs) {
+  const [inMine, inTheirs] = [counterparts(before, mine), counterparts(before, theirs)];
+  const added = (objects, matches) => objects.filter((each) => ![...matches.values()].includes(each));
+  const [myNew, theirNew] = [added(mine, inMine), added(theirs, inTheirs)];
+  const twice = counterparts(myNew, theirNew); // both have marked the same specimen
+  const olds = new Map([...inMine].map(([old, now]) => [now, old]));
+  const kept = mine.flatMap((object) => {
+    const old = olds.get(object);
+    const other = old ? inTheirs.get(old) : twice.get(object);
+    if (other) return mergedObject(old ?? { points: [] }, object, other);
+    return same(old, object) ? [] : object;
+  });
+  const others = added(theirNew, twice).map(({ points, name }) => ({
+    points,
+    name: kept.some((each) => each.name === name) ? null : name,
+  }));
+  return [...kept, ...others].filter(({ points }) => points.some(Boolean));
+}
+
+/**
+ * `edit` is { objects, individuals, cleared, landmarks, base }, where `base` is what the service held when it began.
  * Gives the edit as if it had begun from `current`, and whether that `clashes` with someone's work.
  */
 export function rebased(edit, current) {
@@ -13,8 +69,16 @@ export function rebased(edit, current) {
   const sources = base.landmark_ids.length
     ? current.landmark_ids.map((id) => base.landmark_ids.indexOf(id))
     : landmarks.map((name) => edit.landmarks.indexOf(name));
-  const reordered = (objects) => objects.map((points) => sources.map((source) => points[source] ?? null));
-  const [before, mine, theirs] = [reordered(base.objects), reordered(edit.objects), current.objects];
+  const reordered = (points) => sources.map((source) => points[source] ?? null);
+  const named = ({ objects, individuals }, arrange) =>
+    objects
+      .map((points, object) => ({ points: arrange(points), name: individuals?.[object] ?? null }))
+      .filter(({ points }) => points.some(Boolean));
+  const [before, mine, theirs] = [
+    named(base, reordered),
+    named(edit, reordered),
+    named(current, (points) => points),
+  ];
 
   const losesPoints = edit.objects.some((points, object) =>
     points.some(
@@ -24,13 +88,17 @@ export function rebased(edit, current) {
   const untouched = same(before, theirs) && base.cleared === current.cleared;
   const agreed = same(mine, theirs) && edit.cleared === current.cleared;
 
-  // Objects have no identity but their place, so points are merged only while none has come or gone.
-  const comparable = before.length === mine.length && before.length === theirs.length;
-  const merged = (points, object) =>
-    points.map((point, index) => (same(point, before[object][index]) ? theirs[object][index] : point));
-  const objects = (comparable ? mine.map(merged) : mine).filter((points) => points.some(Boolean));
+  const both = untouched || agreed ? mine : merged(before, mine, theirs);
+  const [objects, individuals] = [both.map(({ points }) => points), both.map(({ name }) => name)];
   return {
-    edit: { ...edit, objects, landmarks, base: current },
-    clashes: losesPoints || base.digest !== current.digest || !(untouched || agreed),
+    edit: {
+      ...edit,
+      objects,
+      individuals,
+      cleared: edit.cleared && !objects.length,
+      landmarks,
+      base: current,
+    },
+    clashes: losesPoints || !(untouched || agreed),
   };
 }

@@ -11,17 +11,23 @@ const STALE = 412;
 
 const keyOf = ({ set, image }) => `${set}/${image}`;
 
-function requestFor({ objects, cleared, landmarks, origin, base: { etag, landmark_ids } }) {
+function requestFor({ objects, individuals, cleared, landmarks, origin, base }) {
+  const { etag, landmark_ids, change } = base;
   // No objects would tell the service that the image is empty, not that it is unmarked.
   if (!objects.length && !cleared) return { method: "DELETE", etag };
-  return {
-    method: "PUT",
-    etag,
-    json: { objects, origin, ...(landmark_ids.length ? { landmark_ids } : { landmarks }) },
+  // A file may have given two objects one name. The service then keeps the names as they are.
+  const names = individuals?.filter(Boolean) ?? [];
+  const json = {
+    objects,
+    individuals: new Set(names).size === names.length ? individuals : null,
+    origin,
+    extends: change, // the clicks of one visit to an image are one row of its history
+    ...(landmark_ids.length ? { landmark_ids } : { landmarks }),
   };
+  return { method: "PUT", etag, json };
 }
 
-/** An edit is { set, image, objects, cleared, landmarks, origin }. `events` are onChange, onSaved and onStale. */
+/** An edit is { set, image, objects, individuals, cleared, landmarks, origin }. `events` are onChange, onSaved and onStale. */
 function createSaver(api, events) {
   const unsaved = new Map(
     JSON.parse(sessionStorage.getItem(STORAGE_KEY))?.map((edit) => [keyOf(edit), edit]),
@@ -62,6 +68,8 @@ function createSaver(api, events) {
   async function recover(key, refused) {
     const current = await call(refused);
     if (!unsaved.has(key)) return;
+    if (current.digest !== refused.base.digest)
+      throw new ApiError(409, { detail: "The image was deleted, and another picture now has its name." });
     const { edit, clashes } = rebased(unsaved.get(key), current);
     if (clashes && !edit.insisted)
       throw new ApiError(STALE, { detail: "The image was changed elsewhere after you opened it." });
@@ -106,8 +114,11 @@ function createSaver(api, events) {
       if (unsaved.has(key)) return unsaved.get(key);
       // A set's first labels name its landmarks, which would make these stale at once.
       if ([...unsaved.values()].some(({ base }) => !base.landmark_ids.length)) await send();
-      opened.set(key, await call({ set, image }, { signal }));
-      return opened.get(key);
+      const stored = await call({ set, image }, { signal });
+      // Reading is lenient about folders, and may answer with a namesake.
+      if (stored.name !== image) throw new ApiError(404, { detail: `${image} has been deleted.` });
+      opened.set(key, stored);
+      return stored;
     },
     /** Goes up when an open editor must read its labels again, which `reopen` asks for. */
     revision: () => revision,

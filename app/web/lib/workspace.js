@@ -14,6 +14,10 @@ export const useWorkspace = () => useContext(Workspace);
 
 export const isMarked = (image) => image.objects.length > 0;
 
+/** Marking by hand stopped short of an object's last landmark. A gap before a point was left on purpose. */
+export const isHalfMarked = ({ origin, objects }) =>
+  origin === "hand" && objects.some((points) => !points.at(-1));
+
 /** Someone has given an answer for the image: points, or that there is nothing in it. */
 export const isChecked = (image) => isMarked(image) || image.cleared;
 

@@ -5,16 +5,21 @@ import { Downloads } from "../components/downloads.js";
 import { Grid } from "../components/grid.js";
 import { History } from "../components/history.js";
 import { Icon } from "../components/icon.js";
-import { Card, Tick } from "../components/thumbnail.js";
+import { Card, Progress } from "../components/thumbnail.js";
 import { path } from "../lib/api.js";
 import { count } from "../lib/format.js";
 import { html, useMemo, useState } from "../lib/preact.js";
 import { link } from "../lib/route.js";
-import { isMarked, useWorkspace } from "../lib/workspace.js";
+import { isHalfMarked, isMarked, useWorkspace } from "../lib/workspace.js";
 import { AddFiles, NewSet } from "./upload.js";
 import { UploadStatus, Warnings } from "./upload-status.js";
 
-const FILTERS = { All: () => true, Marked: isMarked, Unmarked: (image) => !isMarked(image) };
+const FILTERS = {
+  All: () => true,
+  Marked: isMarked,
+  "Half marked": isHalfMarked,
+  Unmarked: (image) => !isMarked(image),
+};
 const DELETING_AN_IMAGE = "The image goes with its labels. You can bring it back under History.";
 const DELETING_A_SET =
   "All of its images and labels go, and trained models stay. A set that was marked here can be restored for 30 days, under New set.";
@@ -34,7 +39,7 @@ function Gallery({ onDelete }) {
   if (!shown) return html`<${Pending} of=${images} />`;
   const card = (image) => html`
     <${Card} set=${set} image=${image} points=${image.objects.flat()} href=${link({ view: "mark", set, image: image.name })}>
-      ${isMarked(image) && html`<${Tick} />`}
+      <${Progress} image=${image} />
     <//>
     <${Button} kind="small remove" icon="trash" label="Delete ${image.name}" onClick=${() => onDelete(image.name)} />`;
   return html`

@@ -1,17 +1,18 @@
 // Mark: landmarks, or a root box, on a set's images.
 import { Button, Dialog, Pending, Segments } from "../components/controls.js";
-import { Card, Tick, usePicture } from "../components/thumbnail.js";
+import { Card, Progress, usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { Editor } from "../editor/editor.js";
 import { HelperPicker, HelperSection, useHelper } from "../editor/helper.js";
 import { EditNames, FirstNames } from "../editor/names.js";
 import { centred, RootEditor, useRoots } from "../editor/root.js";
-import { EditSkeleton } from "../editor/skeleton.js";
+import { EditPairs } from "../editor/pairs.js";
 import { suspectIn } from "../editor/suspicion.js";
 import { MissingImage, placeAmong, Stage, Workbench } from "../editor/workbench.js";
+import { count } from "../lib/format.js";
 import { html, useEffect, useState } from "../lib/preact.js";
 import { amendRoute, link } from "../lib/route.js";
-import { isMarked, useWorkspace } from "../lib/workspace.js";
+import { isHalfMarked, isMarked, useWorkspace } from "../lib/workspace.js";
 
 function Naming({ place, image, children }) {
   const { set, usableModels, route } = useWorkspace();
@@ -35,7 +36,7 @@ function Naming({ place, image, children }) {
 
 const DIALOGS = {
   Names: { icon: "edit", title: "Edit the landmarks", Edit: EditNames },
-  Lines: { icon: "lines", title: "Edit the skeleton", Edit: EditSkeleton },
+  Lines: { icon: "lines", title: "Lines, and left and right", Edit: EditPairs },
 };
 
 function Landmarks({ place, image, children }) {
@@ -43,6 +44,8 @@ function Landmarks({ place, image, children }) {
   const [dialog, setDialog] = useState(null);
   const { helper, models, suggest } = useHelper(image);
   const close = () => setDialog(null);
+  const halves = place.items.filter((each) => each !== image && isHalfMarked(each));
+  const nextHalf = place.items.slice(place.index + 1).find(isHalfMarked) ?? halves[0];
   const footer = html`
     <section class="stack tight">
       <div class="row compact even">
@@ -56,6 +59,10 @@ function Landmarks({ place, image, children }) {
         <span class="muted small figures">${marked} of ${dataset.images} marked</span>
         <progress value=${marked} max=${dataset.images} aria-label="Images marked"></progress>
       </div>
+      ${
+        halves.length > 0 &&
+        html`<${Button} kind="small quiet" onClick=${place.opener(nextHalf)}>Go on with ${count(halves.length, "half-marked image")}<//>`
+      }
     </section>`;
   return html`
     <${Editor} place=${place} image=${image} names=${dataset.landmarks} footer=${footer}
@@ -86,7 +93,7 @@ export function MarkView() {
   const card = (item, rest) =>
     drawing
       ? html`<${Card} set=${set} image=${item} boxes=${boxes.roots.filter((root) => root.image === item.name).map(centred)} ...${rest} />`
-      : html`<${Card} set=${set} image=${item} points=${item.objects.flat()} ...${rest}>${isMarked(item) && html`<${Tick} />`}<//>`;
+      : html`<${Card} set=${set} image=${item} points=${item.objects.flat()} ...${rest}><${Progress} image=${item} /><//>`;
   return html`
     <${Workbench} place=${place} label="Images" card=${card}>
       <${View} place=${place} image=${image} boxes=${boxes}>
