@@ -13,6 +13,7 @@ from store.datasets.frame_names import video_of_frame
 from store.datasets.videos import Video, find_video, link_videos, list_videos
 from store.files import sync
 from store.jobs.tracks import PLAN, Chunk, Plan, Stretch, as_sighting, sighting_type
+from store.media.frame_pictures import Colour
 from store.media.timeline import Timeline
 
 _SHORTEST_STRETCH = 120  # frames. Each starts with a search.
@@ -55,7 +56,8 @@ def run_stretch(job: Path, index: int, model: Detector, options: DetectOptions) 
     video, recording = find_video(job, name), Recording(model, options)
     read = np.zeros(stop - start, bool)
     size = _width_for(model, video), video.record.height
-    for frame, image in video.file.frames(range(start, stop), colour=model.uses_colour, size=size):
+    colour: Colour = "if any" if model.uses_colour else False
+    for frame, image in video.file.frames(range(start, stop), colour=colour, size=size):
         read[frame - start] = True
         recording.add(frame, image, last=frame == stop - 1)
     seen, stretch = recording.sightings(), size[0] / video.record.width

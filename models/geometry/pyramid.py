@@ -1,6 +1,7 @@
 """Resampling an image at any scale without aliasing."""
 
 import math
+from functools import cached_property
 
 import cv2
 
@@ -18,6 +19,16 @@ def to_colour(image: Image) -> Image:
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
 
 
+def without_idle_colour(image: Image) -> Image:
+    """Grey if a BGR image's three channels are equal, since one costs less."""
+    if image.ndim == 2:
+        return image
+    for part in (image[::16], image):  # a glance settles most
+        if cv2.norm(part, to_colour(grey := to_grey(part)), cv2.NORM_INF):
+            return image
+    return grey
+
+
 class Pyramid:
     """An image and its halvings, made on demand. Pixel p of level k is pixel p * 2**k of the image."""
 
@@ -25,6 +36,15 @@ class Pyramid:
         self.image = image
         self.height, self.width = image.shape[:2]
         self._levels = [image]
+
+    @property
+    def grey(self) -> "Pyramid":
+        """The same in grey, made once for all of an image's objects."""
+        return self if self.image.ndim == 2 else self._grey
+
+    @cached_property
+    def _grey(self) -> "Pyramid":
+        return Pyramid(to_grey(self.image))
 
     def level(self, index: int) -> Image:
         """The image, halved `index` times."""

@@ -48,7 +48,7 @@ def similarity(
 
 def is_mirroring(matrix: Floats) -> bool:
     """Whether an affine transform turns a shape into its mirror image."""
-    return bool(np.linalg.det(matrix) < 0)
+    return bool(matrix[0, 0] * matrix[1, 1] < matrix[0, 1] * matrix[1, 0])
 
 
 def scale_of(matrix: Floats) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from models.arrays import Floats, Image, require_shape
 from models.detection import Box, Detection, DetectOptions, Placement
 from models.geometry.frame import Frame
-from models.geometry.pyramid import Pyramid, to_grey
+from models.geometry.pyramid import Pyramid, to_grey, without_idle_colour
 from models.geometry.transforms import apply, is_inside, rotation_of, scale_of
 from models.landmarks.confidence import Calibration, cues_of
 from models.landmarks.locator import Locator
@@ -53,11 +53,8 @@ class LandmarkDetector:
 
     def follow(self, image: Pyramid, previous: Iterable[Placement]) -> list[Detection]:
         """For each object of an earlier picture, where it is now, however low the confidence."""
-        proposals = [
-            self.locator.follow(image, self.frame.align(each.points, each.mirrored)[0], each.mirrored)
-            for each in previous
-        ]
-        return self.finish(image, proposals, DetectOptions(min_confidence=0))
+        poses = [self.frame.align(each.points, each.mirrored)[0] for each in previous]
+        return self.finish(image, self.locator.follow_all(image, poses), DetectOptions(min_confidence=0))
 
     def search(self, image: Pyramid, objects: int, min_confidence: float = 0.0) -> list[Proposal]:
         """Up to `objects` proposals that do not overlap, best first."""
@@ -104,12 +101,11 @@ class LandmarkDetector:
 
 
 def pyramid_for(locator: Locator, image: Image) -> Pyramid:
-    """The image, in colour only if the locator looks at colour."""
-    return Pyramid(image if locator.uses_colour else to_grey(image))
+    """The image, in colour only if it has some and the locator looks at colour."""
+    return Pyramid(without_idle_colour(image) if locator.uses_colour else to_grey(image))
 
 
 def refined(refiner: Refiner, image: Pyramid, proposal: Proposal) -> tuple[Floats, Floats]:
     """A proposal's finished points, and the cues to their confidence."""
-    grey = image if image.image.ndim == 2 else Pyramid(to_grey(image.image))
-    points, signs = refiner.refine(grey, proposal.points, proposal.mirrored)
+    points, signs = refiner.refine(image.grey, proposal.points, proposal.mirrored)
     return points, cues_of(proposal, signs)

@@ -1,6 +1,6 @@
 """What every locator does: it proposes where the objects of an image are, for the detector to finish."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar, Protocol
 
 from models.arrays import Floats
@@ -31,3 +31,6 @@ class Locator(Protocol):
 
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """The proposal that a rough 3x3 pose, from the frame to the image, leads to."""
+
+    def follow_all(self, image: Pyramid, poses: Sequence[Floats]) -> list[Proposal]:
+        """The same for each of several poses, which may share the work."""

@@ -1,6 +1,6 @@
 """Finding objects by deep features: estimate the pose, then place landmarks coarsely and finely."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -80,6 +80,9 @@ class Dinov2Locator:
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """Where the heads lead from a rough 3x3 pose, and how much it looks like the object there."""
         return self._finely(image, self._coarsely(image, pose, mirrored))
+
+    def follow_all(self, image: Pyramid, poses: Sequence[Floats]) -> list[Proposal]:
+        return [self.follow(image, pose, is_mirroring(pose)) for pose in poses]
 
     def _examine(self, image: Pyramid, estimate: PoseEstimate) -> Proposal:
         """The best proposal from the poses that an estimate may stand for, likeliest first."""

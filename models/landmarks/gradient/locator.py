@@ -1,6 +1,6 @@
 """Finding objects by gradients: search poses, likeliest size first, then follow the cascade."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -13,7 +13,7 @@ from models.geometry.frame import Frame
 from models.geometry.hands import PosePrior
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
-from models.geometry.transforms import apply, span_of
+from models.geometry.transforms import apply, is_mirroring, span_of
 from models.landmarks.gradient.cascade import ShapeStep, fit_cascades
 from models.landmarks.options import Features
 from models.landmarks.proposal import Proposal, best_apart
@@ -91,6 +91,9 @@ class GradientLocator:
             if proposal.evidence < HOPEFUL or self.frame.distances(pose, [start])[0] < SETTLED:
                 break
         return proposal
+
+    def follow_all(self, image: Pyramid, poses: Sequence[Floats]) -> list[Proposal]:
+        return [self.follow(image, pose, is_mirroring(pose)) for pose in poses]
 
     def _run(self, image: Pyramid, pose: Floats, mirrored: bool) -> tuple[Proposal, Floats]:
         points = apply(pose, self.frame.shape)

@@ -33,7 +33,7 @@ class Layer:
 
     def quantised(self, usual: Floats) -> "Layer":
         """In int8. The biases make up for the rounding, where the (inputs,) inputs are as `usual`."""
-        weights, units = quantised(self.floats)
+        weights, units = quantised(self.floats, carrying=self.weights.shape[-1] > 1)
         lost = (self.floats - weights * units[:, None, None, None]).sum(axis=(2, 3)) @ usual
         return Layer(self.name, weights, (self.biases + lost).astype(np.float32), units)
 

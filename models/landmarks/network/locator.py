@@ -32,6 +32,7 @@ MOST_SIZES = 4  # that are searched once an object is found
 UNLIKELY = 0.03  # a pose's chance over the likeliest's, below which it is not read
 MOST_POSES = 4  # that are read for one peak
 ROUGH, FITTED = 0.15, 0.05  # spans by which a window may be off: as estimated, and as fitted to landmarks
+PIXELS_AT_ONCE = 500_000  # of the windows in one pass, which bounds its memory
 TILE, OVERLAP = 896, 64  # pixels that the pose network reads at once, and sees beyond them
 
 
@@ -82,15 +83,22 @@ class NetworkLocator:
 
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """The proposal that a rough 3x3 pose, from the frame to the image, leads to."""
+        return self.follow_all(image, [pose])[0]
+
+    def follow_all(self, image: Pyramid, poses: Sequence[Floats]) -> list[Proposal]:
+        """The windows of all the poses share one pass."""
         if self.window.turns:
-            (reading,) = self._read(image, [pose], ROUGH)
-            return self._proposal(self._settled(image, reading, 2 * FITTED))
+            readings = self._read(image, poses, ROUGH)
+            return [self._proposal(self._settled(image, each, 2 * FITTED)) for each in readings]
         # The landmarks' pose is not the window's, which most likely stands as it did in training.
-        usual = similarity(self._spans(image)[0], 0, pose[:2, 2])
-        proposal = self._proposal(self._settled(image, self._read(image, [usual], ROUGH)[0], ROUGH))
-        if proposal.evidence >= FOUND:
-            return proposal
-        return max(proposal, next(self.propose(image, 1)), key=lambda each: each.evidence)
+        readings = self._read(
+            image, [similarity(self._spans(image)[0], 0, each[:2, 2]) for each in poses], ROUGH
+        )
+        proposals = [self._proposal(self._settled(image, each, ROUGH)) for each in readings]
+        if all(each.evidence >= FOUND for each in proposals):
+            return proposals
+        searched = next(self.propose(image, 1))
+        return [each if each.evidence >= min(FOUND, searched.evidence) else searched for each in proposals]
 
     def _spans(self, image: Pyramid) -> list[float]:
         """Sizes an octave apart, likeliest first. The costly smallest is left out if the next covers it."""
@@ -148,7 +156,13 @@ class NetworkLocator:
         self, image: Pyramid, poses: Sequence[Floats], slack: float, widely: bool = False
     ) -> list[Reading]:
         window = self.window.widened() if widely else self.window
-        maps = self.landmark_network.maps([image.view(pose @ window.to_frame, window.size) for pose in poses])
+        views = [image.view(pose @ window.to_frame, window.size) for pose in poses]
+        batch = max(1, PIXELS_AT_ONCE // math.prod(window.size))
+        maps = (
+            own
+            for n in range(0, len(views), batch)
+            for own in self.landmark_network.maps(views[n : n + batch])
+        )
         return [read_landmarks(own, window, pose, slack) for pose, own in zip(poses, maps, strict=True)]
 
     def _proposal(self, reading: Reading, strength: float = 1.0, ambiguity: float = 0.0) -> Proposal:

@@ -8,40 +8,43 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from models.arrays import Image
+from models.arrays import Floats, Image
 from models.features.backbones import RGB_DEVIATION, RGB_MEAN
 from models.inference.graph import Graph, Value
 from models.landmarks.network.architecture import OUTPUT, PIXELS, STEM, Step
 from models.landmarks.network.layers import Layer, Range
 
-_MEAN = 255 * np.array([*RGB_MEAN[::-1], 0])  # in blue, green, red and the unused fourth byte
+_MEAN = 255 * np.array(RGB_MEAN[::-1])  # blue, green and red
 _RIM = 3  # pixels of the stem's padding
-_PAIR = 8  # bytes in two pixels
 
 
 def as_input(views: Sequence[Image]) -> Image:
-    """Grey or BGR views of one size, padded for the stem, with two pixels as one cell of eight channels.
+    """Views of one size, all grey or all BGR, padded for the stem, with 2 x 2 pixels as one cell's channels.
 
-    Integer convolutions are slow on three channels.
+    Integer convolutions are slow on one channel, or on three.
     """
-    height, width = (side + 2 * _RIM for side in views[0].shape[:2])
-    pixels = np.empty((len(views), height, width, 4), np.uint8)
-    for view, padded in zip(views, pixels, strict=True):
-        wide = cv2.cvtColor(view, cv2.COLOR_GRAY2BGRA if view.ndim == 2 else cv2.COLOR_BGR2BGRA)
-        cv2.copyMakeBorder(wide, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_CONSTANT, padded, _MEAN.tolist())
-    return pixels.reshape(len(views), height, width // 2, _PAIR)
+    colours = 1 if views[0].ndim == 2 else 3
+    rows, columns = (side // 2 + _RIM for side in views[0].shape[:2])
+    cells = np.empty((len(views), rows, columns, 2 * colours), np.uint16)  # two bytes are moved at once
+    for view, own in zip(views, cells, strict=True):
+        padded = cv2.copyMakeBorder(view, *[_RIM] * 4, cv2.BORDER_CONSTANT, value=_padding(colours).tolist())
+        pairs = padded.reshape(2 * rows, columns, -1).view(np.uint16)
+        cv2.merge([pairs[::2], pairs[1::2]], own)
+    return cells.view(np.uint8)
 
 
 class NetworkGraph(Graph):
     """In float32 if there are no `ranges`. `results` has each step's (n, channels, rows, columns) result."""
 
-    def __init__(self, steps: Mapping[str, Step], layers: Sequence[Layer], ranges: Sequence[Range]) -> None:
+    def __init__(
+        self, steps: Mapping[str, Step], layers: Sequence[Layer], ranges: Sequence[Range], colours: int
+    ) -> None:
         super().__init__()
         self._layers = {layer.name: layer for layer in layers}
         self._ranges = {each.name: each for each in ranges}
-        self._layers[STEM] = _on_pairs_of_bytes(self._layers[STEM], bool(ranges))
+        self._layers[STEM] = _on_cells(self._layers[STEM], colours, bool(ranges))
         pixels = self.add(
-            "Transpose", self.input(PIXELS, np.uint8, None, None, None, _PAIR), perm=(0, 3, 1, 2)
+            "Transpose", self.input(PIXELS, np.uint8, None, None, None, 4 * colours), perm=(0, 3, 1, 2)
         )
         if ranges:
             self._ranges[PIXELS] = Range(PIXELS, 0, 255)
@@ -84,7 +87,7 @@ class NetworkGraph(Graph):
 
     def _convolution(self, step: Step, maps: Value) -> Value:
         layer = self._layers[step.name]
-        strides, padding = ((2, 1), 0) if step.name == STEM else ((step.stride,) * 2, step.padding)
+        strides, padding = ((1, 1), 0) if step.name == STEM else ((step.stride,) * 2, step.padding)
         if self._ranges and layer.units is not None:
             units = layer.units.astype(np.float32)
             sum_units = units * self._ranges[step.inputs[0]].unit
@@ -111,11 +114,17 @@ class NetworkGraph(Graph):
         return self.add("Transpose", maps, perm=(0, 3, 1, 2))
 
 
-def _on_pairs_of_bytes(stem: Layer, in_integers: bool) -> Layer:
+def _padding(colours: int) -> Floats:
+    return _MEAN if colours == 3 else _MEAN.mean(keepdims=True)
+
+
+def _on_cells(stem: Layer, colours: int, in_integers: bool) -> Layer:
     """The stem for what `as_input` gives, with the pixels' normalisation folded in."""
-    outputs, _, rows, columns = stem.weights.shape
-    weights = np.zeros((outputs, rows, columns + 1, 4), np.float32)
-    weights[:, :, :-1, 2::-1] = stem.floats.transpose(0, 2, 3, 1) / (255 * np.array(RGB_DEVIATION))
-    paired = weights.reshape(outputs, rows, -1, _PAIR).transpose(0, 3, 1, 2)
-    layer = Layer(STEM, paired, stem.biases - weights.sum(axis=(1, 2)) @ _MEAN)
-    return layer.quantised(np.tile(_MEAN, 2)) if in_integers else layer
+    weights = (stem.floats.transpose(0, 2, 3, 1) / (255 * np.array(RGB_DEVIATION)))[..., ::-1]
+    biases = stem.biases - weights.sum(axis=(1, 2)) @ _MEAN
+    weights = np.pad(
+        weights if colours == 3 else weights.sum(-1, keepdims=True), [(0, 0), (0, 1), (0, 1), (0, 0)]
+    )
+    cells = weights.reshape(len(weights), 4, 2, 4, 2 * colours).transpose(0, 2, 4, 1, 3)
+    layer = Layer(STEM, cells.reshape(len(weights), -1, 4, 4), biases)
+    return layer.quantised(np.tile(_padding(colours), 4)) if in_integers else layer

@@ -1,13 +1,15 @@
 """A trained network as plain arrays, which runs without PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from models.arrays import Floats, Image, require_range, require_shape
-from models.inference.session import Session
+from models.geometry.pyramid import to_colour
+from models.inference.session import Session, has_gpu
+from models.inference.sharing import SharedPasses
 from models.landmarks.network.architecture import OUTPUT, STEM, Step, kernel_shapes, steps_of
 from models.landmarks.network.layers import Layer, Range
 from models.landmarks.network.serving import NetworkGraph, as_input
@@ -32,20 +34,23 @@ class Network:
             raise ValueError("its ranges are not those of the network")
 
     def maps(self, views: Sequence[Image]) -> Floats:
-        """(views, outputs, rows, columns) for grey or BGR views of one size, in one pass."""
-        return self._for_maps(pixels=as_input(views))[0]
+        """(views, outputs, rows, columns) for views of one size, all grey or all BGR, in one pass."""
+        colours = 1 if views[0].ndim == 2 else 3
+        if colours not in self._passes:
+            self._passes[colours] = self._pass(colours)
+        return self._passes[colours](as_input(views))
 
     def run(self, views: Sequence[Image]) -> list[Floats]:
         """The (views, channels, rows, columns) last hidden layer, and the maps."""
-        return self._for_features(pixels=as_input(views))
+        return self._for_features(pixels=as_input([to_colour(view) for view in views]))
 
     def tensors(self) -> dict[str, tuple[Floats, Floats]]:
         """Each convolution's weights and biases, in float32."""
         return {layer.name: (layer.floats, layer.biases.astype(np.float32)) for layer in self.layers}
 
     def quantised(self, views: Sequence[Image]) -> "Network":
-        """In 8 bits, for pictures like these views. The first and last layers are small, and kept exact."""
-        session, names = self._session(*self._hidden), self._hidden
+        """In 8 bits, for pictures like these BGR views. The small first and last layers are kept exact."""
+        session, names = self._session(3, *self._hidden), self._hidden
         lows, highs, means = (
             np.zeros(len(names)),
             np.full(len(names), 1e-6),
@@ -74,13 +79,23 @@ class Network:
         return list(self._steps)[:-1]
 
     @cached_property
-    def _for_maps(self) -> Session:
-        return self._session(OUTPUT)
+    def _passes(self) -> dict[int, Callable[[Image], Floats]]:
+        """By the number of colours. Each is made when it is first needed."""
+        return {}
+
+    def _pass(self, colours: int) -> Callable[[Image], Floats]:
+        session = self._session(colours, OUTPUT)
+
+        def run(pixels: Image) -> Floats:
+            return session(pixels=pixels)[0]
+
+        # On a CPU, each thread's own core is quicker than any batch.
+        return SharedPasses(run) if has_gpu() else run
 
     @cached_property
     def _for_features(self) -> Session:
-        return self._session(self._hidden[-1], OUTPUT)
+        return self._session(3, self._hidden[-1], OUTPUT)
 
-    def _session(self, *names: str) -> Session:
-        graph = NetworkGraph(self._steps, self.layers, self.ranges)
+    def _session(self, colours: int, *names: str) -> Session:
+        graph = NetworkGraph(self._steps, self.layers, self.ranges, colours)
         return Session(graph, [graph.results[name] for name in names])
