@@ -65,7 +65,8 @@ def pixel_sides(tags: Dataset) -> tuple[float, float, bool]:
     for sides in (stated[0], regions[0] if len(regions) == 1 else None, *stated[1:]):
         if sides:
             return *sides, True
-    return *(_sides(tags.get("PixelAspectRatio")) or (1, 1)), False
+    across, down = _sides(tags.get("PixelAspectRatio")) or (1, 1)
+    return across, down, False
 
 
 def region_sides(tags: Dataset) -> list[tuple[float, float]]:

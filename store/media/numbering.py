@@ -97,7 +97,11 @@ def read_timeline(path: Path, name: str, settings: Settings) -> Scan:
         stamps, tick = np.arange(len(stamps)), 1 / float(rate or ASSUMED_RATE)
     sizes, notes = _evened(seen.sizes or dict.fromkeys(packets.sizes or [size], (0, 1.0)), name)
     timeline = Timeline(stamps, tick, keyframes, sources[:0] if by_stamp else sources, lost, sizes)
-    return Scan(timeline, packets.cut, notes + [no_rate(name)] * (bare and not rate))
+    if bare and not rate:
+        notes.append(no_rate(name))
+    if bare and seen.faults:
+        notes.append(f"{name} is damaged and has no timestamps, so later frames' numbers may be too low.")
+    return Scan(timeline, packets.cut, notes)
 
 
 def _foretold(stream: "VideoStream", packets: Packets, seen: _Seen) -> Listing | None:
@@ -148,10 +152,12 @@ def _disorder(stamps: Indices) -> float:
 
 
 def _mended(stamps: Indices, duration: int) -> Indices:
-    """A frame with no time, or with one that runs backwards, follows the one before at the usual pace."""
+    """A frame whose time is missing, stray or runs backwards follows the one before at the usual pace."""
     frames, known = np.arange(len(stamps)), np.flatnonzero(stamps != UNKNOWN)
     if not len(known):
         return frames * duration
+    before, own, after = stamps[known[:-2]], stamps[known[1:-1]], stamps[known[2:]]
+    known = np.delete(known, 1 + np.flatnonzero((before <= after) & ((own < before) | (own > after))))
     paces = np.diff(stamps[known]) / np.diff(known)
     pace = np.median(paces[paces > 0]) if (paces > 0).any() else duration
     anchors = known[(np.searchsorted(known, frames, "right") - 1).clip(0)]

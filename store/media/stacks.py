@@ -1,5 +1,6 @@
 """A TIFF's pages as the frames of a video. Each is a keyframe, at the position of its tags."""
 
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator
@@ -35,7 +36,7 @@ def scan_stack(path: Path, name: str, settings: Settings) -> Scan:
         with path.open("rb") as file, _opened(file) as stack:
             size = tiff.page_size(stack.pages.first)
             pages = list(islice(_pages(stack), settings.max_video_frames + 1))
-            cut = len(pages) < (stack.imagej_metadata or {}).get("images", 0) or _leads_nowhere(stack)
+            cut = len(pages) < math.prod(_layout(stack)[1]) or _leads_nowhere(stack)
             (frames, _), interval = _frames(stack, pages), _interval(stack)
     except Exception as error:  # tifffile has no one error for a damaged file
         raise no_frames(name) from error
@@ -70,12 +71,10 @@ def _opened(file: IO[bytes]) -> TiffFile:
 
 
 def _pages(stack: TiffFile) -> Iterator[_Place]:
-    """Those like the first, and so no thumbnail. ImageJ gives a stack of over 4 GB only one page's tags."""
+    """Those like the first, and so no thumbnail. A stack that is huge or cut may have one page's tags."""
     first, length = stack.pages.first, stack.filehandle.size
-    if len(stack.pages) == 1 and first.is_contiguous and stack.is_imagej:
-        count = min(
-            (stack.imagej_metadata or {}).get("images", 1), (length - first.dataoffsets[0]) // first.nbytes
-        )
+    if len(stack.pages) == 1 and first.is_contiguous and not stack.is_ome:
+        count = min(math.prod(_layout(stack)[1]), (length - first.dataoffsets[0]) // first.nbytes)
         yield from ((first.offset, number * first.nbytes) for number in range(count))
         return
     for index in range(len(stack.pages)):
@@ -91,14 +90,32 @@ def _pages(stack: TiffFile) -> Iterator[_Place]:
 
 def _frames(stack: TiffFile, pages: list[_Place]) -> tuple[list[_Place], bool]:
     """Of several channels or slices, the first at each time. Also whether the file names an axis as time."""
+    axes, shape = _layout(stack)
+    if not axes or math.prod(shape) < len(pages):
+        return pages, False
+    along = min(range(len(axes)), key=lambda axis: (axes[axis] != "T", axes[axis] == "C", -shape[axis]))
+    return pages[:: math.prod(shape[along + 1 :])][: shape[along]], "T" in axes
+
+
+def _layout(stack: TiffFile) -> tuple[str, list[int]]:
+    """The axes along which the file says that its pages run, such as "TC", and their lengths."""
+    first, axes = stack.pages.first, ""
+    shape: list[int] = []
     with suppress(Exception):  # then the pages are taken as they come
-        series = stack.series[0]
-        axes = series.axes[: -stack.pages.first.ndim]
-        grid = np.arange(len(pages)).reshape(series.shape[: len(axes)])
-        along = min(range(len(axes)), key=lambda axis: (axes[axis] != "T", axes[axis] == "C"))
-        chosen = np.moveaxis(grid, along, 0).reshape(grid.shape[along], -1)[:, 0]
-        return [pages[index] for index in chosen], "T" in axes
-    return pages, False
+        if stated := stack.imagej_metadata:
+            lengths = [int(stated.get(axis, 1)) for axis in ("frames", "slices", "channels")]
+            images = int(stated.get("images", 1))
+            axes, shape = ("TZC", lengths) if math.prod(lengths) == images else ("Q", [images])
+        elif stack.is_ome:
+            axes, shape = stack.series[0].axes, list(stack.series[0].shape[: -first.ndim])
+        elif stack.is_shaped:
+            stated = json.loads(first.description)
+            shape = [int(length) for length in stated["shape"] if length > 1][: -first.ndim]
+            axes = "".join(a for a, n in zip(stated.get("axes", ""), stated["shape"], strict=False) if n > 1)
+    kept = [
+        (axis, length) for axis, length in zip(axes or "Q" * len(shape), shape, strict=False) if length > 1
+    ]
+    return "".join(axis for axis, _ in kept), [length for _, length in kept]
 
 
 def _interval(stack: TiffFile) -> float | None:

@@ -70,12 +70,13 @@ def test_a_stack_is_a_video(datasets, variant):
     assert any("assume 25" in warning for warning in summary.warnings) == (rate == 25)
 
 
-def test_a_stack_that_is_cut_short_says_so(datasets):
-    content = page_by_page(PAGES)
+@pytest.mark.parametrize("variant", ["plain", "Pillow", "ImageJ"])
+def test_a_stack_that_is_cut_short_says_so(datasets, variant):
+    content = STACKS[variant][0]()
     add(datasets, {"a.tif": content[: len(content) * 7 // 10]}, frames=0)
     video, frames = shown(datasets)
     assert "cut short" in video.record.warning
-    assert frames == {number: number for number in range(8)}
+    assert len(frames) in (8, 9) and all(number == seen for number, seen in frames.items())
 
 
 @pytest.mark.parametrize(

@@ -187,6 +187,14 @@ def test_damage_at_the_start_keeps_the_later_numbers(tmp_path, name):
     assert [number_of(picture) for _, picture in video.file.frames(range(20, 60))] == list(range(20, 60))
 
 
+def test_a_stray_timestamp_moves_no_other_frame(tmp_path):
+    path = grainy_clip(tmp_path / "a.ts", 30, **PLAIN_H264)
+    content = bytearray(path.read_bytes())
+    content[content.index(b"\0\0\1\xe0", len(content) // 2) + 11] ^= 0x40  # 12 seconds later
+    path.write_bytes(content)
+    np.testing.assert_allclose(assert_as_plain_decode(path).file.timeline.times(), np.arange(30) / 25)
+
+
 @pytest.mark.parametrize("name", ["a.mkv", "a.ts"])
 def test_a_pause_is_no_damage(tmp_path, name):
     path = numbered_clip(tmp_path / name, 30, times=[*range(0, 600, 40), *range(2000, 2600, 40)])
