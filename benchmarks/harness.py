@@ -44,7 +44,7 @@ class DataSet:
 
 
 def read_set(folder: Path) -> DataSet:
-    (names, train), (_, test) = _read_rows(folder / "train.csv"), _read_rows(folder / "test.csv")
+    (names, train), (_, test) = read_rows(folder / "train.csv"), read_rows(folder / "test.csv")
     return DataSet(folder, names, train, test)
 
 
@@ -67,7 +67,7 @@ def read_image(path: Path) -> Image:
     return image
 
 
-def _read_rows(table: Path) -> tuple[tuple[str, ...], list[Example]]:
+def read_rows(table: Path) -> tuple[tuple[str, ...], list[Example]]:
     with table.open(newline="", encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     names = tuple(column[:-2] for column in rows[0] if column.endswith("_x"))

@@ -56,6 +56,7 @@ class Job:
         if self.status != "succeeded":
             error = self.record["error"] or {"code": self.status, "detail": "Someone cancelled it."}
             raise JobFailed(f"Job {self.id} did not succeed. {error['detail']}", error["code"], 500)
+        self.api.feedback.warn(*self.result.get("unlike_training", ()))
         return self
 
     def finish(self) -> Self:

@@ -68,7 +68,18 @@ def evaluate(
     progress: Progress = no_progress,
     measuring: Measuring | None = None,
 ) -> EvaluationReport:
-    """Unmarked images are left out, and so are points parked in a corner."""
+    """Score a model's best guesses against labels, which should not be those that trained it.
+
+    `names` are the landmarks of the examples. They may be more than the model's, and in another order.
+    Unmarked images are left out, and so are points parked in a corner.
+
+    >>> from app.demo.samples import NAMES, fish_examples
+    >>> from models.landmarks.training.train import LandmarkOptions, train_landmarks
+    >>> model, _ = train_landmarks(fish_examples(range(4)), NAMES, LandmarkOptions(features="gradient"))
+    >>> report = evaluate(model, fish_examples(range(4, 7)), NAMES)
+    >>> report.images, report.error.percent_of_span < 2
+    (3, True)
+    """
     check_evaluable(model.names, examples, names)
     columns = _columns(model.names, names)
     marked = [example for example in examples if len(example.objects)]

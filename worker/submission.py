@@ -24,6 +24,7 @@ from store.models.store import ModelStore
 from store.names import check_name
 from store.results.batches import open_batch
 from worker.batch import chunk_count
+from worker.parents import fix_parent
 from worker.video import plan_tracking
 
 
@@ -48,6 +49,8 @@ def submit(settings: Settings, request: JobRequest) -> JobRecord:
         )
         if isinstance(request, LandmarksRequest | ContextRequest):
             job.request = _checked_training(request, dataset)
+            if isinstance(request, LandmarksRequest):
+                fix_parent(settings, request, dataset, inputs)
         else:
             _fix_model(settings, job, dataset, inputs)
         if settings.redis_url is None:

@@ -1,7 +1,8 @@
 """What each kind of job does. The caller records the outcome."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -10,8 +11,11 @@ from models.examples import Progress, part_of
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
 from store.datasets.edits import individuals_of
+from store.datasets.frame_names import is_frame
 from store.datasets.frame_runs import repetitive_frames
+from store.datasets.index import open_index
 from store.datasets.landmarks import in_model_names, namings_of
+from store.datasets.traits import twins
 from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
 from store.jobs.store import MODEL, RESULTS, JobStore
@@ -20,9 +24,14 @@ from store.models.file import Description, decode_model, encode_model
 from store.models.store import ModelFile
 from store.results.plans import measuring_of, settings_for_model
 from worker.batch import finder, finish_batch, run_chunk
+from worker.conditions import sample_chunk, training_conditions, unlike_training
+from worker.parents import fingerprints, read_parent
 from worker.rehearsal import rehearse
 from worker.video import run_stretch
 from worker.video_joining import finish_tracking
+
+if TYPE_CHECKING:
+    from models.landmarks.training.retraining import Parent
 
 Training = LandmarksRequest | ContextRequest
 
@@ -41,24 +50,30 @@ def run_step(
     jobs = JobStore(settings)
     request, dataset, folder = job.request, jobs.dataset(job.id), jobs.folder(job.id)
     if isinstance(request, Training):
-        return _train(request, dataset, progress)
+        return _train(request, dataset, folder, progress)
     model = cache.load(ModelFile(job.model, job.version or 0, folder / MODEL))
     if isinstance(request, EvaluateRequest):
         return _evaluate(model, jobs.description(job.id), dataset, progress)
     options = request.options.for_model(model, settings.max_objects)
     if index == job.chunks:
-        return Outcome(
+        summary = (
             finish_tracking(folder, model, options) if job.videos else finish_batch(dataset, folder / RESULTS)
         )
+        description = jobs.description(job.id)
+        warnings = unlike_training(folder, description.conditions if description else [])
+        return Outcome(summary | ({"unlike_training": warnings} if warnings else {}))
     if job.videos:
         run_stretch(folder, index, model, options)
     else:
         run_chunk(dataset, model.names, finder(dataset, model, options), folder / RESULTS, index)
+    sample_chunk(job, folder, dataset, index)
     progress((index + 1) / (job.chunks + 1), "tracking" if job.videos else "detecting")
     return None
 
 
-def _learn(request: Training, dataset: Dataset, progress: Progress) -> tuple[Any, BaseModel]:
+def _learn(
+    request: Training, dataset: Dataset, parent: "Parent | None", progress: Progress
+) -> tuple[Any, BaseModel]:
     """The model and its report."""
     if isinstance(request, ContextRequest):
         from models.context.training import train_context
@@ -70,14 +85,27 @@ def _learn(request: Training, dataset: Dataset, progress: Progress) -> tuple[Any
     names, examples = dataset.landmarks(), dataset.examples()
     spare = repetitive_frames(dataset.records())
     varied = [each for each in examples if each.name not in spare]
-    model, report = train_landmarks(varied, names, request.options, progress, measuring_of(dataset, names))
+    with open_index(dataset.folder) as index:
+        pairs = twins(index)
+    marked = dataset.records(annotated=True)
+    model, report = train_landmarks(
+        varied,
+        names,
+        request.options,
+        progress,
+        measuring_of(dataset, names),
+        twins=pairs,
+        parent=parent,
+        for_video=2 * sum("video" in each.facts or is_frame(each.name) for each in marked) > len(marked),
+    )
     if spare:
         report.notes.append(f"{len(spare):,} marked frames were not learned: they follow closely on others.")
     return with_individuals(model, examples, [individuals_of(each) for each in dataset.records()]), report
 
 
-def _train(request: Training, dataset: Dataset, progress: Progress) -> Outcome:
-    model, report = _learn(request, dataset, part_of(progress, 0.0, 0.98))
+def _train(request: Training, dataset: Dataset, folder: Path, progress: Progress) -> Outcome:
+    parent, seen = read_parent(folder, dataset)
+    model, report = _learn(request, dataset, parent, part_of(progress, 0.0, 0.98))
     progress(0.98, "publishing")
     description = Description(
         kind=request.kind,
@@ -90,6 +118,8 @@ def _train(request: Training, dataset: Dataset, progress: Progress) -> Outcome:
     if isinstance(request, LandmarksRequest):
         description.landmark_ids = list(dataset.landmark_ids())
         description.skeleton, description.settings = dataset.skeleton(), settings_for_model(dataset)
+        description.seen = sorted(seen | set(fingerprints(dataset).values()))
+        description.conditions = training_conditions(dataset)
     content = encode_model(model, description)
     # Nothing is published that does not load and run. This also compiles what the API will need.
     rehearse(decode_model(content, f"The new model {request.model}"))

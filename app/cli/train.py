@@ -40,6 +40,17 @@ def train(
         bool | None,
         typer.Option(help="Whether the object mostly stands one way up.", show_default="as in training"),
     ] = None,
+    twins: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LEFT,RIGHT",
+            help="Two landmarks that take each other's names in a mirror, or `none`. Repeatable.",
+            show_default="from the names and labels",
+        ),
+    ] = None,
+    afresh: Annotated[
+        bool, typer.Option("--afresh", help="Start from nothing, and not from the model's last version.")
+    ] = False,
     seed: Annotated[int | None, typer.Option(show_default="0")] = None,
     option: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Any other option of the job.")
@@ -51,6 +62,10 @@ def train(
     """Learn landmarks from marked images, or a context from one box."""
     check_name(model, "model")
     options: dict[str, object] = {"features": features, "hands": hands, "upright": upright, "seed": seed}
+    options |= {
+        "twins": twins and [pair.split(",") for pair in twins if pair != "none"],
+        "afresh": afresh or None,
+    }
     options |= dict(map(_parse_option, option or []))
     roots = [_parse_root(text) for text in root or []]
     with marked_set(session.api, paths or [], dataset, labels.reading) as marked:

@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.harness import merge_results, read_sets
 from benchmarks.projects import sections
 from benchmarks.projects.page import write_page
+from benchmarks.projects.wings import spread_wings
 from runtime.process import configure_process
 from runtime.settings import Settings
 
@@ -23,6 +24,7 @@ def main() -> None:
     add("--sections", nargs="*", choices=SECTIONS, default=["accuracy"], help="none only rewrites the page")
     add("--jobs", type=int, default=1, help="sets at once; share the cores out with OMP_NUM_THREADS")
     add("--keep", type=Path, help="a folder for the models, which `benchmarks.candidates --cache` reads")
+    add("--flies", type=Path, help="a folder with a clip of courting flies, for the spread wings")
     add("--seed", type=int, default=0)
     add("--out", type=Path, default=Path(__file__).parents[2], help="gets benchmarks/results/ and docs/")
     arguments = parser.parse_args()
@@ -40,6 +42,8 @@ def main() -> None:
             for section in arguments.sections
             for name in arguments.sets or [data.name for data in sets]
         }
+        if arguments.flies:
+            runs[pool.submit(spread_wings, arguments.flies, arguments.seed)] = ["wings"]
         for run in as_completed(runs):
             print(*runs[run], run.result(), flush=True)
             merge_results(results, runs[run], run.result())

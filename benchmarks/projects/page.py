@@ -29,6 +29,8 @@ def write_page(results: Figures, folder: Path) -> None:
     tables = {
         "accuracy": _accuracy(sets),
         "further": _further(results),
+        "another day": _another_day(sets),
+        "wings": _wings(results.get("wings")),
         "answers": _answers(sets),
         "confidences": _confidences(sets),
         "speed": _speed({name: sets[name] for name in REFERENCE["field"] if name in sets}),
@@ -73,6 +75,24 @@ def _further(results: Figures) -> str:
         if rows
         else "Not measured."
     )
+
+
+def _another_day(sets: Figures) -> str:
+    rows = [
+        [name, own["features"], own["error"], own["another_day"], own["another_day"] / own["error"]]
+        for name, own in sets.items()
+        if "another_day" in own
+    ]
+    if ratios := [row[-1] for row in rows if row[1] == "network"]:
+        rows.append(["**network sets**", "", "", "", f"**{geometric_mean(ratios):.2f}**"])
+    return table("Set, Locator, Error, On another day, Ratio", rows) if rows else "Not measured."
+
+
+def _wings(own: Figures | None) -> str:
+    if not own:
+        return "Not measured."
+    row = [own["spread"], percent(own["found"]), percent(own["false"]), own["error"]]
+    return table("Frames with a wing spread, Found, False, Error", [row])
 
 
 def _answers(sets: Figures) -> str:

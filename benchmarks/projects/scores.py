@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.harness import point_errors, posed
+from benchmarks.harness import point_errors, posed, with_image
 from models.arrays import Floats, Image, Mask
 from models.detection import Detection, DetectOptions, Detector
 from models.examples import Example
+from models.geometry.pyramid import to_colour
 from models.geometry.transforms import is_marked, span_of
 
 FOUND = 12.0  # mean error, in percent of the span, below which an answer is the object
@@ -62,6 +64,19 @@ def error_of(pairs: Sequence[Pair]) -> float:
     return float(np.nanmean([pair.errors for pair in pairs]))
 
 
+def on_another_day(examples: Sequence[Example]) -> list[Example]:
+    """Copies that are dimmer, redder, blurred, noisy and compressed."""
+    rng, copies = np.random.default_rng(0), []
+    for example in examples:
+        dimmed = 255 * (to_colour(example.load()) / 255) ** 1.5 * (0.55, 0.7, 0.8)
+        noisy = cv2.GaussianBlur(dimmed, (0, 0), 1.2) + rng.normal(0, 6, dimmed.shape)
+        file = cv2.imencode(
+            ".jpg", noisy.clip(0, 255).round().astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 40]
+        )[1]
+        copies.append(with_image(example, cv2.imdecode(file, cv2.IMREAD_COLOR), example.objects))
+    return copies
+
+
 def score(model: Detector, examples: Sequence[Example], strangers: Sequence[Image]) -> dict[str, Any]:
     """`strangers` are images of other kinds of object."""
     guesses, usual = best_guesses(model, examples), DetectOptions(model.most_objects)
@@ -76,6 +91,7 @@ def score(model: Detector, examples: Sequence[Example], strangers: Sequence[Imag
     return {
         "error": error_of(guesses),
         "posed": error_of(best_guesses(model, posed(examples))),
+        "another_day": error_of(best_guesses(model, on_another_day(examples))),
         "found": np.mean([pair.is_found for pair in pairs]),
         "right": sum(pair.is_found for pair in pairs) / max(1, sum(map(len, answers))),
         "rejected": np.mean(np.less(false, usual.min_confidence)),

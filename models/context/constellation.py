@@ -19,6 +19,7 @@ from models.geometry.voting import Layout, Matches, pair_votes
 from models.landmarks.detector import LandmarkDetector
 from models.landmarks.options import Features
 from models.landmarks.training.choice import fit_chosen
+from models.landmarks.training.mirroring import gather_training_set
 from models.learning.specimens import cut_specimens
 
 COVERED_COPIES = 14
@@ -92,7 +93,8 @@ def fit_constellation(
     features = options.features or ("dinov2" if alignment.features == "dinov2" else None)
     # On a symmetric object the root keeps its side. Otherwise the placements are labels like any others.
     hands = options.hands if alignment.handed else "one"
-    fit = fit_chosen(specimens, features, rng, part_of(progress, 0.1, 1.0), hands, options.upright)
+    training_set = gather_training_set(specimens, rng, hands, options.upright)
+    fit = fit_chosen(training_set, features, rng, part_of(progress, 0.1, 1.0))
     return Constellation(
         fit.detector, layout_of(fragments), alignment.size, fragments[0].cutout.width
     ), fit.handed

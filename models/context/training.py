@@ -23,7 +23,18 @@ def train_context(
     options: ContextOptions,
     progress: Progress = no_progress,
 ) -> tuple[ContextModel, ContextReport]:
-    """Learn to find the part that `roots` mark on some of the examples. No other label is read."""
+    """Learn to find the part that `roots` mark on some of the examples. No other label is read.
+
+    >>> from app.demo.samples import fish_examples
+    >>> from models.detection import DetectOptions
+    >>> *examples, new = fish_examples(range(5))
+    >>> x, y = examples[0].objects[0, 1]
+    >>> root = RootBox(image=examples[0].name, x=x - 15, y=y - 15, width=30, height=30)
+    >>> model, report = train_context(examples, [root], ContextOptions(features="gradient"))
+    >>> (found,) = model.detect(new.load(), DetectOptions())
+    >>> bool(np.linalg.norm(new.objects[0, 1] - (found.box.cx, found.box.cy)) < 5)
+    True
+    """
     check_learnable(examples, roots, options)
     rng = np.random.default_rng(options.seed)
     photos = read_photos(examples, roots, rng, part_of(progress, 0.0, 0.05))

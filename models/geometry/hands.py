@@ -18,7 +18,6 @@ CLEAR_HAND = 0.5  # a shape's misfit in one hand over that in the other, below w
 LABEL_SLACK = 0.01  # misfit that any label has, so that points along a line have no hand
 UPRIGHT_DEGREES = 45.0
 RAREST = 0.02  # odds; no training set rules a pose out
-UPRIGHT_ODDS = 0.04  # those of a turned object if about one in ten is turned
 SHARPNESS = 20.0  # a pose's likelihood grows as this power of its evidence
 
 
@@ -40,8 +39,8 @@ class PosePrior:
 
     @property
     def upright(self) -> bool:
-        """Whether nearly all objects stand one way up."""
-        return self.turn_odds <= UPRIGHT_ODDS
+        """Whether nearly all objects, about nine in ten, stand one way up."""
+        return self.turn_odds <= 2 * RAREST
 
     def odds(self, degrees: float, mirrored: bool) -> float:
         """Of this rotation and hand against the usual pose, from 0 to 1."""

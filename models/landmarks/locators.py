@@ -35,15 +35,20 @@ def _fit_gradients(training_set: TrainingSet, rng: np.random.Generator, progress
     return fit_gradient_locators(training_set, rng)
 
 
-def _fit_network(training_set: TrainingSet, rng: np.random.Generator, progress: Progress) -> Fitted:
+def fit_network(
+    training_set: TrainingSet,
+    rng: np.random.Generator,
+    progress: Progress,
+    parent: NetworkLocator | None = None,
+) -> Fitted:
     from models.landmarks.network.training import fit_network_locators  # it imports PyTorch
 
-    return fit_network_locators(training_set, rng, progress)
+    return fit_network_locators(training_set, rng, progress, parent)
 
 
 METHODS: dict[Features, Method] = {
     "gradient": Method("gradient features", GradientLocator, _fit_gradients, None, True, 96, 1),
-    "network": Method("the network", NetworkLocator, _fit_network, RESNET, False, 48, 40),
+    "network": Method("the network", NetworkLocator, fit_network, RESNET, False, 48, 40),
     "dinov2": Method("DINOv2 features", Dinov2Locator, fit_dinov2_locators, DINOV2, False, 24, 10),
 }
 LOCATORS = tuple(method.locator for method in METHODS.values())

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from models.accuracy.errors import Error, LandmarkError
+from models.accuracy.intervals import Interval
 from models.accuracy.scores import Scores
 from models.landmarks.options import Features
 
@@ -61,13 +62,16 @@ class LandmarkReport(Scores):
     groups: int
     features: Features
     handed: bool  # the object differs from its mirror image, so mirrored ones are searched for and flagged
+    twins: list[tuple[str, str]] = Field([])  # the landmarks that take each other's names in a mirror
     validated: bool
     held_out: HeldOutPart | None = None
     error: Error | None  # the mean, with each point's capped at a quarter of the span
+    error_interval: Interval | None = None  # 95%, in percent of the span
     guess: Error | None = None  # the same for the labels' mean place, whatever the image shows
     usable: bool = True  # false if no better than that guess
     problem: str | None = None  # why it is not usable, and the cure
     found: float | None  # share of held-out objects found in the right place at the default confidence
+    found_interval: Interval | None = None
     landmarks: list[LandmarkError]
     suspects: list[Suspect]
     more_labels: MoreLabels | None = None

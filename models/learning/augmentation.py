@@ -32,6 +32,27 @@ def relit(rng: np.random.Generator, view: Image) -> Image:
     return cv2.LUT(view, tones.astype(np.uint8))
 
 
+def degraded(rng: np.random.Generator, view: Image, amount: float) -> Image:
+    """A grey or BGR picture in other light. As `amount` goes from 0 to 1 it may also be far dimmer, tinted,
+    blurred, noisy and compressed, in the order in which a camera does that."""
+    channels = view.shape[2:] or (1,)
+    gamma, gain = np.exp(rng.normal(0, (0.25 + 0.15 * amount, 0.15)))
+    gains = gain * rng.uniform(1 - 0.65 * amount, 1) * np.exp(rng.normal(0, 0.06 + 0.1 * amount, channels))
+    tones = 255 * gains * np.linspace(0, 1, 256)[:, None, None] ** gamma
+    view = cv2.LUT(view, tones.clip(0, 255).astype(np.uint8))
+    if rng.random() < 0.2 + 0.6 * amount:
+        view = cv2.GaussianBlur(view, (0, 0), rng.uniform(0.4, 1.2 + 0.8 * amount))
+    if not amount:
+        return view
+    # A picture that was enlarged has a coarser grain, and larger blocks.
+    size = view.shape[1::-1]
+    small = cv2.resize(view, [max(1, round(side / rng.choice([1, 1, 1.4]))) for side in size])
+    noise = rng.standard_normal(small.shape, np.float32) * np.float32(amount * rng.uniform(0, 12))
+    quality = [cv2.IMWRITE_JPEG_QUALITY, round(95 - 75 * amount * rng.random() ** 0.5)]
+    file = cv2.imencode(".jpg", (small + noise).clip(0, 255).astype(np.uint8), quality)[1]
+    return cv2.resize(np.asarray(cv2.imdecode(file, cv2.IMREAD_UNCHANGED)), size)
+
+
 def partly_covered(rng: np.random.Generator, image: Image, centre: Floats, size: float) -> tuple[Image, Mask]:
     """A copy with a plain or grainy rectangle, about `size` across, over `centre`; and where it lies."""
     corners = cv2.boxPoints((centre.tolist(), (size * rng.uniform(0.6, 1.4, 2)).tolist(), rng.uniform(0, 90)))

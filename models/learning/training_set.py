@@ -1,7 +1,7 @@
 """The training objects in one frame, split into validation folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,15 +31,24 @@ class TrainingSet:
     fold_count: int
     prior: PosePrior = field(default_factory=PosePrior)  # of hands and rotations
     empty: Sequence[Example] = ()  # images that are known to hold no object
+    twins: Indices | None = None  # (landmarks,) the name that each takes in a mirror, where any differs
 
     @classmethod
     def of(
-        cls, real: Sequence[Specimen], rng: np.random.Generator, copies: Sequence[Specimen] = ()
+        cls,
+        real: Sequence[Specimen],
+        rng: np.random.Generator,
+        copies: Sequence[Specimen] = (),
+        like: Floats | None = None,
     ) -> "TrainingSet":
-        """Reflected `copies` may face the other way, so they have no say in which rotation is 0."""
+        """Reflected `copies` may face the other way, so they have no say in which rotation is 0.
+
+        That is the mean rotation, or that of the (landmarks, 2) shape `like`.
+        """
         specimens = [*real, *copies]
         objects = np.array([specimen.points for specimen in specimens])
-        shape = turned_like(canonical_shape(objects, "similarity", rng), objects[: len(real)])
+        models = objects[: len(real)] if like is None else like[None]
+        shape = turned_like(canonical_shape(objects, "similarity", rng), models)
         if not is_marked(shape).all():
             raise TrainingError("Some landmarks are never marked together with two of the others.")
         frame = Frame.of(shape, objects)
@@ -62,9 +71,21 @@ class TrainingSet:
         return len(self.specimens)
 
     @property
+    def shapes(self) -> Floats:
+        """(specimens, landmarks, 2) in the frame, NaN where a point is missing."""
+        return np.where(self.marked[..., None], self.truths, np.nan)
+
+    @property
     def subsets(self) -> Mask:
         """(1 + fold_count, specimens): who takes part in each fit."""
         return np.array([np.ones(len(self), bool), *(self.folds != fold for fold in range(self.fold_count))])
+
+    def with_folds(self) -> "TrainingSet":
+        """One group's images are too alike for an honest report, but runs of them serve to decide by."""
+        names, images = np.unique([specimen.example.name for specimen in self.specimens], return_inverse=True)
+        if self.fold_count or len(names) <= FOLDS:
+            return self
+        return replace(self, folds=images * FOLDS // len(names), fold_count=FOLDS)
 
     def draw(self, count: int, rng: np.random.Generator) -> Indices:
         """(count,) indices of specimens in order, each as often as the others."""

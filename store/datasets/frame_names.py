@@ -22,6 +22,11 @@ def video_of_frame(image: str) -> str:
     return match["video"] if (match := _OURS.fullmatch(image)) else ""
 
 
+def is_frame(image: str) -> bool:
+    """Whether the name is that of a video's frame, taken here or by DeepLabCut."""
+    return bool(_OURS.fullmatch(image) or _DEEPLABCUT.fullmatch(image))
+
+
 def frame_number(image: str) -> int:
     return int(image.rpartition("/frame")[2].removesuffix(".png"))
 

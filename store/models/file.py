@@ -41,6 +41,8 @@ class Description(BaseModel):
     landmark_ids: list[str] = []  # in the data set that trained it, where they outlive a rename
     skeleton: list[tuple[str, str]] = []
     settings: dict[str, Any] = {}  # that data set's, such as its measurements; they name landmarks by id
+    seen: list[str] = []  # fingerprints of the images that trained it, or a version that it went on from
+    conditions: list[list[float]] = []  # the light and sharpness of some of them, see `conditions_of`
 
     @property
     def problem(self) -> str | None:

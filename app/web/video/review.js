@@ -94,6 +94,7 @@ function Watching({ videos, video, job, runs, model, start }) {
         <${Select} aria-label="Tracking" value=${job.id} onChange=${(id) => goTo({ ...here, job: id, frame })}
           options=${runs.map((each) => [each.id, `${each.model}, version ${each.version} · ${moment(each.created_at)}`])} />
         <p class="muted">${count(outcome.tracks, "track")}, in ${outcome.found.toLocaleString("en")} of ${count(outcome.frames, "frame")}</p>
+        ${job.result.unlike_training?.map((warning) => html`<${Notice} kind="warning">${warning}<//>`)}
         ${outcome.warnings.map((warning) => html`<${Notice} kind="warning">${warning}<//>`)}
         <${Field} label="Smoothing">
           <${Select} value=${route.smooth ?? 1} options=${SMOOTHING} onChange=${(smooth) => amendRoute({ smooth, frame })} />

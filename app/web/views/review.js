@@ -98,6 +98,7 @@ function Results({ job, batches, results }) {
             html`<${Switch} label="Skip the ${done.size.toLocaleString("en")} marked before" checked=${!route.all}
             onChange=${(skip) => amendRoute({ all: skip ? null : 1, image: null })} />`
           }
+          ${job.result?.unlike_training?.map((warning) => html`<${Notice} kind="warning">${warning}<//>`)}
           <${Unseen} job=${job} results=${results} />
           ${!results.unseen && html`<${Outlook} unchecked=${present.filter((each) => !checked(each))} />`}
           ${result.error && html`<${Notice} kind="error">${result.error}<//>`}

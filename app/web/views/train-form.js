@@ -20,6 +20,7 @@ const OPTIONS = {
   ],
   hands: ["Mirror images", { "": "As my images show", one: "One hand only", both: "Both hands occur" }],
   upright: ["Rotation", { "": "As my images show", true: "Always the same way up", false: "Any way up" }],
+  afresh: ["Start from", { "": "The last version, if it suits", true: "Nothing" }],
   transform: [
     "Canonical space",
     { "": "Similarity", isometry: "Isometry", affinity: "Affinity", homography: "Homography", none: "None" },
@@ -31,7 +32,7 @@ const optionsOf = (fields) =>
   Object.fromEntries(
     Object.entries(fields)
       .filter(([, value]) => value)
-      .map(([name, value]) => [name, name === "upright" ? value === "true" : value]),
+      .map(([name, value]) => [name, ["upright", "afresh"].includes(name) ? value === "true" : value]),
   );
 
 /** `open` is the model whose report is on screen. */

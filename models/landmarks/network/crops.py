@@ -15,7 +15,7 @@ from models.geometry.transforms import FLIP, apply, is_inside, is_marked, scale_
 from models.landmarks.network.pose_maps import POSE_SPAN
 from models.landmarks.network.scenes import Labels, Scene
 from models.landmarks.network.window import Window
-from models.learning.augmentation import partly_covered, random_pose, random_stretch
+from models.learning.augmentation import degraded, partly_covered, random_pose, random_stretch
 from models.learning.negatives import collage
 
 SIDE = 96  # pixels of the pose network's crops
@@ -28,7 +28,7 @@ MISPLACED = 0.2  # share whose window is turned, mirrored or sized wrongly
 COVERED = 0.15  # share that is partly covered
 JITTER = (0.12, 12, 0.06)  # of a window: its log scale, its degrees and its place in spans
 BEND = 0.025  # spans
-TINT = 0.06
+DEGRADED = 0.5  # share of all crops that look as if from a worse camera, on another day
 
 Draw = tuple[Scene, int]  # a scene, and a row of its labels
 
@@ -97,7 +97,8 @@ class Sampler:
         if rng.random() < COVERED:
             side = rng.uniform(0.1, 0.35) * window.span
             view, marked = partly_covered(rng, view, rng.random(2) * size, side)[0], marked * np.nan
-        return self._recoloured(view), moved, marked
+        order = window.order(to_scene)
+        return self._recoloured(view), moved[order], marked[order]
 
     def _mistake(self) -> Floats:
         """As the pose network makes them. A network that never saw one finds the mean shape in any window."""
@@ -137,14 +138,9 @@ class Sampler:
         return view, moved
 
     def _recoloured(self, view: Image) -> Image:
-        rng = self.rng
-        if rng.random() < 0.1:
+        if self.rng.random() < 0.1:
             view = to_colour(to_grey(view))
-        if rng.random() < 0.2:
-            view = cv2.GaussianBlur(view, (0, 0), rng.uniform(0.4, 1.2))
-        gamma, gain = np.exp(rng.normal(0, (0.25, 0.15)))
-        tones = 255 * gain * np.exp(rng.normal(0, TINT, 3)) * np.linspace(0, 1, 256)[:, None, None] ** gamma
-        return cv2.LUT(view, tones.clip(0, 255).astype(np.uint8))
+        return degraded(self.rng, view, self.rng.uniform(0.4, 1) if self.rng.random() < DEGRADED else 0)
 
 
 def _rows(labels: Labels, rows: Floats | list[int]) -> Labels:

@@ -12,11 +12,9 @@ from scipy.special import expit
 from models.arrays import Floats, Mask
 from models.geometry.transforms import apply, scale_of
 from models.landmarks.confidence import NEAR
-from models.landmarks.network.window import Window
+from models.landmarks.network.window import LANDMARK_STRIDE, Window
 
-LANDMARK_STRIDE = 4
 KERNEL = 0.04  # spans, of the mean shift that finds a heat map's mode
-AGREEING = 0.1  # spans between two readings of a landmark that are averaged
 OTHER_WEIGHT = 0.7  # of a reading from a window that fits less well
 STRAYED = 0.7  # a landmark's chance to be in the window, below which it may lie beyond
 TAIL = 4.0  # the power by which the prior falls off
@@ -44,7 +42,7 @@ class Reading:
 
     def joined(self, other: "Reading") -> "Reading":
         """Averaged with another reading where the two agree. Elsewhere the stronger stands, in some doubt."""
-        agreed = np.linalg.norm(self.points - other.points, axis=1) < AGREEING * scale_of(self.pose)
+        agreed = np.linalg.norm(self.points - other.points, axis=1) < 2 * NEAR * scale_of(self.pose)
         theirs = OTHER_WEIGHT * other.evidences
         shares = theirs / (theirs + self.evidences + 1e-9)
         moves = np.where(agreed, shares, shares > 0.5)[:, None] * (other.points - self.points)
@@ -54,22 +52,20 @@ class Reading:
 
 def read_landmarks(maps: Floats, window: Window, pose: Floats, slack: float) -> Reading:
     """From the (2 * landmarks, rows, columns) maps of a window whose pose may be off by `slack` spans."""
-    count, rows, columns = len(maps) // 2, *maps.shape[1:]
-    logits, presence = maps.reshape(2, count, -1)
+    order, cells = window.order(pose), window.cells
+    logits, presence = maps.reshape(2, len(order), -1)[:, order]
     peaks = logits.max(axis=1, keepdims=True)
     heat = np.exp(np.maximum(logits - peaks, -30))
     totals = heat.sum(axis=1, keepdims=True)
     heat /= totals
-    pixels = LANDMARK_STRIDE * np.mgrid[:rows, :columns][::-1].reshape(2, -1).T
-    cells = apply(window.to_frame, pixels).astype(np.float32)
 
     def squares_from(points: Floats) -> Floats:
         x, y = points.astype(np.float32).T[..., None]
         return (cells[:, 0] - x) ** 2 + (cells[:, 1] - y) ** 2
 
-    # A heavy-tailed prior about the mean shape, so that a neighbour's landmark is not taken for this one's.
+    # A heavy-tailed prior about the places seen, so that a neighbour's landmark is not taken for this one's.
     variances = (window.scatter**2 + slack**2).astype(np.float32)[:, None]
-    points = cells[(heat / (1 + squares_from(window.frame.shape) / (4 * variances)) ** TAIL).argmax(axis=1)]
+    points = cells[(heat / (1 + window.strangeness[order] / (4 * variances)) ** TAIL).argmax(axis=1)]
     cell = LANDMARK_STRIDE / window.span
     for _ in range(3):
         weights = heat * np.exp(np.maximum(-squares_from(points) / (2 * max(KERNEL, cell) ** 2), -30))

@@ -15,10 +15,10 @@ from models.geometry.hands import SHARPNESS, PosePrior
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import is_mirroring, rotation_of, scale_of, similarity
-from models.landmarks.network.landmark_maps import LANDMARK_STRIDE, Reading, read_landmarks
+from models.landmarks.network.landmark_maps import Reading, read_landmarks
 from models.landmarks.network.pose_maps import POSE_MAPS, POSE_SPAN, POSE_STRIDE, PoseEstimate, read_poses
 from models.landmarks.network.weights import Network
-from models.landmarks.network.window import Window
+from models.landmarks.network.window import LANDMARK_STRIDE, Window
 from models.landmarks.options import Features
 from models.landmarks.proposal import Proposal, overlap
 
@@ -155,7 +155,7 @@ class NetworkLocator:
     def _read(
         self, image: Pyramid, poses: Sequence[Floats], slack: float, widely: bool = False
     ) -> list[Reading]:
-        window = self.window.widened() if widely else self.window
+        window = self.window.widened if widely else self.window
         views = [image.view(pose @ window.to_frame, window.size) for pose in poses]
         batch = max(1, PIXELS_AT_ONCE // math.prod(window.size))
         maps = (

@@ -10,7 +10,6 @@ from torch.nn import functional
 from models.arrays import Floats
 from models.geometry.transforms import is_inside, is_mirroring, rotation_of, scale_of
 from models.landmarks.network.crops import SIDE
-from models.landmarks.network.landmark_maps import LANDMARK_STRIDE
 from models.landmarks.network.pose_maps import (
     CENTRE,
     LOG_SIZE,
@@ -21,11 +20,12 @@ from models.landmarks.network.pose_maps import (
     TURNS,
 )
 from models.landmarks.network.scenes import Labels
+from models.landmarks.network.window import LANDMARK_STRIDE
+from models.learning.specimens import SURROUND
 
 MOST_TAUGHT = 16  # landmarks that the pose network learns too
 POSE_WIDTH, LANDMARK_WIDTH = 4.5, 3.0  # pixels, the standard deviation of the bump about a true place
-UNMARKED_REACH = 0.6  # spans about an object, within which a landmark that is not marked may lie
-SEEN_WEIGHT, PRESENCE_WEIGHT = 0.3, 0.3
+PRESENCE_WEIGHT = 0.3  # of whether a landmark is there, beside where
 
 _CELLS = POSE_STRIDE * np.mgrid[: SIDE // POSE_STRIDE, : SIDE // POSE_STRIDE][::-1].reshape(2, -1).T
 
@@ -69,7 +69,8 @@ def _pose_targets(labels: Labels) -> tuple[Floats, ...]:
     heat = bumps.sum(axis=0) * POSE_STRIDE**2 / (2 * np.pi * POSE_WIDTH**2)
     spans = np.array([scale_of(pose) for pose in labels.poses])
     reach = squares[:, 0] / spans[:, None] ** 2
-    known = ~(np.isnan(squares) & (reach < UNMARKED_REACH**2)[:, None]).any(axis=0)
+    # A landmark that is not marked may lie anywhere about its object.
+    known = ~(np.isnan(squares) & (reach < SURROUND**2)[:, None]).any(axis=0)
     nearest = reach.argmin(axis=0)
     weights = np.exp(-reach.min(axis=0) / (2 * 0.17**2))
     turns = np.array([_shares_of_turns(pose) for pose in labels.poses])
@@ -107,4 +108,4 @@ def landmark_loss(maps: Tensor, points: Floats, marked: Floats) -> Tensor:
     seen = functional.binary_cross_entropy_with_logits(totals, is_in, is_known)
     at_point = (logits.detach().softmax(-1) * presence).sum(-1)
     present = functional.binary_cross_entropy_with_logits(at_point, is_marked, is_told)
-    return (located * is_in).sum() / is_in.sum().clamp(min=1) + SEEN_WEIGHT * seen + PRESENCE_WEIGHT * present
+    return (located * is_in).sum() / is_in.sum().clamp(min=1) + PRESENCE_WEIGHT * (seen + present)

@@ -34,6 +34,8 @@ def read_poses(maps: Floats, to_image: Floats, least: float) -> list[PoseEstimat
     strengths = cv2.blur(density, (3, 3), borderType=cv2.BORDER_CONSTANT) * 9
     smooth = strengths + 2 * density
     is_peak = (smooth == cv2.dilate(smooth, np.ones((3, 3)))) & (strengths >= least)
+    is_peak[:, 1:] &= ~is_peak[:, :-1]  # an object midway between two cells makes them equal
+    is_peak[1:] &= ~is_peak[:-1]
     is_peak.flat[smooth.argmax()] = True
     estimates = []
     for row, column in np.argwhere(is_peak)[np.argsort(-strengths[is_peak])[:MOST_PEAKS]]:

@@ -2,34 +2,30 @@
 
 import copy
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from typing import Any
 
 import torch
-from torch import Tensor
+from safetensors.torch import load_file
+from torch import Tensor, nn
 
 from models.arrays import Image
+from models.features.backbones import RESNET
 from models.landmarks.network.module import HeatMapNetwork, best_device, best_precision, fold, to_pixels
 from models.landmarks.network.weights import Network
 
 HEAD_RATE, BODY_RATE = 3e-3, 1e-3
 WARM_UP, DECAY = 0.05, 0.7  # shares of the steps
 AVERAGED = 0.03  # share of the steps over which the weights are averaged
+RESUMED_SIZE = 0.15  # root mean square of a trained filter's weights, as training goes on from it
 CALIBRATING = 6  # recent batches, on which the network is quantised
 
 
 class Trainer:
-    def __init__(
-        self, outputs: int, heat_maps: int, stride: int, resnet: Mapping[str, Tensor], steps: int, seed: int
-    ) -> None:
-        """The first `heat_maps` of the `outputs` start cold, since most cells hold nothing."""
+    def __init__(self, module: HeatMapNetwork, steps: int) -> None:
         self.steps, self.done, self._device = steps, 0, best_device()
         self._recent: deque[Image] = deque(maxlen=CALIBRATING)
         torch.backends.cudnn.deterministic = True
-        with torch.random.fork_rng([]):
-            torch.random.default_generator.manual_seed(seed)
-            module = HeatMapNetwork(outputs, stride)
-        module.load_resnet(resnet)
-        module.output.bias = torch.nn.Parameter(torch.where(torch.arange(outputs) < heat_maps, -6.0, 0.0))
         # The first layers cost most, and what they know of edges and colours suits any object.
         fold(early := module.part("stem", "stage1"))
         early.requires_grad_(False)
@@ -47,6 +43,28 @@ class Trainer:
             [each for each in m.state_dict().values() if each.is_floating_point()]
             for m in (self._average, module)
         ]
+
+    @classmethod
+    def starting(cls, outputs: int, heat_maps: int, stride: int, steps: int, seed: int) -> "Trainer":
+        """From ImageNet. The first `heat_maps` of the `outputs` start cold, since most cells hold nothing."""
+        with torch.random.fork_rng([]):
+            torch.random.default_generator.manual_seed(seed)
+            module = HeatMapNetwork(outputs, stride)
+        module.load_resnet(load_file(RESNET.weights()))
+        module.output.bias = nn.Parameter(torch.where(torch.arange(outputs) < heat_maps, -6.0, 0.0))
+        return cls(module, steps)
+
+    @classmethod
+    def resuming(cls, network: Network, views: Image, steps: int) -> "Trainer":
+        """From a trained network, whose answers on (n, height, width, 3) views like these do not change."""
+        module = HeatMapNetwork(network.outputs, network.stride)
+        module.load(network)
+        hooks = [layer.register_forward_hook(_unfold) for layer in module.layers.values()]
+        with torch.no_grad():
+            module.features(to_pixels(views, torch.device("cpu")))
+        for hook in hooks:
+            hook.remove()
+        return cls(module, steps)
 
     def step(self, views: Image, loss_of: Callable[[Tensor], Tensor]) -> None:
         """Learn from (n, height, width, 3) views, by the loss of their maps."""
@@ -68,3 +86,18 @@ class Trainer:
         module = copy.deepcopy(self._average).cpu()
         fold(module)
         return module.stored().quantised([view for batch in self._recent for view in batch])
+
+
+def _unfold(layer: Any, _: object, maps: Tensor) -> None:
+    """Give a folded convolution its normalisation back, from the `maps` that it has just made.
+
+    Its filters get a size at which the usual rates change them gently.
+    """
+    weights, mean, variance = layer.conv.weight, maps.mean((0, 2, 3)), maps.var((0, 2, 3))
+    scales = RESUMED_SIZE / (weights.square().mean((1, 2, 3)).sqrt() + 1e-9)
+    weights *= scales[:, None, None, None]
+    layer.norm = norm = nn.BatchNorm2d(len(mean))
+    norm.running_mean, norm.running_var = (mean - layer.conv.bias) * scales, variance * scales**2
+    norm.weight.copy_((norm.running_var + norm.eps).sqrt() / scales)
+    norm.bias.copy_(mean)
+    layer.conv.bias = None

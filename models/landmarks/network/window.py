@@ -1,13 +1,16 @@
 """The window through which the landmark network sees an object."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from models.arrays import Floats, Mask, require_range, require_shape
+from models.arrays import Floats, Indices, Mask, require_range, require_shape
 from models.geometry.frame import Frame
 from models.geometry.transforms import apply, is_marked, is_mirroring, scale_of, similarity, span_of
 
+LANDMARK_STRIDE = 4
 PIXELS = 26_000  # in a window, whatever its proportions
 LEAST_SPAN = 110  # pixels; a window that does not turn grows, up to four times, to show objects this large
 MARGIN = 0.2  # spans seen beyond the landmarks
@@ -31,12 +34,19 @@ class Window:
     frame: Frame
     scatter: Floats  # (landmarks,) spans by which each strays from its place in the frame
     turns: bool
+    seen: Floats | None = None  # (n, landmarks, 2) places in the frame at which training saw the landmarks
+    twins: Indices | None = None  # (landmarks,) the map that stands for each in a mirrored window
 
     def __post_init__(self) -> None:
         require_range("size of the window", np.array(self.size), 16, LONGEST)
         require_shape("to_frame", self.to_frame, 3, 3)
         require_range("spacing of the pixels", self.to_frame[0, 0], 1e-4, 1)
         require_shape("scatter", self.scatter, len(self.frame.shape))
+        if self.seen is not None:
+            require_shape("the places seen", self.seen, None, *self.frame.shape.shape)
+            require_range("number of places seen", len(self.seen), 1, 1000)
+        if self.twins is not None and not np.array_equal(self.twins[self.twins], range(len(self.scatter))):
+            raise ValueError("its twins are not pairs")
 
     @property
     def span(self) -> float:
@@ -55,6 +65,24 @@ class Window:
         """(landmarks,): those that move so far that they may leave the window."""
         return 3 * self.scatter > MARGIN
 
+    @cached_property
+    def cells(self) -> Floats:
+        """Float32 (cells, 2): where in the frame each cell of the landmark network's maps lies."""
+        columns, rows = np.array(self.size) // LANDMARK_STRIDE
+        pixels = LANDMARK_STRIDE * np.mgrid[:rows, :columns][::-1].reshape(2, -1).T
+        return apply(self.to_frame, pixels).astype(np.float32)
+
+    @cached_property
+    def strangeness(self) -> Floats:
+        """Float32 (maps, cells): squared spans to the nearest place at which each landmark was seen."""
+        seen = self.frame.shape[None] if self.seen is None else self.seen
+        return np.array([KDTree(own).query(self.cells)[0] ** 2 for own in seen.swapaxes(0, 1)], np.float32)
+
+    def order(self, pose: Floats) -> Indices:
+        """(landmarks,): which map shows each landmark, and which landmark each map, in a 3x3 pose."""
+        return self.twins if self.twins is not None and is_mirroring(pose) else np.arange(len(self.scatter))
+
+    @cached_property
     def widened(self) -> "Window":
         """With a further rim on every side, at the same resolution."""
         rim = 16 * round(RIM * self.span / 16)

@@ -7,6 +7,7 @@ import numpy as np
 from models.arrays import Floats, Mask
 from models.examples import Example, TrainingError
 from models.geometry.transforms import POINTS_NEEDED, DegenerateError, estimate, is_marked, span_of
+from models.geometry.twins import Pairs, disjoint, named_pairs
 from models.landmarks.options import LandmarkOptions
 
 SMALLEST_SPAN = 8.0  # pixels
@@ -21,6 +22,7 @@ def check_trainable(examples: Sequence[Example], names: Sequence[str], options: 
             "One landmark fixes neither rotation nor size. Mark at least two, or train a context model "
             "from a box."
         )
+    twin_pairs(names, options)
     usable = np.array([points for points in objects if span_of(points) >= SMALLEST_SPAN])
     if not len(usable):
         raise TrainingError(
@@ -43,6 +45,24 @@ def check_trainable(examples: Sequence[Example], names: Sequence[str], options: 
         raise TrainingError(
             "Choosing the Gabor bank by cross-validation needs marked images of three groups."
         )
+
+
+def twin_pairs(
+    names: Sequence[str], options: LandmarkOptions, suggested: Sequence[tuple[str, str]] = ()
+) -> Pairs:
+    """The positions of the option's twins. Without it, those of the `suggested` and of names that match."""
+    place = {name: index for index, name in enumerate(names)}
+    if options.twins is None:
+        return disjoint([*((place[left], place[right]) for left, right in suggested), *named_pairs(names)])
+    if unknown := [name for pair in options.twins for name in pair if name not in place]:
+        raise TrainingError(
+            f"The option `twins` names {unknown[0][:80]!r}, which is no landmark. "
+            f"There are {', '.join(names[:100])}."
+        )
+    pairs = [(place[left], place[right]) for left, right in options.twins]
+    if disjoint(pairs) != pairs:
+        raise TrainingError("The option `twins` names a landmark twice. Each has one twin at most.")
+    return pairs
 
 
 def _placeable(marked: Mask) -> Mask:

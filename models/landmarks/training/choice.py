@@ -1,104 +1,98 @@
 """Which locator a model uses: the one asked for, or the quickest that validation shows to be good."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from models.examples import Example, Progress, no_progress, part_of
+from models.examples import Progress, no_progress, part_of
 from models.features.backbones import BackboneMissingError
-from models.geometry.hands import Hands
 from models.landmarks.locators import METHODS
 from models.landmarks.options import Features
+from models.landmarks.training.diagnosis import ACCURATE
 from models.landmarks.training.fitting import Fit, fit_detector
-from models.landmarks.training.mirroring import gather_training_set
-from models.learning.specimens import Specimen
-from models.learning.training_set import FOLDS, TrainingSet
+from models.landmarks.training.retraining import Parent, fit_from
+from models.learning.training_set import TrainingSet
 
 NEGLIGIBLE = 1.0  # held-out error, in percent of the span, that leaves too little to gain
-STEADY = 3.5  # and up to which it may be the labels' own noise
-POOR = 4.0  # from which objects may differ so much in looks that DINOv2 does best
-MISS = 4.0  # times a landmark's median error
-MOST_MISSED = 0.06  # share of the points that may be so far off
-# A locator's error over that of the best so far, below which it takes over. The network is validated before
-# its last steps, so a tie with gradients goes to it. DINOv2 knows more looks than a few images can test.
-TO_BEAT: dict[Features, float] = {"gradient": 1.1, "dinov2": 0.85}
-LEAST_IMAGES = 6  # to choose by, where they come from too few groups to validate on
+POOR = 3.5  # and from which it is more than the labels' own noise
+WORTHWHILE = 0.15  # share of the error that a slower locator must be able to remove
+UNFINISHED = 0.85  # the finished network's error over that which is validated, before its last steps
 
 
 def fit_chosen(
-    specimens: Sequence[Specimen],
+    given: TrainingSet,
     features: Features | None,
     rng: np.random.Generator,
     progress: Progress = no_progress,
-    hands: Hands | None = None,
-    upright: bool | None = None,
-    empty: Sequence[Example] = (),
+    parent: Parent | None = None,
+    for_video: bool = False,
 ) -> Fit:
-    """Fit with `features`, or choose them and say why in the notes. `empty` images hold no object."""
-    progress(0.0, "aligning")
-    given = replace(gather_training_set(specimens, rng, hands, upright), empty=empty)
-    training_set = _with_folds(given)
-    if features:
-        fit = fit_detector(METHODS[features], training_set, rng, progress)
-        if features == "gradient" and training_set.fold_count and fit.error > POOR:
-            fit = _noted(
-                fit, f"{_result(fit)} To try the network and DINOv2, train without the option `features`."
-            )
-    else:
-        fit = _choose(training_set, rng, progress)
+    """Fit as the `parent` was, or with `features`, or choose them. The notes say which, and why."""
+    training_set = given.with_folds()
+    fit = fit_from(parent, training_set, rng, progress) if parent else ""
+    if isinstance(fit, str):
+        notes = (f"Training started from nothing, as {fit}.",) if fit else ()
+        if features:
+            fit = fit_detector(METHODS[features], training_set, rng, progress)
+        else:
+            fit = _choose(training_set, for_video, rng, progress)
+        fit = replace(fit, notes=notes + fit.notes)
+    if features == "gradient" and training_set.fold_count and fit.error > POOR:
+        fit = _noted(
+            fit, f"{_result(fit)} To try the network and DINOv2, train without the option `features`."
+        )
     return replace(fit, training_set=given)
 
 
-def _with_folds(training_set: TrainingSet) -> TrainingSet:
-    """One group's images are too alike for an honest report, but runs of them serve to choose by."""
-    names, images = np.unique(
-        [specimen.example.name for specimen in training_set.specimens], return_inverse=True
-    )
-    if training_set.fold_count or len(names) < LEAST_IMAGES:
-        return training_set
-    return replace(training_set, folds=images * FOLDS // len(names), fold_count=FOLDS)
-
-
-def _choose(training_set: TrainingSet, rng: np.random.Generator, progress: Progress) -> Fit:
+def _choose(training_set: TrainingSet, for_video: bool, rng: np.random.Generator, progress: Progress) -> Fit:
+    """The locators in the order of their speed in detection. A slower one must be clearly better."""
     # How long the whole takes is not known yet. Mostly it is this alone, or ten times as long.
     best = first = fit_detector(METHODS["gradient"], training_set, rng, part_of(progress, 0.0, 0.2))
     if not training_set.fold_count:
         return _noted(best, "Without validation to choose by, gradient features were used.")
     if _is_steady(best):
         return _noted(best, f"{_result(best)} They were kept, and the network and DINOv2 not tried.")
-    alone = all(specimen.index == 0 for specimen in training_set.specimens)
-    rivals: list[Features] = ["dinov2", "network"] if alone and best.error > POOR else ["network"]
-    notes, ends = [_result(best)], np.cumsum([0, *(METHODS[features].effort for features in rivals)])
-    for features, (start, end) in zip(rivals, pairwise(0.2 + 0.8 * ends / ends[-1]), strict=True):
+    notes, tried = [_result(best)], [first]
+    rivals: dict[Features, Progress] = {"network": part_of(progress, 0.2, 0.85)}
+    if not for_video and all(specimen.index == 0 for specimen in training_set.specimens):
+        rivals["dinov2"] = part_of(progress, 0.85, 1.0)
+    for features, own_progress in rivals.items():
+        if features == "dinov2" and (first.error < POOR or _expected(best, first) < ACCURATE):
+            break
         try:
-            fit = fit_detector(METHODS[features], training_set, rng, part_of(progress, start, end))
+            tried.append(fit := fit_detector(METHODS[features], training_set, rng, own_progress))
         except BackboneMissingError as missing:
             notes.append(
                 f"Training could not try {METHODS[features].name}, which may do much better. {missing}"
             )
             continue
         notes.append(_result(fit))
-        best = fit if _beats(fit, best) else best
-        if _is_steady(best):
-            break
+        whole = max(reversed(tried), key=lambda each: len(each.held_out))
+        if _expected(fit, whole) < (1 - WORTHWHILE / 2) * _expected(best, whole):
+            best = fit
     best = best if best is first else replace(best, rival=first)
     return _noted(best, " ".join([*notes, f"The model uses {METHODS[best.detector.features].name}."]))
 
 
 def _is_steady(fit: Fit) -> bool:
-    """Whether its errors are like the noise of labels: small, and with few gross misses."""
+    """Whether its errors are like the noise of labels: small, and with little of them from gross misses."""
     errors = 100 * np.ma.masked_invalid([held.errors for held in fit.held_out])
-    missed = (errors > np.maximum(MISS * np.ma.median(errors, axis=0), 2 * NEGLIGIBLE)).mean()
-    return bool(fit.error < NEGLIGIBLE or (fit.error < STEADY and missed < MOST_MISSED))
+    without_misses = np.minimum(errors, np.maximum(3 * np.ma.median(errors, axis=0), ACCURATE)).mean()
+    return bool(
+        fit.error < NEGLIGIBLE or (fit.error < POOR and without_misses > (1 - WORTHWHILE) * fit.error)
+    )
 
 
-def _beats(fit: Fit, other: Fit) -> bool:
-    """On the images that both held out. As a few may hide the other's misses, its others count too."""
+def _expected(fit: Fit, whole: Fit) -> float:
+    """The finished model's error on all the images, which `whole` held out.
+
+    The network holds out a few, which may be easier or harder than the rest. The other locator shows which,
+    and about half of that carries over.
+    """
     images = {held.example.name for held in fit.held_out}
-    same = replace(other, held_out=[held for held in other.held_out if held.example.name in images])
-    return fit.error < TO_BEAT[other.detector.features] * max(same.error, (same.error + other.error) / 2)
+    same = replace(whole, held_out=[held for held in whole.held_out if held.example.name in images])
+    share = UNFINISHED if len(same.held_out) < len(whole.held_out) else 1
+    return float(share * fit.error * (whole.error / max(same.error, 1e-6)) ** 0.5)
 
 
 def _result(fit: Fit) -> str:

@@ -20,6 +20,7 @@ class Fit:
     held_out: list[HeldOut]  # not truly held out where `training_set.fold_count` is 0
     notes: tuple[str, ...] = ()
     rival: "Fit | None" = None  # another that was tried, and that held out every image
+    by_group: bool = True  # false if the model that validated saw other images of the held-out groups
 
     @property
     def handed(self) -> bool:

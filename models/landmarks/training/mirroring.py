@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from models.arrays import Floats, Indices
 from models.features.gradients import Patch
@@ -20,7 +17,8 @@ from models.geometry.hands import (
     mirrored_shapes,
     turn_odds_of,
 )
-from models.geometry.transforms import FLIP, apply, estimate, is_marked, is_mirroring, rotation_of, similarity
+from models.geometry.transforms import apply, is_marked, is_mirroring, rotation_of
+from models.geometry.twins import Pairs, change_sides, exchanging, symmetry_of
 from models.landmarks.refine.appearance import fit_appearances
 from models.learning.pose_search import fit_pose_searches
 from models.learning.specimens import Specimen
@@ -28,7 +26,6 @@ from models.learning.training_set import TrainingSet
 
 TRIALS = 24  # specimens that are looked at in a mirror
 MIXED = 0.25  # odds of the other hand; on a symmetric object, lower ones are slips of left and right
-TWIN_DISTANCE = 0.04  # spans between a reflected landmark and its twin
 
 
 def gather_training_set(
@@ -36,27 +33,43 @@ def gather_training_set(
     rng: np.random.Generator,
     hands: Hands | None = None,
     upright: bool | None = None,
+    pairs: Pairs = (),
+    only_pairs: bool = False,
+    like: Floats | None = None,
 ) -> TrainingSet:
     """The specimens in one hand, with their pose prior. What the user has not said, the labels decide.
 
     Only where they show one hand do the pixels say whether the object differs from its mirror image.
-    A symmetric object gains reflected copies, with left and right exchanged.
+    A symmetric object gains reflected copies, with left and right exchanged. The `pairs` are likely twins,
+    which must pass that test like any others. With `only_pairs` they are the user's word: they need not
+    look alike, and if there are none, nothing is reflected. The frame takes the hand and rotation of the
+    (landmarks, 2) shape `like`, if one is given.
     """
-    real = TrainingSet.of(specimens if hands == "one" else same_handed(specimens, hands == "both"), rng)
-    mirror_odds = mirror_odds_of(np.array([is_mirroring(each.to_image) for each in real.specimens]))
+    specimens = specimens if hands == "one" else same_handed(specimens, hands == "both")
+    real = TrainingSet.of(specimens, rng, like=like)
+    if like is not None and mirrored_shapes(np.array([like, like, real.frame.shape]))[2]:
+        real = TrainingSet.of([specimen.mirrored() for specimen in specimens], rng, like=like)
+    mirrored = np.array([is_mirroring(each.to_image) for each in real.specimens])
+    mirror_odds = mirror_odds_of(mirrored)
     turn_odds = turn_odds_of(np.array([rotation_of(pose) for pose in real.poses]))
     prior = PosePrior(
         handed=True,
         mirror_odds=1.0 if hands == "both" else mirror_odds,
         turn_odds=turn_odds if upright is None else RAREST if upright else 1.0,
     )
+    if change_sides(real.shapes, mirrored, pairs):
+        real = replace(real, twins=exchanging(pairs, len(real.frame.shape)))
     if prior.mirror_odds >= MIXED:
         return replace(real, prior=prior)
     one_handed = replace(prior, handed=False, mirror_odds=RAREST)
-    copies = twin_copies(real, rng)
-    # A fish may be alike above and below, but one that is marked facing the other way is not belly-up.
-    if copies and not (prior.both_hands and prior.upright and _are_turned(real, copies)):
-        return replace(TrainingSet.of(real.specimens, rng, copies), prior=one_handed)
+    twins = _twins(real.with_folds(), pairs, only_pairs, rng)
+    if twins is not None:
+        reflections = [_reflected(specimen, twins) for specimen in real.specimens]
+        copies = [copy for copy in reflections if is_marked(copy.points).sum() > 2]
+        # A fish may be alike above and below, but one that is marked facing the other way is not belly-up.
+        if copies and not (prior.both_hands and prior.upright and _are_turned(real, copies)):
+            twins = np.where(twins < 0, np.arange(len(twins)), twins)
+            return replace(TrainingSet.of(real.specimens, rng, copies, like), prior=one_handed, twins=twins)
     handed = hands != "one" and (prior.both_hands or _differs_from_reflection(real, prior.upright, rng))
     return replace(real, prior=prior if handed else one_handed)
 
@@ -72,44 +85,41 @@ def _are_turned(training_set: TrainingSet, specimens: Sequence[Specimen]) -> boo
     return bool(np.median(np.abs(rotations)) > UPRIGHT_DEGREES)
 
 
-def twin_copies(training_set: TrainingSet, rng: np.random.Generator) -> list[Specimen]:
-    """For a symmetric object, each specimen's reflection with left and right landmarks exchanged."""
-    twins = _twins(training_set.frame.shape) if training_set.fold_count else None
-    if twins is None:
-        return []
+def _twins(
+    training_set: TrainingSet, pairs: Pairs, only_pairs: bool, rng: np.random.Generator
+) -> Indices | None:
+    """Each landmark's twin, -1 for none, if both the labels and the pictures are symmetric."""
+    twins = symmetry_of(training_set.shapes, pairs) if pairs else None
+    if only_pairs:
+        return twins
+    # Names count as evidence, so that light from one side does not hide a symmetry that they state.
+    least = LOOKS_SYMMETRIC if twins is None else LOOKS_SYMMETRIC**2
+    if twins is None:  # they may also mislead: both ears may be numbered from left to right
+        twins = symmetry_of(training_set.shapes)
+    if twins is None or not training_set.fold_count:
+        return None
+    return twins if _likeness_in_mirror(training_set, twins, rng) >= least else None
 
-    def reflect(specimen: Specimen) -> Specimen:
-        copy = specimen.mirrored()
-        return replace(copy, points=np.where(twins[:, None] < 0, np.nan, copy.points[twins]))
 
+def _reflected(specimen: Specimen, twins: Indices) -> Specimen:
+    """With left and right exchanged. A landmark without a twin is missing."""
+    copy = specimen.mirrored()
+    return replace(copy, points=np.where(twins[:, None] < 0, np.nan, copy.points[twins]))
+
+
+def _likeness_in_mirror(training_set: TrainingSet, twins: Indices, rng: np.random.Generator) -> float:
+    """How much a held-out object's reflected landmarks look like their twins, as a share of the real ones."""
     looks = fit_appearances(training_set, Patch(64, 2, 4, 5), rng)
     own: list[float] = []
     reflected: list[float] = []
     for index in np.unique(training_set.draw(TRIALS, rng)):
         specimen = training_set.specimens[index]
         whole = replace(specimen, points=apply(training_set.poses[index], training_set.truths[index]))
-        for seen, scores in ((whole, own), (reflect(whole), reflected)):
+        for seen, scores in ((whole, own), (_reflected(whole, twins), reflected)):
             pose, points = training_set.frame.align(seen.points)
             likeness = looks[1 + training_set.folds[index]].likeness(seen.crop, pose, np.nan_to_num(points))
             scores.append(likeness[twins >= 0].mean())
-    if np.mean(reflected) < LOOKS_SYMMETRIC * np.mean(own):
-        return []
-    return [copy for copy in map(reflect, training_set.specimens) if is_marked(copy.points).sum() > 2]
-
-
-def _twins(shape: Floats) -> Indices | None:
-    """Each landmark's partner across the shape's axis of symmetry, -1 for none; None without an axis."""
-    if len(shape) < 3:
-        return None
-    reflections = [apply(similarity(1, degrees) @ FLIP, shape) for degrees in range(360)]
-    gaps, _ = KDTree(shape).query(reflections)
-    reflected = reflections[gaps.mean(axis=1).argmin()]
-    for _ in range(2):
-        twins = linear_sum_assignment(cdist(reflected, shape, "sqeuclidean"))[1]
-        reflected = apply(estimate(reflected, shape[twins]), reflected)
-    mutual = twins[twins] == np.arange(len(shape))
-    matched = mutual & (np.linalg.norm(reflected - shape[twins], axis=1) < TWIN_DISTANCE)
-    return np.where(matched, twins, -1) if matched.mean() >= 0.8 else None
+    return float(np.mean(reflected) / max(np.mean(own), 1e-9))
 
 
 def _differs_from_reflection(training_set: TrainingSet, upright: bool, rng: np.random.Generator) -> bool:

@@ -7,8 +7,9 @@ from itertools import compress
 import numpy as np
 
 from models.accuracy.agreement import Measuring
-from models.accuracy.comparison import Comparison, Pair
+from models.accuracy.comparison import CAP, Comparison, Pair
 from models.accuracy.errors import capped_mean, landmark_errors
+from models.accuracy.intervals import mean_interval, share_interval
 from models.accuracy.scores import score
 from models.arrays import Mask
 from models.examples import Example, Progress
@@ -38,6 +39,7 @@ def write_report(
         **_counts([specimen.example for specimen in data.specimens]).model_dump(),
         features=model.features,
         handed=fit.handed,
+        twins=_twin_names(fit, model.names),
         validated=fit.training_set.fold_count > 0 and len(fit.held_out) > 0,
         error=None,
         found=None,
@@ -56,6 +58,10 @@ def write_report(
         # Advice on features would mislead where the data is at fault.
         cause = likely_cause(data.specimens, report)
         report.notes += [cause] if cause else fit.notes
+        if report.twins:
+            listed = ", ".join(" and ".join(pair) for pair in report.twins[:3])
+            more = f", and {len(report.twins) - 3} more pairs" * (len(report.twins) > 3)
+            report.notes.append(f"Learned as twins, which change names in a mirror: {listed}{more}.")
         report.more_labels = advise_on_labels(model, data.examples, report, progress)
         report.summary.append(report.more_labels.detail)
     if len(report.suspects) > SUSPECTS_SHOWN:
@@ -75,6 +81,15 @@ def _with_validation(
     report.held_out = part = _counts([held.example for held in fit.held_out])
     report.error = capped_mean(comparison.distances, comparison.spans[:, None])
     report.found, report.landmarks = comparison.found, landmark_errors(comparison, names)
+    group_of = {held.example.name: held.example.group for held in fit.held_out}
+    errors = 100 * np.minimum(comparison.shares, CAP)
+    report.found_interval = share_interval(comparison.found, len(errors))
+    if interval := mean_interval(errors, [group_of[image] for image in comparison.images]):
+        report.error_interval = low, high = interval[0], min(interval[1], 100 * CAP)
+        report.summary.append(
+            f"On further images like these, the capped mean error of {report.error.percent_of_span:.2f}% of "
+            f"the span may be from {low:.2f}% to {high:.2f}% (95% interval)."
+        )
     report.guess = guess_error(fit.held_out, data.specimens)
     if once := list(compress(names, unseen)):
         report.notes.append(
@@ -89,7 +104,8 @@ def _with_validation(
     report.summary.insert(
         0,
         f"Measured on {which} marked images ({part.groups:,} groups), each by a model that had not seen "
-        "its group." + _FEW * (part.objects < LEAST_OBJECTS),
+        + ("its group." if fit.by_group else "it, but had seen others of its group, which flatters.")
+        + _FEW * (part.objects < LEAST_OBJECTS),
     )
     report.usable = beats_guess(report.error, report.guess)
     report.suspects += find_upside_down(fit, data.specimens, names) or (
@@ -99,6 +115,11 @@ def _with_validation(
         report.problem = verdict(report.error, report.guess, likely_cause(data.specimens, report))
         report.notes.insert(0, report.problem)
     return report
+
+
+def _twin_names(fit: Fit, names: Sequence[str]) -> list[tuple[str, str]]:
+    twins = [] if fit.training_set.twins is None else fit.training_set.twins.tolist()
+    return [(names[own], names[twin]) for own, twin in enumerate(twins) if own < twin]
 
 
 def _marked_in_one_group(specimens: Sequence[Specimen]) -> Mask:

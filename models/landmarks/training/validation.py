@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from models.accuracy.comparison import CAP
 from models.arrays import Floats, Mask
 from models.examples import Example, Progress
 from models.geometry.transforms import span_of
@@ -16,7 +17,6 @@ from models.landmarks.refine.refiner import TRUSTS, Refiner, choose_trust
 from models.learning.augmentation import random_pose
 from models.learning.training_set import TrainingSet
 
-ERROR_CAP = 0.25  # spans; a lost object should not outweigh all the others
 FOUND = 0.12  # mean error, in spans, below which a proposal is the object
 SURE_AFTER = 12  # objects, whose images are searched to the end
 PULLS = (0.1, 0.4, 0.8)
@@ -46,7 +46,7 @@ class HeldOut:
 
 
 def capped_errors(points: Floats, truth: Floats) -> Floats:
-    return np.minimum(np.linalg.norm(points - truth, axis=-1) / span_of(truth), ERROR_CAP)
+    return np.minimum(np.linalg.norm(points - truth, axis=-1) / span_of(truth), CAP)
 
 
 def validated(training_set: TrainingSet, locators: Sequence[Locator]) -> Mask:

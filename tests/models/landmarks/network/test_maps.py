@@ -1,5 +1,7 @@
 """Reading planted maps, choosing a window, and the labels of training crops."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -67,6 +69,32 @@ def test_a_landmark_is_read_between_cells_and_not_from_a_neighbour():
     assert reading.evidences[0] < 0.4 < 0.85 < reading.evidences[1]
 
 
+def test_a_landmark_is_expected_wherever_it_has_been_seen():
+    window, _ = window_for(kites())
+    shape, grid = window.frame.shape, np.array(window.size[::-1]) // LANDMARK_STRIDE
+    rare = shape[[3, 1, 2, 3]]
+    usual, stretched = (
+        np.array([log_bump(grid, LANDMARK_STRIDE, p, 3) for p in apply(np.linalg.inv(window.to_frame), each)])
+        for each in (shape, rare)
+    )
+    maps = np.concatenate([np.logaddexp(usual + 4, stretched + 5), 0 * usual]).astype(np.float32)
+    for seen, expected in (([shape], shape), ([shape, rare], rare)):
+        reading = read_landmarks(maps, replace(window, seen=np.array(seen)), np.eye(3), 0.05)
+        assert reading.points == pytest.approx(expected, abs=0.01)
+
+
+def test_twins_change_maps_in_a_mirrored_window():
+    window, _ = window_for(kites())
+    shape, grid = window.frame.shape, np.array(window.size[::-1]) // LANDMARK_STRIDE
+    logits = np.array(
+        [log_bump(grid, LANDMARK_STRIDE, p, 3) for p in apply(np.linalg.inv(window.to_frame), shape)]
+    )
+    window, maps = replace(window, twins=np.array([0, 3, 2, 1])), np.concatenate([logits + 5, 0 * logits])
+    for pose, order in ((np.eye(3), [0, 1, 2, 3]), (FLIP, [0, 3, 2, 1])):
+        reading = read_landmarks(maps.astype(np.float32), window, pose, 0.05)
+        assert reading.points == pytest.approx(apply(pose, shape[order]), abs=0.01)
+
+
 def test_the_window_turns_with_a_rigid_object_but_not_with_a_needle():
     dials = (
         np.array([[[0, 0], [-70, 70], [100 * np.cos(t), 100 * np.sin(t)]] for t in np.linspace(3, 7, 12)])
@@ -92,6 +120,7 @@ def dotted_scenes(side=300):
 
 def test_labels_move_with_their_crops(monkeypatch):
     monkeypatch.setattr("models.landmarks.network.crops.COVERED", 0)
+    monkeypatch.setattr("models.landmarks.network.crops.DEGRADED", 0)
     window, shown = dotted_scenes()
     sampler, misses = Sampler(shown, window, PosePrior(), 0.5, np.random.default_rng(0)), []
     for _ in range(40):

@@ -14,6 +14,7 @@ from models.features.backbones import RESNET, BackboneMissingError
 from models.landmarks.network import locator, training, window
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.training.mirroring import gather_training_set
+from models.landmarks.training.retraining import Parent
 from models.landmarks.training.train import train_landmarks
 from models.learning.specimens import cut_specimens
 from store.models.file import Description, encode_model
@@ -88,6 +89,18 @@ def test_the_file_is_whole_without_the_backbone(trained, start_server, tmp_path)
     )
     (own,) = trained[0].detect(fish.image, DetectOptions())
     assert points_of(reply.json()["objects"][0]) == pytest.approx(own.points, abs=0.05)
+
+
+def test_retraining_keeps_what_was_learned_and_validates_on_new_images_only(trained, monkeypatch):
+    shorten(monkeypatch, 0, 0)
+    monkeypatch.setattr(training, "RESUMED_STEPS", 12)
+    examples = fish_examples(range(14))
+    parent = Parent("version 1", trained[0].detector.locator, {each.name for each in examples[:10]})
+    model, report = train_landmarks(examples, NAMES, LandmarkOptions(), parent=parent)
+    assert (report.features, report.images, report.held_out.images) == ("network", 14, 3)
+    assert "went on from version 1" in " ".join(report.notes)
+    fish = draw_fish(100, rotation=70, mirrored=True)
+    assert point_errors(model.detect(fish.image, DetectOptions())[0].points, fish.points).mean() < 2
 
 
 def test_the_same_seed_gives_the_same_weights(monkeypatch):

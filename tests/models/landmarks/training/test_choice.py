@@ -14,8 +14,10 @@ from models.landmarks.training import choice
 from models.landmarks.training.fitting import Fit
 from models.landmarks.training.train import train_landmarks
 from models.learning.specimens import cut_specimens
+from models.learning.training_set import TrainingSet
 
 SPECIMENS = cut_specimens(fish_examples(range(10)))
+TRAINING_SET = TrainingSet.of(SPECIMENS, np.random.default_rng(0))
 
 
 def fit_of(features, errors, training_set):
@@ -31,7 +33,7 @@ def fit_of(features, errors, training_set):
 
 @pytest.fixture
 def choose(monkeypatch):
-    def choose(features=None, **errors):
+    def choose(features=None, for_video=False, **errors):
         tried = []
 
         def fit_detector(method, training_set, *_):
@@ -39,7 +41,7 @@ def choose(monkeypatch):
             return fit_of(tried[-1], errors[tried[-1]], training_set)
 
         monkeypatch.setattr(choice, "fit_detector", fit_detector)
-        fit = choice.fit_chosen(SPECIMENS, features, np.random.default_rng(0))
+        fit = choice.fit_chosen(TRAINING_SET, features, np.random.default_rng(0), for_video=for_video)
         return SimpleNamespace(features=fit.detector.features, tried=tried, notes=" ".join(fit.notes))
 
     return choose
@@ -52,15 +54,21 @@ def choose(monkeypatch):
         ({"gradient": 2.5}, "gradient"),
         ({"gradient": [1] * 9 + [15], "network": 1.2}, "network"),
         ({"gradient": [1] * 9 + [15], "network": 3}, "gradient"),
-        ({"gradient": 12, "dinov2": 10, "network": 4}, "network"),
-        ({"gradient": 12, "dinov2": 5, "network": 4.8}, "dinov2"),
-        ({"gradient": 12, "dinov2": 3}, "dinov2"),
+        ({"gradient": [1] * 9 + [6], "network": 0.9}, "network"),
+        ({"gradient": 12, "network": 1.5}, "network"),
+        ({"gradient": 12, "network": 4, "dinov2": 10}, "network"),
+        ({"gradient": 12, "network": 4, "dinov2": 3.3}, "network"),
+        ({"gradient": 12, "network": 4, "dinov2": 2.5}, "dinov2"),
     ],
 )
 def test_a_slower_locator_is_tried_where_gradients_miss_and_kept_if_it_is_better(choose, errors, chosen):
     result = choose(**errors)
     assert (result.features, result.tried) == (chosen, list(errors))
     assert f"{np.mean(errors['gradient']):.1f}%" in result.notes
+
+
+def test_frames_of_a_video_never_get_the_slowest_locator(choose):
+    assert choose(for_video=True, gradient=12, network=4, dinov2=2.5).tried == ["gradient", "network"]
 
 
 def test_gradients_that_were_asked_for_are_kept_however_poor(choose):
@@ -89,7 +97,7 @@ def test_without_weights_training_keeps_gradients_and_says_why(no_weights):
 @pytest.mark.parametrize("features", ["network", "dinov2"])
 def test_without_weights_a_locator_that_was_asked_for_is_refused(no_weights, features):
     with pytest.raises(BackboneMissingError, match="hf download"):
-        choice.fit_chosen(SPECIMENS, features, np.random.default_rng(0))
+        choice.fit_chosen(TRAINING_SET, features, np.random.default_rng(0))
 
 
 def test_one_group_is_enough_to_choose_by_but_claims_no_error():

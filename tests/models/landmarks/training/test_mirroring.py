@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from models.detection import DetectOptions
-from models.examples import Example
+from models.examples import Example, TrainingError
 from models.geometry.transforms import FLIP, apply, similarity
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.training.mirroring import gather_training_set
@@ -66,6 +66,19 @@ def test_a_figure_that_is_marked_facing_both_ways_is_never_turned_over():
 def test_few_that_face_the_other_way_are_enough_if_all_are_upright():
     prior = prior_of([draw(KITE, seed, mirrored=seed == 4) for seed in range(10)])
     assert (prior.both_hands, prior.upright) == (True, True)
+
+
+def test_twins_are_reported_and_the_user_has_the_last_word():
+    examples, names = [draw(KITE, seed) for seed in range(5)], ["tail", "finL", "nose", "finR"]
+
+    def twins_with(**options):
+        return train_landmarks(examples, names, LandmarkOptions(features="gradient", **options))[1].twins
+
+    assert twins_with() == [("finL", "finR")]
+    assert twins_with(twins=[]) == []
+    for pairs, cause in (([("finL", "fin")], "no landmark"), ([("finL", "finR"), ("finL", "nose")], "twice")):
+        with pytest.raises(TrainingError, match=cause):
+            twins_with(twins=pairs)
 
 
 def test_the_options_overrule_the_labels():
