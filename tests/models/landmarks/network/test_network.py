@@ -99,8 +99,9 @@ def test_retraining_keeps_what_was_learned_and_validates_on_new_images_only(trai
     model, report = train_landmarks(examples, NAMES, LandmarkOptions(), parent=parent)
     assert (report.features, report.images, report.held_out.images) == ("network", 14, 3)
     assert "went on from version 1" in " ".join(report.notes)
-    fish = draw_fish(100, rotation=70, mirrored=True)
-    assert point_errors(model.detect(fish.image, DetectOptions())[0].points, fish.points).mean() < 2
+    for pose in ({"rotation": 130}, {"rotation": 10, "mirrored": True}):  # as the parent is tested
+        fish = draw_fish(100, size=(720, 720), centre=(360, 360), span=280, **pose)
+        assert point_errors(model.detect(fish.image, DetectOptions())[0].points, fish.points).mean() < 2
 
 
 def test_the_same_seed_gives_the_same_weights(monkeypatch):
