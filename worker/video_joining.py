@@ -39,6 +39,7 @@ def _join(tracks: Tracks, model: Detector, options: DetectOptions) -> dict[str, 
         (sightings, readable), looks = chunk.load(), chunk.looks()
         real = np.array([bests[run] >= options.min_confidence for run in sightings["run"].tolist()], bool)
         real &= (tracked := sightings["run"] >= 0)
+        real[real] = ~_repeats(sightings[real])
         sure = sightings["confidence"] >= max(options.min_confidence, DetectOptions.min_confidence)
         crowded += sightings["frame"][sure & ~tracked].tolist()
         places.append(np.full(len(real), -1, np.int32))
@@ -64,6 +65,17 @@ def _join(tracks: Tracks, model: Detector, options: DetectOptions) -> dict[str, 
         "damaged": bool(damage),
         "warnings": [*damage, *_doubts(record, who, sorted(set(crowded)), options.max_objects, bool(named))],
     }
+
+
+def _repeats(sightings: Sightings) -> Mask:
+    """Those that have most of their points where a surer one of their frame has: one object, found twice."""
+    order = np.lexsort((-sightings["confidence"], sightings["frame"]))
+    ranked, repeats = sightings[order], np.zeros(len(order), bool)
+    for lag in range(1, np.unique(ranked["frame"], return_counts=True)[1].max(initial=0)):
+        gaps = np.median(np.linalg.norm(ranked["points"][lag:] - ranked["points"][:-lag], axis=2), axis=1)
+        together = ranked["frame"][lag:] == ranked["frame"][:-lag]
+        repeats[order[lag:]] |= together & (gaps < 0.08 * ranked["box"][lag:, 2:4].max(axis=1))
+    return repeats
 
 
 def _moments(sightings: Sightings) -> Any:

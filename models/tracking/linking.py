@@ -54,7 +54,7 @@ class Fragments:
 def link(fragments: Fragments, most: int, expected: int = 0) -> Indices:
     """Each fragment's track, from 0 in order of appearance, by a beam search.
 
-    There are at most `most`. A track beyond those `expected`, if any are, needs stronger grounds.
+    There are at most `most`. If some are `expected`, any further track is a last resort.
     """
     count, traits = fragments.traits.shape
     latest, costs = np.full((1, 1), -1), np.zeros(1)  # for each way, each track's last fragment
@@ -95,12 +95,14 @@ def _choice_costs(
         used.sum(axis=1),
     )
     looks = fragments.look_costs(fragment, sums, weights)
-    known = looks + fragments.way_costs(latest, np.array([[fragment]]))
-    # An odd look is more often a known animal in a new light than a new animal.
-    likest = np.where(born, looks.min(axis=1, where=used, initial=np.inf), 0)
-    arrival = newcomer_cost(fragments.absences[fragment]) + NEWCOMER * (born >= (expected or np.inf))
-    new = np.maximum(looks, likest[:, None]) + arrival[:, None]
-    return np.where(free, known, np.where(np.arange(latest.shape[1]) == born[:, None], new, np.inf))
+    # An odd look is more often a known animal in a new light than another animal.
+    spare = np.argsort(np.argsort(-weights, axis=1, kind="stable"), axis=1) >= (expected or np.inf)
+    likest = np.where(born, looks.min(axis=1, where=used & ~spare, initial=np.inf), 0)
+    looks = np.where(used & ~spare, looks, np.maximum(looks, likest[:, None]))
+    ways = fragments.way_costs(latest, np.array([[fragment]]))
+    arrivals = newcomer_cost(fragments.absences[fragment]) + NEWCOMER * spare
+    costs = looks + np.where(used, ways, arrivals) + EVIDENCE * fragments.weights[fragment] * spare
+    return np.where(free | (np.arange(latest.shape[1]) == born[:, None]), costs, np.inf)
 
 
 def crossings(fragments: Fragments, tracks: Indices, apart: int) -> list[Crossing]:

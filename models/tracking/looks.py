@@ -44,4 +44,5 @@ class Portraitist:
         shades = (to_colour(cells) if self.colour else to_grey(cells))[self.inside].ravel().astype(float)
         level, contrast = shades.mean(), shades.std() + 4
         overall = np.log([scale_of(pose), level + 4, contrast]) / (0.015, 0.1, 0.1)
-        return np.concatenate([(shades - level) / (0.2 * contrast), shape.ravel() / 0.02, overall])
+        chance = 0.2 * contrast * (3**0.5 if self.colour else 1)  # a cell's channels change together
+        return np.concatenate([(shades - level) / chance, shape.ravel() / 0.02, overall])

@@ -29,14 +29,13 @@ def identify(pieces: Pieces, most: int, named: Individuals | None = None, open_e
     looks, frames = pieces.looks(), frames_of(table)
     named = named if named and named.looks.shape[1] == looks.shape[1] else None
     counts = _counts(table)
-    usual = int(np.median(counts[counts > 0]))
-    expected = usual if open_ended and np.mean(counts[counts > 0] == usual) > 0.8 else 0
-    expected = max(expected, len(named.names) if named else 0)
+    least, together = np.quantile(counts[counts > 0], (0.2, 0.98), method="higher").tolist()
+    expected = max(together, len(named.names)) if named else together * (open_ended and least == together)
 
     # Unbroken runs show how an individual varies over moments, and the first tracks how it does at length.
     groups = table["fragment"]
     for _ in range(2):
-        fragments, within = _fragments(table, looks, groups, max(counts.max(), expected), named)
+        fragments, within = _fragments(table, looks, groups, max(together, expected), named)
         chains = link(fragments, most, expected)
         groups = chains[table["fragment"]]
 

@@ -120,8 +120,8 @@ class Behaviour:
                 yield f"{who} is missing from {missing:,} of {frames:,} frames. Nothing is counted for those."
             if len(leaps):
                 yield (
-                    f"{who} leaps by more than its length in {len(leaps):,} frames. These leaps make up "
-                    f"{leaps.sum() / animal.path.distance:.0%} of its distance."
+                    f"{who} covers {leaps.sum() / animal.path.distance:.0%} of its distance in leaps of more "
+                    f"than its length ({len(leaps):,}). Check that these are its own."
                 )
         if pauses := self.arena.clock.pauses[-1]:
             yield f"{name} has dropped frames or pauses ({pauses:,}). Nothing is counted across them."

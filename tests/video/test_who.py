@@ -129,6 +129,17 @@ def test_an_animal_that_is_found_twice_for_a_moment_makes_no_third_track():
     assert are_apart(numbers)
 
 
+def test_a_false_find_opens_no_track_for_an_animal_whose_look_then_changes(monkeypatch):
+    monkeypatch.setitem(MARKS, "a later", MARKS["a"] + MARKS["d"])
+    frames = [
+        {"a" if t < 200 else "a later": (t, 0, 0), "b": (t, 90, 0)}
+        | ({"c": (t + 9, 0, 0)} if t == 200 else {})
+        for t in range(260)
+    ]
+    numbers, who = joined(frames, 100, open_ended=True)
+    assert (len(who.names), numbers["a later"] - {0}) == (2, numbers["a"])
+
+
 def test_names_go_by_looks_and_decide_the_numbers():
     numbers, who = joined(turning_back(), 100, named=named("b", "c", "a"))
     assert numbers == {"b": {1}, "a": {2}}

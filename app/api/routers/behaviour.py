@@ -36,6 +36,7 @@ class BehaviourQuery(BaseModel):
 
 class VideoPaths(BaseModel):
     video: str
+    digest: str
     job: str
     zones: list[Zone]
     paths: dict[int, list[list[list[float]]]] = Field(
@@ -126,9 +127,10 @@ def _reply(
     for each in videos():
         for table in ("summary", "bouts", "distances"):
             getattr(reply, table).extend(map(plain, getattr(each, table)()))
+        record = each.video.record
         paths = {animal.track: runs_of(animal) for animal in each.arena.animals}
         reply.videos.append(
-            VideoPaths(video=each.video.record.name, job=each.job, zones=each.zones, paths=paths)
+            VideoPaths(video=record.name, digest=record.digest, job=each.job, zones=each.zones, paths=paths)
         )
     reply.warnings = warnings
     return Response(reply.model_dump_json(), media_type="application/json")

@@ -15,9 +15,11 @@ const STATUS = {
 };
 
 function TrackNumbers({ toScreen, objects }) {
-  return objects.map(({ track, box }) => {
+  return objects.map(({ track, individual, box }) => {
     const [x, y] = toScreen([box.cx, box.cy]);
-    return html`<g class="track-number" transform="translate(${x},${y})"><circle r="10" /><text>${track}</text></g>`;
+    return html`
+      <g class="track-number" transform="translate(${x},${y})"><circle r="10" /><text>${track}</text></g>
+      ${individual && html`<text class="track-name" x=${x + 13} y=${y}>${individual}</text>`}`;
   });
 }
 
@@ -39,7 +41,7 @@ export function Player({ video, frames, frame, confidence, playing, setPlaying, 
   const note = frames.at(frame) ? STATUS[result?.status] : "Loading…";
   const draw = (toScreen, size) => html`
     <${Detections} toScreen=${toScreen} frame=${size} objects=${result.objects} skeleton=${frames.skeleton} />
-    ${frames.tracks > 1 && html`<${TrackNumbers} toScreen=${toScreen} objects=${result.objects} />`}`;
+    ${(frames.tracks > 1 || result.objects[0]?.individual) && html`<${TrackNumbers} toScreen=${toScreen} objects=${result.objects} />`}`;
   return html`
     <section class="stage">
       <div class="toolbar">

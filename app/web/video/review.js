@@ -1,5 +1,6 @@
-// A video's tracks: play them, go to the worst moments, correct frames and download.
-import { Button, Confidence, Failure, Field, Notice, Select } from "../components/controls.js";
+// A video's tracks: play them, check who is who and the worst moments, correct frames and download.
+import { BehaviourView } from "../behaviour/view.js";
+import { Button, Confidence, Failure, Notice, Segments, Select } from "../components/controls.js";
 import { Retrain } from "../components/retrain.js";
 import { freeKeys } from "../editor/workbench.js";
 import { path } from "../lib/api.js";
@@ -10,31 +11,12 @@ import { html, useEffect, useState } from "../lib/preact.js";
 import { amendRoute, goTo, link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { Correction } from "./correction.js";
-import { TrackDownloads } from "./downloads.js";
+import { Smoothing, TrackDownloads } from "./downloads.js";
+import { useIdentities, WhoIsWho } from "./identities.js";
+import { FramesToMark, Moments } from "./moments.js";
 import { useFrames } from "./playback.js";
 import { Player } from "./player.js";
 import { VideoPicker } from "./start.js";
-import { clock } from "./strip.js";
-
-const SMOOTHING = [
-  [1, "None: as measured"],
-  ...[5, 9, 15, 31].map((frames) => [frames, `Over ${frames} frames`]),
-];
-
-const Moments = ({ moments, frame, onOpen }) => html`
-  <h2>Worst moments first</h2>
-  <ol class="moments" aria-label="Worst moments">
-    ${moments?.map(
-      (each) => html`
-        <li>
-          <button type="button" aria-current=${each.frame === frame} onClick=${() => onOpen(each.frame)}>
-            <span class="grow">Frame ${each.frame}</span>
-            <span class="muted figures">${clock(each.time)}</span>
-            <${Confidence} value=${each.confidence} />
-          </button>
-        </li>`,
-    )}
-  </ol>`;
 
 function Watching({ videos, video, job, runs, model, start }) {
   const { api, set, route, saver, images, reloadData } = useWorkspace();
@@ -80,6 +62,8 @@ function Watching({ videos, video, job, runs, model, start }) {
   const outcome = job.result.videos.find(
     (each) => each.video === job.videos[job.video_digests.indexOf(video.digest)],
   );
+  const identities = useIdentities(job, video, frames.reload);
+  const list = route.list ?? (outcome.tracks > 1 ? "who" : "worst");
   const here = { view: "video", set, video: video.name };
   return html`
     <${Player} video=${video} frames=${frames} frame=${frame} confidence=${strip.value?.parts} playing=${playing}
@@ -93,18 +77,27 @@ function Watching({ videos, video, job, runs, model, start }) {
         <${VideoPicker} videos=${videos} video=${video} />
         <${Select} aria-label="Tracking" value=${job.id} onChange=${(id) => goTo({ ...here, job: id, frame })}
           options=${runs.map((each) => [each.id, `${each.model}, version ${each.version} · ${moment(each.created_at)}`])} />
-        <p class="muted">${count(outcome.tracks, "track")}, in ${outcome.found.toLocaleString("en")} of ${count(outcome.frames, "frame")}</p>
+        <p class="muted">${count(identities.value?.tracks.length ?? outcome.tracks, "track")}, in ${outcome.found.toLocaleString("en")} of ${count(outcome.frames, "frame")}</p>
         ${job.result.unlike_training?.map((warning) => html`<${Notice} kind="warning">${warning}<//>`)}
         ${outcome.warnings.map((warning) => html`<${Notice} kind="warning">${warning}<//>`)}
-        <${Field} label="Smoothing">
-          <${Select} value=${route.smooth ?? 1} options=${SMOOTHING} onChange=${(smooth) => amendRoute({ smooth, frame })} />
-        <//>
+        <${Smoothing} also=${{ frame }} />
       </section>
       <section class="fill stack tight">
-        <${Moments} moments=${strip.value?.worst} frame=${frame} onOpen=${stopAt} />
+        <${Segments} label="What to check" value=${list} onChange=${(list) => amendRoute({ list, frame })}
+          options=${[["who", "Who is who"], ["worst", "Worst"], ...(editable ? [["mark", "To mark"]] : [])]} />
+        ${list === "who" && html`<${WhoIsWho} identities=${identities} frame=${frame} onOpen=${stopAt} />`}
+        ${
+          list === "worst" &&
+          html`<${Moments} label="Worst moments" moments=${strip.value?.worst} frame=${frame} onOpen=${stopAt}
+            describe=${({ confidence }) => html`<${Confidence} value=${confidence} />`} />`
+        }
+        ${list === "mark" && html`<${FramesToMark} job=${job} video=${video} frame=${frame} onOpen=${stopAt} />`}
         <${Failure} error=${strip.error ?? correct.error} />
       </section>
-      ${editable && html`<section class="stack"><${Button} kind="primary" icon="edit" title="C" disabled=${!correctable} onClick=${correct.run}>Correct this frame<//></section>`}
+      <section class="row">
+        ${editable && html`<${Button} kind="primary grow" title="C" disabled=${!correctable} onClick=${correct.run}>Correct this frame<//>`}
+        <${Button} kind="grow" onClick=${() => amendRoute({ behaviour: 1, frame })}>Behaviour<//>
+      </section>
       <section class="row wrap even">
         ${editable && model && html`<${Retrain} job=${job} />`}
         <${TrackDownloads} job=${job} name=${video.name} query=${query} />
@@ -122,7 +115,9 @@ export function TrackReview(props) {
       ${
         route.image
           ? html`<${Correction} job=${job} video=${video} frame=${start} name=${route.image} />`
-          : html`<${Watching} ...${props} model=${model} start=${start} />`
+          : route.behaviour
+            ? html`<${BehaviourView} job=${job} video=${video} />`
+            : html`<${Watching} ...${props} model=${model} start=${start} />`
       }
     </div>`;
 }
