@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from models.arrays import Floats, require_range, require_shape
-from models.features.gradients import Patch
+from models.features.gradients import Patch, Surroundings
 from models.geometry.frame import Frame
 from models.geometry.pyramid import Pyramid
 from models.geometry.shape_prior import ShapePrior
@@ -18,6 +18,7 @@ from models.learning.training_set import TrainingSet
 
 PATCHES = (Patch(64, 2, 4, 6), Patch(140, 2, 4, 6), Patch(300, 2, 4, 6))
 APPEARANCE, DETAIL = Patch(160, 2, 4, 4), replace(PATCHES[-1], across=3)
+REACH = 1.5  # cells from which a step brings a landmark home
 TRUSTS = np.linspace(0, 1, 5)
 POOLING = 10  # objects' worth of the other landmarks' evidence, in choosing one landmark's trust
 
@@ -54,13 +55,16 @@ class Refiner:
             moved = step.move(surroundings, current, self.pull)
             points = apply(pose, moved)
         pose, current = self.frame.align(points, mirrored)
-        patches = self.appearance.patch.describe(image, pose, current)
+
+        def describe(patch: Patch) -> Floats:
+            if surroundings and replace(patch, across=surroundings.patch.across) == surroundings.patch:
+                return Surroundings(patch, surroundings.cells, surroundings.corner).describe(moved)
+            return patch.describe(image, pose, current)  # the last step's cells do not serve
+
+        patches = describe(self.appearance.patch)
         likeness = self.appearance.likeness_of(patches)
         if self.detail:
-            if surroundings is None:
-                patches = self.detail.patch.describe(image, pose, current)
-            else:  # the last step's cells serve, as they are the costliest
-                patches = replace(surroundings, patch=self.detail.patch).describe(moved)
+            patches = describe(self.detail.patch)
             likeness = (likeness + self.detail.likeness_of(patches)) / 2
         surprises = (self.surprise @ (current - self.frame.shape).astype(np.float32).ravel()).reshape(-1, 2)
         agreement = 1 - np.minimum(np.linalg.norm(surprises, axis=1) / 4, 2)
@@ -72,16 +76,31 @@ class Refiner:
         return start + self.trust[:, None] * (end - start)
 
 
-def fit_refiners(training_set: TrainingSet, errors: Floats, rng: np.random.Generator) -> list[Refiner]:
-    """Fully trusted refiners for starts that are off by (n, landmarks, 2) `errors`, in the frame."""
+def fit_refiners(
+    training_set: TrainingSet, errors: Floats, is_rough: bool, rng: np.random.Generator
+) -> list[Refiner]:
+    """Fully trusted refiners for starts that are off by (n, landmarks, 2) `errors`, in the frame.
+
+    Unless the starts are only rough, steps that could add nothing are left out.
+    """
+    _, middle, fine = PATCHES
+    patches: Sequence[Patch] = PATCHES
+    judged = APPEARANCE, DETAIL
+    if (
+        not is_rough
+        and np.percentile(np.linalg.norm(errors, axis=-1), 99) < REACH * middle.cell / middle.span
+    ):
+        patches = patches[1:]
+        if np.median(training_set.image_spans()) < fine.span / 2:  # the images hold no finer detail
+            patches, judged = (middle,), (replace(middle, across=4), replace(middle, across=2))
     priors = [ShapePrior.of(training_set.truths[subset]) for subset in training_set.subsets]
     steps: list[Sequence[PointStep | ResponseMapStep]] = [
-        fit_point_steps(training_set, patch, 0.6 * 0.75**number * errors, priors, rng)
-        for number, patch in enumerate(PATCHES)
+        fit_point_steps(training_set, patch, 0.6 * 0.75 ** PATCHES.index(patch) * errors, priors, rng)
+        for patch in patches
     ]
     if response_steps := fit_response_steps(training_set, errors, rng):
         steps[1:1] = [response_steps, steps[0]]
-    appearances, details = (fit_appearances(training_set, patch, rng) for patch in (APPEARANCE, DETAIL))
+    appearances, details = (fit_appearances(training_set, patch, rng) for patch in judged)
     trust = np.ones(len(training_set.frame.shape))
     return [
         Refiner(training_set.frame, chain, appearance, prior.surprise(), trust, detail=detail)

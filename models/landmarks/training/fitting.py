@@ -44,7 +44,7 @@ def fit_detector(
     progress = part_of(progress, located, 1.0)
 
     progress(0.0, "learning the refiner")
-    refiners = fit_refiners(training_set, errors, rng)
+    refiners = fit_refiners(training_set, errors, method.is_rough, rng)
     if training_set.fold_count and method.is_rough:
         refiners = choose_pull(training_set, locators, refiners, rng)
     held_out = hold_out(training_set, locators, refiners, part_of(progress, 0.5, 0.85))
