@@ -20,7 +20,7 @@ import psutil
 Value = TypeVar("Value")
 
 ENDED = ("succeeded", "failed", "cancelled")
-_LANDMARKD = [sys.executable, "-P", "-c", "from app.cli.main import main; main()"]
+LANDMARKD = [sys.executable, "-P", "-c", "from app.cli.main import main; main()"]
 _ROLES = {
     "app.process.server": "api",
     "worker.process": "worker",
@@ -80,7 +80,7 @@ class Command:
     def start(self) -> Self:
         with self.log.open("ab") as log:
             self.process = psutil.Popen(
-                [*_LANDMARKD, self._command], env=self._environment, stdout=log, stderr=subprocess.STDOUT
+                [*LANDMARKD, self._command], env=self._environment, stdout=log, stderr=subprocess.STDOUT
             )
         return self
 

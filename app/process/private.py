@@ -3,6 +3,7 @@
 It needs no Redis. It says where it listens on standard output, and ends when its standard input does.
 """
 
+import gc
 import json
 import os
 import socket
@@ -31,6 +32,7 @@ def main() -> NoReturn:
 
 def _serve(settings: Settings) -> None:
     """Its imports wait for `configure_process`."""
+    gc.disable()  # imports leave little garbage, and every command waits for them
     from app.api.main import create_app
     from app.process.data_folder import prepare_data_folder
     from app.process.server import create_server
@@ -54,6 +56,8 @@ def _serve(settings: Settings) -> None:
     discard_abandoned(settings)
     app = create_app(settings)
     app.state.dispatcher = OwnDispatcher(settings)
+    gc.freeze()
+    gc.enable()
     listener = socket.create_server(("127.0.0.1", 0))
     threading.Thread(target=create_server(app).run, args=([listener],), daemon=True).start()
     with owning_temporary_sets(settings.data_dir):

@@ -5,9 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
+import scipy  # its parts load on first use, and the API imports this
 
 from models.arrays import Floats, Indices, Mask
 from models.geometry.transforms import FLIP, apply, estimate, is_marked, similarity
@@ -63,11 +61,15 @@ def symmetry_of(shapes: Floats, pairs: Pairs = ()) -> Indices | None:
     barred = 10.0 * ((is_known[:, None] | is_known) & (known[:, None] != own))
     reflections = np.array([apply(similarity(1, degrees) @ FLIP, shape) for degrees in range(360)])
     gaps = np.where(
-        is_known, np.linalg.norm(reflections - shape[known], axis=2), KDTree(shape).query(reflections)[0]
+        is_known,
+        np.linalg.norm(reflections - shape[known], axis=2),
+        scipy.spatial.KDTree(shape).query(reflections)[0],
     )
     reflected = reflections[gaps.mean(axis=1).argmin()]
     for _ in range(2):
-        twins = linear_sum_assignment(cdist(reflected, shape, "sqeuclidean") + barred)[1]
+        twins = scipy.optimize.linear_sum_assignment(
+            scipy.spatial.distance.cdist(reflected, shape, "sqeuclidean") + barred
+        )[1]
         reflected = apply(estimate(reflected, shape[twins]), reflected)
     scatter = np.sqrt(np.nanmean((shapes - shape) ** 2, axis=(0, 2)))
     leeway = np.sqrt(8 * scatter * scatter[twins]).clip(0, np.where(is_known, 1, 3 * TWIN_DISTANCE))

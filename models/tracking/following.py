@@ -1,11 +1,12 @@
 """Objects through successive frames: follow each from where it was, and search only when needed."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit, logit
 
-from models.arrays import Image
+from models.arrays import Floats, Image
 from models.detection import Detection, DetectOptions, Detector, Placement
 from models.geometry.frame import Frame
 from models.geometry.transforms import apply, similarity
@@ -24,7 +25,7 @@ NEAR = 0.3  # from where a track was expected, past which a find does not contin
 SAME = 0.12  # between the centres of two finds of one object
 DRIFT = 1.35  # times its usual size that following alone may make an object, or the inverse
 # Frames from one search to the next
-WHILE_IN_DOUBT, WHILE_SURE = 6, 60
+WHILE_IN_DOUBT, WHILE_SURE = 6, 120
 
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 
@@ -143,8 +144,13 @@ def frame_of(model: Detector) -> Frame:
 
 def _keeps_its_size(found: Detection, track: Track) -> bool:
     """Each frame starts from the last, so a bad fit can swell or shrink without end. A search settles it."""
-    size, usual = (np.linalg.norm(each - each.mean(axis=0)) for each in (found.points, track.build))
+    size, usual = (_size(each) for each in (found.points, track.build))
     return bool(usual / DRIFT < size < usual * DRIFT)
+
+
+def _size(points: Floats) -> float:
+    offsets = points - points.sum(axis=0) / len(points)
+    return math.sqrt(np.vdot(offsets, offsets))
 
 
 def _span(found: Detection) -> float:

@@ -29,7 +29,13 @@ def frame_confidences(tracks: VideoTracks) -> Floats:
 
 def worst_moments(confidences: Floats, apart: int, count: int) -> Indices:
     """The frames at the bottom of the deepest dips, worst first and at least `apart` from each other."""
-    from scipy.signal import find_peaks
-
-    dips = find_peaks(np.pad(1 - confidences, 1), distance=max(1, apart))[0] - 1
-    return dips[np.argsort(confidences[dips], kind="stable")][:count]
+    # As SciPy's find_peaks, whose import would add a tenth to the time of tracking a short video.
+    padded = np.pad(confidences, 1, constant_values=1)
+    edges = np.flatnonzero(np.diff(padded))  # of level runs
+    falls = padded[edges + 1] < padded[edges]
+    dips = ((edges[:-1] + edges[1:] - 1) // 2)[falls[:-1] & ~falls[1:]]
+    dips, chosen = dips[np.argsort(confidences[dips], kind="stable")], list[int]()
+    while len(dips) and len(chosen) < count:
+        chosen.append(dips[0])
+        dips = dips[np.abs(dips - dips[0]) >= max(1, apart)]
+    return np.array(chosen, int)

@@ -33,6 +33,10 @@ class Network:
         if self.ranges and sorted(each.name for each in self.ranges) != sorted(self._hidden):
             raise ValueError("its ranges are not those of the network")
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A copy leaves the runtime's sessions behind."""
+        return Network, (self.outputs, self.stride, self.layers, self.ranges)
+
     def maps(self, views: Sequence[Image]) -> Floats:
         """(views, outputs, rows, columns) for views of one size, all grey or all BGR, in one pass."""
         colours = 1 if views[0].ndim == 2 else 3

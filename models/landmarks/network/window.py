@@ -11,7 +11,7 @@ from models.geometry.frame import Frame
 from models.geometry.transforms import apply, is_marked, is_mirroring, scale_of, similarity, span_of
 
 LANDMARK_STRIDE = 4
-PIXELS = 26_000  # in a window, whatever its proportions
+PIXELS = 26_000  # in a window, whatever its proportions, unless the object has fewer
 LEAST_SPAN = 110  # pixels; a window that does not turn grows, up to four times, to show objects this large
 MARGIN = 0.2  # spans seen beyond the landmarks
 RIM = 0.3  # spans seen beyond that, in looking for a landmark that is not in the window
@@ -70,7 +70,7 @@ class Window:
         """Float32 (cells, 2): where in the frame each cell of the landmark network's maps lies."""
         columns, rows = np.array(self.size) // LANDMARK_STRIDE
         pixels = LANDMARK_STRIDE * np.mgrid[:rows, :columns][::-1].reshape(2, -1).T
-        return apply(self.to_frame, pixels).astype(np.float32)
+        return apply(self.to_frame, pixels).astype(np.float32, order="C")
 
     @cached_property
     def strangeness(self) -> Floats:
@@ -106,8 +106,8 @@ class Window:
 
     def distance(self, first: Floats, second: Floats) -> float:
         """Spans between the landmarks' places in two poses, on average."""
-        gaps = apply(first, self.frame.shape) - apply(second, self.frame.shape)
-        return float(np.linalg.norm(gaps, axis=1).mean() / scale_of(first))
+        gaps = self.frame.shape @ (first - second)[:2, :2].T + (first - second)[:2, 2]
+        return float(np.hypot(*gaps.T).sum()) / len(gaps) / scale_of(first)
 
 
 def fit_window(frame: Frame, objects: Floats, poses: Floats, several: bool) -> tuple[Window, Floats]:
@@ -123,7 +123,10 @@ def fit_window(frame: Frame, objects: Floats, poses: Floats, several: bool) -> t
     low = np.percentile(np.nanmin(aligned, axis=1), 3, axis=0) - MARGIN
     high = np.percentile(np.nanmax(aligned, axis=1), 97, axis=0) + MARGIN
     span = np.sqrt(PIXELS / np.prod(high - low))
-    span = span if turns else np.clip(LEAST_SPAN, span, 2 * span)
+    if turns:  # enlarging an object shows nothing new
+        span = min(span, max(LEAST_SPAN, np.median([scale_of(pose) for pose in poses])))
+    else:
+        span = np.clip(LEAST_SPAN, span, 2 * span)
     size = 16 * np.clip(np.round((high - low) * span / 16), 3, LONGEST // 16)
     step = np.sqrt(np.prod((high - low) / size))
     to_frame = similarity(step, 0, (low + high - step * (size - 1)) / 2)
