@@ -25,7 +25,7 @@ from store.formats.records import Specimen
 
 INDEX, IMAGES = "index.sqlite", "images"
 _SECONDS_TO_WAIT_FOR_LOCK = 120
-_SAME_POINT = 0.01  # pixels
+SAME_POINT = 0.01  # pixels
 _STORED = np.dtype("<f8")
 
 Index = sqlite3.Connection
@@ -153,7 +153,7 @@ def displayed_points(label: Label, slots: int, image: sqlite3.Row | None) -> Flo
 
 def same_points(ours: Floats, theirs: Floats) -> bool:
     """But for the rounding of a file format."""
-    return ours.shape == theirs.shape and np.allclose(ours, theirs, 0, _SAME_POINT, equal_nan=True)
+    return ours.shape == theirs.shape and np.allclose(ours, theirs, 0, SAME_POINT, equal_nan=True)
 
 
 def pack_specimens(specimens: Sequence[Specimen]) -> str:

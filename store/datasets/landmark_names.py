@@ -34,20 +34,24 @@ def respelled(known: tuple[str, ...], sources: Sequence[Source]) -> list[Source]
     return [(file, respell(annotations)) for file, annotations in sources]
 
 
-def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str, ...]:
-    """The set's landmarks after these files. Those that are `known` keep their order."""
+def merged_names(
+    known: tuple[str, ...], sources: Sequence[Source], *, any_kinds: bool = False
+) -> tuple[str, ...]:
+    """The set's landmarks after these files. Those that are `known` keep their order.
+
+    With `any_kinds`, the user has asked to join files that may have little in common.
+    """
     by_naming: dict[str, list[Source]] = {"listed": [], "placed": [], "numbered": []}
     for source in sources:
         if source[1].landmarks:
             by_naming[source[1].naming].append(source)
-    for name, annotations in by_naming["listed"]:
-        known = known or annotations.landmarks
-        if set(annotations.landmarks) != set(known):
-            raise _mismatch(name, annotations.landmarks, known)
+    known = _with_listed(known, by_naming["listed"], any_kinds=any_kinds)
     placed = tuple(dict.fromkeys(name for _, each in by_naming["placed"] for name in each.landmarks))
     if known and placed and set(placed).isdisjoint(known):
         raise _mismatch(by_naming["placed"][0][0], placed, known)
     known = _in_order_of_number(known, tuple(dict.fromkeys(known + placed)))
+    for source in by_naming["placed"]:
+        _check_runs(source, known)
     for name, annotations in by_naming["numbered"]:
         known = known or annotations.landmarks
         _check_curves(name, annotations.landmarks, known)
@@ -59,6 +63,34 @@ def merged_names(known: tuple[str, ...], sources: Sequence[Source]) -> tuple[str
                 file=name,
             )
     return known
+
+
+def _with_listed(known: tuple[str, ...], sources: Sequence[Source], *, any_kinds: bool) -> tuple[str, ...]:
+    """Files may each lack some. To lack some of the set's and bring others is more likely to be a rename."""
+    names: tuple[str, ...] = ()
+    for file, annotations in sorted(sources, key=lambda source: -len(source[1].landmarks)):
+        theirs = annotations.landmarks
+        if names and not any_kinds and 2 * len(set(theirs) & set(names)) < len(theirs):
+            raise _mismatch(file, theirs, known or names)
+        names = tuple(dict.fromkeys(names + theirs))
+    if set(names) - set(known) and set(known) - set(names):
+        file, annotations = next(each for each in sources if set(each[1].landmarks) - set(known))
+        raise _mismatch(file, annotations.landmarks, known)
+    return tuple(dict.fromkeys(known + names))
+
+
+def _check_runs(source: Source, names: Sequence[str]) -> None:
+    """A list of unnamed points that is shorter than its fellows does not show where its gap is."""
+    file, annotations = source
+    for label, count in annotations.runs.items():
+        usual = sum(re.fullmatch(rf"{re.escape(label)}_\d+", name) is not None for name in names)
+        if usual > count:
+            raise Invalid(
+                f"{file} has {count} points of {label}, and the other labels have {usual}. Unnamed points "
+                "cannot show which one is missing.",
+                code="landmark_mismatch",
+                file=file,
+            )
 
 
 def _check_curves(source: str, theirs: Sequence[str], ours: Sequence[str]) -> None:

@@ -27,7 +27,7 @@ def specimens_for(objects: Floats, labels: Sequence[Label], image: Row | None) -
         return list(marked[0][1]) if marked else []
     found: dict[int, Specimen] = {}
     for points, specimens in marked:
-        for ours, theirs in _pairs(objects, points) if len(points) == len(specimens) else ():
+        for ours, theirs in same_objects(objects, points) if len(points) == len(specimens) else ():
             if ours not in found and not _is_taken(specimens[theirs], found, specimens):
                 found[ours] = specimens[theirs]
         if len(found) == len(objects):
@@ -70,7 +70,7 @@ def _is_taken(specimen: Specimen, found: dict[int, Specimen], among: Sequence[Sp
     )
 
 
-def _pairs(new: Floats, old: Floats) -> list[tuple[int, int]]:
+def same_objects(new: Floats, old: Floats) -> list[tuple[int, int]]:
     """Objects that are each other's nearest, and nearer than the old one's size or half way to the next."""
     from scipy.spatial import KDTree
 

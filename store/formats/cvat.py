@@ -1,11 +1,11 @@
 """CVAT for images 1.1: skeletons, or <points> that are each an object or each a landmark."""
 
-from collections import defaultdict
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from models.arrays import Floats
+from store.formats.grouping import Box, Point, groups_of
 from store.formats.markup import attribute, stated_size
 from store.formats.numbers import Cells, read_points
 from store.formats.records import (
@@ -27,21 +27,21 @@ def read(root: Element) -> Annotations:
     tag = "points" if root.find("image/skeleton") is None else "skeleton"
     shapes = root.findall(f"image/{tag}")
     kinds = {shape.get("label", "") for shape in shapes}
-    if tag == "skeleton" and len(kinds) > 1:
-        raise Unreadable(
-            f"it has several kinds of skeleton ({', '.join(sorted(kinds))}); a data set has one."
-        )
     whole_objects = len(kinds) == 1 and any(";" in shape.get("points", "") for shape in shapes)
+    runs = {} if whole_objects or tag == "skeleton" else _run_lengths(root)
+    are_kinds = runs.keys() == kinds and all(shape.get("group_id", "0") == "0" for shape in shapes)
 
     records = []
     for number, image in enumerate(root.iterfind("image"), 1):
         name = _in_its_subset(attribute(image, "name", f"image {number}"), image.get("subset", ""))
         records.append(Record(name, f"image {name}", size=stated_size(image)))
         if tag == "skeleton":
-            objects = [skeleton.findall("points") for skeleton in image.iterfind(tag)]
+            objects = [(each.get("label", ""), each.findall("points")) for each in image.iterfind(tag)]
+        elif whole_objects or are_kinds:
+            objects = [(each.get("label", ""), [each]) for each in image.iterfind(tag)]
         else:
-            objects = [[shape] for shape in image.iterfind(tag)] if whole_objects else _by_group(image)
-        records += [_record(name, parts, numbered=whole_objects) for parts in objects if parts]
+            objects = _by_group(image, name)
+        records += [_record(name, parts, kind, numbered=whole_objects) for kind, parts in objects if parts]
 
     others = sorted({shape.tag for shape in root.iterfind("image/*")} - {tag})
     notes = [f"shapes that were not read: {', '.join(others)}"] if others else []
@@ -49,7 +49,7 @@ def read(root: Element) -> Annotations:
         return Annotations(_equal_names(records), records, "numbered", notes=notes)
     declared = {label.findtext("name", ""): rank for rank, label in enumerate(root.iterfind("meta//label"))}
     names = sorted(names_in_order_of_appearance(records), key=lambda name: declared.get(name, len(declared)))
-    return Annotations(tuple(names), records, "placed", notes=notes)
+    return Annotations(tuple(names), records, "placed", notes=notes, runs=runs)
 
 
 def _in_its_subset(name: str, subset: str) -> str:
@@ -58,14 +58,45 @@ def _in_its_subset(name: str, subset: str) -> str:
     return name if is_implied else f"{subset}/{name}"
 
 
-def _by_group(image: Element) -> list[list[Element]]:
-    groups = defaultdict(list)
-    for shape in image.iterfind("points"):
-        groups[shape.get("group_id", "0")].append(shape)
-    return list(groups.values())
+def _run_lengths(root: Element) -> dict[str, int]:
+    """For each label whose shapes are lists of points."""
+    first: dict[str, tuple[int, str]] = {}
+    for image in root.iterfind("image"):
+        for shape in image.iterfind("points"):
+            label, count = shape.get("label", ""), shape.get("points", "").count(";") + 1
+            usual, other = first.setdefault(label, (count, image.get("name", "")))
+            if count != usual:
+                raise Unreadable(
+                    f"image {image.get('name')}: {label[:40]} has {count} points, but {usual} in image "
+                    f"{other}. Unnamed points cannot show which one is missing; use a skeleton."
+                )
+    return {label: count for label, (count, _) in first.items() if count > 1}
 
 
-def _record(image: str, parts: list[Element], *, numbered: bool) -> Record:
+def _by_group(image: Element, name: str) -> list[tuple[str, list[Element]]]:
+    """Each object's kind and shapes. The group 0 is none."""
+    where, shapes = f"image {name}", image.findall("points")
+    points = [
+        Point(each.get("label", ""), *_points(each, where)[0].tolist())._replace(owner=_group(each))
+        for each in shapes
+    ]
+    boxes = [
+        Box.around(_group(each) or each, each.get("label", ""), _corners(each, where))
+        for each in image.iterfind("box")
+    ]
+    groups = groups_of(points, boxes, where, "Group it with the rest of its object.")
+    return [(group.kind, [shapes[n] for n in group.members]) for group in groups]
+
+
+def _group(shape: Element) -> str | None:
+    return None if (group := shape.get("group_id", "0")) == "0" else group
+
+
+def _corners(box: Element, where: str) -> list[list[float]]:
+    return read_points(Cells(where, [box.get(side, "") for side in ("xtl", "ytl", "xbr", "ybr")])).tolist()
+
+
+def _record(image: str, parts: list[Element], kind: str, *, numbered: bool) -> Record:
     where = f"image {image}"
     runs = [_points(part, where) for part in parts]
     names: list[str] = []
@@ -75,7 +106,7 @@ def _record(image: str, parts: list[Element], *, numbered: bool) -> Record:
         else:
             label = attribute(part, "label", where)
             names += [label] if len(run) == 1 else numbered_names(len(run), f"{label}_")
-    return Record(image, where, tuple(names), np.vstack(runs))
+    return Record(image, where, tuple(names), np.vstack(runs), kind=kind.strip())
 
 
 def _points(shape: Element, where: str) -> Floats:

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 from urllib.parse import parse_qs, unquote
@@ -11,6 +12,7 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter
 
 from store.formats.frames import Frame
+from store.formats.grouping import Box, Point, groups_of
 from store.formats.limits import Limits
 from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
 from store.image_names import has_image_extension
@@ -24,12 +26,18 @@ class _Value(BaseModel):
     y: float | None = None
     width: float = 0
     height: float | None = None  # only boxes have one
-    labels: list[str | int] = Field([], validation_alias=AliasChoices("keypointlabels", "labels"))
+    rotation: float = Field(0, ge=-720, le=720)
+    labels: list[str | int] = Field(
+        [], validation_alias=AliasChoices("keypointlabels", "rectanglelabels", "labels")
+    )
 
 
 class _Region(BaseModel):
     id: str | int | None = None
     parent: str | int | None = Field(None, alias="parentID")
+    start: str | int | None = Field(None, alias="from_id")  # of a relation
+    end: str | int | None = Field(None, alias="to_id")
+    tool: str = Field("", alias="from_name")
     original_width: _Side = None
     original_height: _Side = None
     value: _Value = _Value()
@@ -73,11 +81,10 @@ def read(document: Any, limits: Limits) -> Annotations:
         sizes = ((each.original_width, each.original_height) for each in regions)
         size = next(((width, height) for width, height in sizes if width and height), None)
         records.append(replace(mention, size=size, negative=bool(submitted) and not regions))
-        for points in _objects(regions):
+        limits.check_objects(mention.image, sum(each.value.height is not None for each in regions))
+        for record in _objects(regions, mention, size or (1, 1)):
             limits.count(mention.image)
-            names = tuple(str(point.labels[0]).strip() for point in points)
-            places = np.array([(point.x, point.y) for point in points], float) / 100
-            records.append(replace(mention, names=names, points=places))
+            records.append(record)
     notes = [f"{disputed} tasks have several annotations: the ground truth, or else the last, was read"]
     names = names_in_order_of_appearance(records)
     return Annotations(names, records, "placed", Frame.FRACTIONS, notes if disputed else [])
@@ -88,11 +95,15 @@ def _in_full(task: Any) -> Any:
     if not isinstance(task, dict) or isinstance(task.get("data"), dict):
         return task
     values = [
-        each for tool in task.values() if isinstance(tool, list) for each in tool if isinstance(each, dict)
+        each | {"value": each, "from_name": name}
+        for name, tool in task.items()
+        if isinstance(tool, list)
+        for each in tool
+        if isinstance(each, dict)
     ]
     return {
         "data": task,
-        "annotations": [{"result": [each | {"value": each} for each in values]}] * bool(values),
+        "annotations": [{"result": values}] * bool(values),
     }
 
 
@@ -114,21 +125,70 @@ def _path(address: str) -> str:
     return re.sub(r"^\w+://[^/]*", "", unquote(path))
 
 
-def _objects(regions: list[_Region]) -> list[list[_Value]]:
-    """Points belong together by their parent region or, where a label repeats, by the box that holds them."""
+def _objects(regions: list[_Region], mention: Record, size: tuple[int, int]) -> Iterator[Record]:
+    """Points belong together by their parent region or a relation, or else by their box, or by their tool."""
     placed = [each for each in regions if (each.value.x, each.value.y) != (None, None)]
-    boxes = [each for each in placed if each.value.height is not None]
-    points = [each for each in placed if each.value.height is None and each.value.labels]
-    if max(Counter(point.value.labels[0] for point in points).values(), default=0) < 2 and len(boxes) < 2:
-        return [[point.value for point in points]] * bool(points)
-    parents = {point.parent for point in points} - {None}
-    values = [box.value for box in boxes]
-    corners = np.array([(box.x, box.y) for box in values], float).reshape(-1, 2)
-    sizes = np.array([(box.width, box.height) for box in values], float).reshape(-1, 2)
-    objects = defaultdict(list)
-    for point in points:
-        offsets = np.array((point.value.x, point.value.y), float) - corners
-        around = np.flatnonzero(((offsets >= 0) & (offsets <= sizes)).all(axis=1))
-        box = boxes[around[0]].id if len(around) == 1 else None
-        objects[point.id if point.id in parents else point.parent or box].append(point.value)
-    return list(objects.values())
+    marks = [each for each in placed if each.value.height is None and each.value.labels]
+    owners, tools = _owners(regions, marks), {each.tool for each in marks}
+    points = [
+        Point(_label(each), *_scaled(each.value.x, each.value.y, size), owners.get(each.id or id(each)))
+        for each in marks
+    ]
+    # A box's label may be a result of its own, with the same id.
+    kinds = {each.id or id(each): _label(each) for each in regions if each.value.labels}
+    outlines = {each.id or id(each): each.value for each in placed if each.value.height is not None}
+    boxes = [
+        Box(
+            key,
+            kinds.get(key, ""),
+            *_scaled(box.x, box.y, size),
+            *_scaled(box.width, box.height, size),
+            box.rotation,
+        )
+        for key, box in outlines.items()
+    ]
+    by_tool = len(tools) > 1 and not boxes and not owners
+    if by_tool:
+        points = [point._replace(owner=each.tool) for point, each in zip(points, marks, strict=True)]
+    where = f"{mention.where} ({mention.image[:200]})"
+    for group in groups_of(points, boxes, where, "Put each point under its box, or draw a relation to it."):
+        names = tuple(points[n].name for n in group.members)
+        places = np.array([(marks[n].value.x, marks[n].value.y) for n in group.members], float) / 100
+        yield replace(mention, names=names, points=places, kind=str(group.owner) if by_tool else group.kind)
+
+
+def _owners(regions: list[_Region], marks: list[_Region]) -> dict[Hashable, Hashable]:
+    """For each point that is tied to something: the region, or else one point, that stands for its object."""
+    names = {each.id or id(each): {_label(each)} for each in marks}
+    outlines = {each.id or id(each) for each in regions} - names.keys()
+    ties: list[tuple[Hashable, Hashable]] = [
+        (each.id or id(each), each.parent) for each in marks if each.parent is not None
+    ]
+    related = [(each.start, each.end) for each in regions if None not in (each.start, each.end)]
+    ties += sorted(related, key=lambda ends: outlines.isdisjoint(ends))
+    leaders: dict[Hashable, Hashable] = {}
+
+    def leader(key: Hashable) -> Hashable:
+        while leaders.setdefault(key, key) != key:
+            key = leaders[key]
+        return key
+
+    held: dict[Hashable, set[str]] = defaultdict(set)
+    held.update({key: set(each) for key, each in names.items()})
+    for number, ends in enumerate(ties):
+        point, other = sorted(map(leader, ends), key=lambda key: key not in names)
+        is_parent = number < len(ties) - len(related)
+        # A relation may also be between two animals, as when one sniffs at the other.
+        if point in names and point != other and (is_parent or held[point].isdisjoint(held[other])):
+            leaders[point] = other
+            held[other] |= held[point]
+    return {key: leader(key) for key in names if key in leaders}
+
+
+def _label(region: _Region) -> str:
+    return str(region.value.labels[0]).strip()
+
+
+def _scaled(x: float | None, y: float | None, size: tuple[int, int]) -> tuple[float, float]:
+    """In true proportions, in which a box turns."""
+    return (x or 0) * size[0], (y or 0) * size[1]

@@ -25,7 +25,10 @@ class Limits:
     def count(self, image: str, objects: int = 1) -> None:
         self._counts[image] += objects
         self.check_images(len(self._counts))
-        if self._counts[image] > self.objects:
+        self.check_objects(image, self._counts[image])
+
+    def check_objects(self, image: str, count: int) -> None:
+        if count > self.objects:
             raise TooLarge(
                 f"{image[:200]} has over {self.objects:,} objects (LANDMARKD_MAX_LABELLED_OBJECTS)."
             )

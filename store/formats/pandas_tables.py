@@ -35,12 +35,12 @@ class PandasTable:
 
     def values(self) -> Floats:
         """(rows, columns). Pandas keeps the columns of each type together, in a block."""
-        by_title = {}
+        by_title: dict[Title, NDArray[Any]] = {}
         for titles, block in self._blocks():
             if block.dtype.kind not in "fiu":
                 raise Unreadable("it holds text or pickled Python objects in place of numbers. Use its CSV.")
             by_title |= dict(zip(titles, block.reshape(len(block), -1).T, strict=True))
-        return np.array([by_title[title] for title in self.columns], float).T
+        return np.array([by_title[title] for title in self.columns], np.float64).T
 
     def _blocks(self) -> list[tuple[list[Title], NDArray[Any]]]:
         if self._is_fixed:

@@ -64,6 +64,7 @@ class Annotations:
     embedded_image: bytes | None = None  # of the first record
     skeleton: tuple[tuple[str, str], ...] = ()  # lines between landmarks
     twins: tuple[tuple[str, str], ...] = ()  # landmarks that change places in a mirror
+    runs: Mapping[str, int] = field(default_factory=dict)  # how many unnamed points lie under each label
     individuals: tuple[str, ...] = ()  # their names, where the file lists them
     kinds: Mapping[str, tuple[str, ...]] = field(
         default_factory=dict

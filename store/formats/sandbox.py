@@ -69,7 +69,7 @@ def _serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    while sys.stdin.buffer.peek():
+    while True:
         seconds, function, arguments, named = pickle.load(sys.stdin.buffer)
         signal.setitimer(signal.ITIMER_PROF, seconds)  # its signal ends the process
         try:
@@ -81,4 +81,5 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    with suppress(EOFError, BrokenPipeError):  # the caller has gone
+        _serve()

@@ -135,7 +135,7 @@ class SleapFile:
         while described.get("source_video"):  # it was marked in a package that was made from another file
             described = described["source_video"]
         original = described["backend"]
-        path = original.get("filename") or described.get("filename")
+        path = original.get("filename") or described.get("filename", "")
         stills = original.get("filenames") or (path if isinstance(path, list) else ())
         name = "" if stills else tidy(path) or packed.partition("/")[0]
         shape = backend.get("shape") if origin == (0, 0) else None

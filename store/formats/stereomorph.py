@@ -8,10 +8,13 @@ import numpy as np
 from models.arrays import Floats
 from store.formats.curves import evenly_spaced
 from store.formats.numbers import Cells, read_points
-from store.formats.records import Annotations, Record, Specimen, Unreadable, numbered_names
+from store.formats.records import Annotations, Naming, Record, Specimen, Unreadable, numbered_names
 
-_START = re.compile(r"^[ \t]*<shapes type=\"?list", re.IGNORECASE | re.MULTILINE)
-_MATRIX = re.compile(r"<([^<>\n]+?) type=\"?matrix[^<>]*>([^<]*)", re.IGNORECASE)
+_START = re.compile(
+    r"^[ \t]*<shapes( type=\"?list|>\s*<(image\.|scaling|landmarks|curves|ruler\.))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MATRIX = re.compile(r"<([^/<>\n][^<>\n]*?) type=\"?matrix[^<>]*>([^<]*)", re.IGNORECASE)
 
 
 def recognises(text: str) -> bool:
@@ -24,17 +27,18 @@ def read(text: str, stem: str, semilandmarks: int) -> Annotations:
     _element(text, "shapes")  # refuses a file that is cut short
     rows = list(_rows(_element(text, "landmarks.pixel"), "landmarks.pixel"))
     names = [name or str(number) for number, (name, _) in enumerate(rows, 1)]
+    naming: Naming = "numbered" if rows and not any(name for name, _ in rows) else "placed"
     points = [_points(rows, "landmarks.pixel")]
     for name, body in _MATRIX.findall(_element(text, "curves.pixel")):
         curve = _points(list(_rows(body, f"curve {name}")), f"curve {name}")
         points.append(evenly_spaced(curve, semilandmarks + 2)[1:-1])  # its ends are landmarks already
         names += numbered_names(semilandmarks, f"{name}_")
     record = Record(stem, "<shapes>", tuple(names), np.vstack(points), specimen=_scale(text))
-    return Annotations(tuple(dict.fromkeys(names)), [record], "placed")
+    return Annotations(tuple(dict.fromkeys(names)), [record], naming)
 
 
 def _element(text: str, tag: str) -> str:
-    if not (start := re.search(rf"<{re.escape(tag)} [^<>]*>", text, re.IGNORECASE)):
+    if not (start := re.search(rf"<{re.escape(tag)}( [^<>]*)?>", text, re.IGNORECASE)):
         return ""
     if not (end := re.compile(rf"</{re.escape(tag)}>", re.IGNORECASE).search(text, start.end())):
         raise Unreadable(f"<{tag}> is not closed: the file is cut short.")

@@ -47,7 +47,8 @@ def copies_among(files: Mapping[str, Set[Hashable] | None]) -> dict[str, str]:
     """
     families = defaultdict(list)
     for name in files:
-        families[(edition := _edition(name)).family].append((edition, name))
+        edition = _edition(name)
+        families[edition.family].append((edition, name))
     copies = {}
     for members in families.values():
         best, original = max(members, key=lambda member: member[0].rank)

@@ -44,7 +44,7 @@ class FolderChoice:
     def folders(self) -> list[str]:
         """The best first. There are several if the pictures were sorted into them, or if they are a tie."""
         ranked = sorted(self.found, key=lambda folder: (self._rank(folder), folder), reverse=True)
-        chosen, explained = ranked[:1], set(*(self.found[folder] for folder in ranked[:1]))
+        chosen, explained = ranked[:1], {key for folder in ranked[:1] for key in self.found[folder]}
         for folder in ranked[1:]:
             is_tie = self._rank(folder) == self._rank(chosen[0]) and self.found[folder] & explained
             if is_tie or folder in self.settled or self._continues(chosen[0], folder, explained):

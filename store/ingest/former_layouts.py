@@ -16,7 +16,7 @@ from store.datasets.index import Index, displayed_points, images_of_stem, pack_p
 from store.datasets.landmark_names import Source
 from store.datasets.landmarks import Landmark, Layout
 from store.formats.frames import to_displayed
-from store.formats.records import Annotations, Record
+from store.formats.records import Annotations, Naming, Record
 from store.image_names import Namesakes, Reference, folded, stem_of, tidy
 from store.ingest.point_order import Points, order_by_labels, order_by_shape, shapes_tell_orders_apart
 from store.ingest.upload_options import LandmarkOrder
@@ -59,9 +59,10 @@ class FormerLayouts:
     def _readings(self, annotations: Annotations) -> Iterator[tuple[int, Reading]]:
         """With the number of each layout that the file could follow."""
         columns = annotations.landmarks
-        for layout in self.layouts:
-            if annotations.naming != "placed" and len(columns) != len(layout.landmarks):
-                continue
+        whole = [each for each in self.layouts if len(each.landmarks) == len(columns)]
+        is_whole = any(set(map(folded, each.names)) == set(map(folded, columns)) for each in whole)
+        by_count = annotations.naming == "numbered" or (annotations.naming == "listed" and is_whole)
+        for layout in whole if by_count else self.layouts:
             named = {folded(each.name): each for each in layout.landmarks}
             named |= {each.name: each for each in layout.landmarks}
             found = [each for name in columns if (each := named.get(name) or named.get(folded(name)))]
@@ -178,7 +179,8 @@ def _renamed(annotations: Annotations, names: dict[str, str | None]) -> Annotati
         tuple((names.get(first) or "", names.get(second) or "") for first, second in pairs)
         for pairs in (annotations.skeleton, annotations.twins)
     )
+    naming: Naming = "listed" if annotations.naming == "listed" else "placed"
     records = [rename(record) for record in annotations.records]
     return replace(
-        annotations, landmarks=landmarks, records=records, naming="placed", skeleton=skeleton, twins=twins
+        annotations, landmarks=landmarks, records=records, naming=naming, skeleton=skeleton, twins=twins
     )

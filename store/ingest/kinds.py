@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from store.datasets.landmark_names import Source
 from store.formats.kinds import landmarks_of_kinds, of_kinds
 from store.formats.records import Annotations
 from store.image_names import folded
+from store.ingest.evident_kinds import with_evident_kinds
 from store.wording import in_brief
 
 WHICH = "?"  # as the wanted kind, it asks for the list
@@ -23,11 +24,13 @@ _MOST_LISTED = 100
 class KindChoice:
     wanted: Sequence[str]  # as the user says
     known: str  # the set's own, if it has labels
+    landmarks: Sequence[str]  # likewise
     name: str = ""  # of the kind that was taken
     notes: list[str] = field(default_factory=list)
 
-    def of(self, sources: Sequence[Source], landmarks: int) -> list[Source]:
-        """`landmarks` is how many the set has."""
+    def of(self, sources: Sequence[Source], ever: Collection[str]) -> list[Source]:
+        """`ever` are all the names that the set's landmarks have had."""
+        sources = with_evident_kinds(sources, ever)
         found = _Found.among(sources)
         chosen = self._choose(found)
         if others := [kind for kind in found.objects if kind not in chosen]:
@@ -37,7 +40,8 @@ class KindChoice:
                 f"These have the same landmarks, and were read as one kind: {found.described(chosen)}. "
                 "For just one, give kind=NAME (--kind NAME)"
             )
-        named = [found.spelling[kind] for kind in chosen] or [each for each in self.wanted if each != WHICH]
+        named = [found.spelling[kind] for kind in chosen] or self.wanted
+        named = [each for each in named if each not in found.landmarks.get(folded(each), ())]
         self.name = named[0] if len(named) == 1 and not _NO_NAME.fullmatch(named[0]) else ""
         if self.name and self.known and folded(self.name) != folded(self.known):
             self.notes.append(f"The files call the object {self.name}, and the data set {self.known}")
@@ -45,7 +49,7 @@ class KindChoice:
             (file, of_kinds(each, [kind for kind in landmarks_of_kinds(each) if folded(kind) in chosen]))
             for file, each in sources
         ]
-        return _without_padding(picked, landmarks) if len(chosen) == 1 else picked
+        return _without_padding(picked, len(self.landmarks)) if len(chosen) == 1 else picked
 
     def _choose(self, found: "_Found") -> list[str]:
         kinds = list(found.objects)
@@ -59,12 +63,23 @@ class KindChoice:
             if len(counts) > 1:
                 raise found.question("Unnamed points are joined only if there are as many. There are")
             return chosen
-        alike = len({frozenset(map(folded, each)) for each in found.landmarks.values()}) < 2
-        if alike and not found.numbered and len(kinds) > 1:
+        if len(kinds) > 1 and found.are_alike():
             return kinds
-        if folded(self.known) in found.spelling and found.is_among_others(folded(self.known)):
+        if folded(self.known) in found.spelling:
             return [folded(self.known)]
         if len(kinds) > 1:
+            ours = set(self.landmarks)
+            if (
+                len(
+                    fitting := [
+                        kind
+                        for kind in kinds
+                        if kind not in found.numbered and ours >= set(found.landmarks[kind])
+                    ]
+                )
+                == 1
+            ):
+                return fitting
             raise found.question("The labels are of several kinds of object")
         return kinds
 
@@ -77,6 +92,7 @@ class _Found:
     landmarks: dict[str, tuple[str, ...]] = field(default_factory=dict)
     spelling: dict[str, str] = field(default_factory=dict)  # also of those that are only declared
     numbered: set[str] = field(default_factory=set)  # their points have no names
+    placed: set[str] = field(default_factory=set)  # only those of their points that were placed have
 
     @classmethod
     def among(cls, sources: Sequence[Source]) -> "_Found":
@@ -90,11 +106,16 @@ class _Found:
             for kind, names in present.items():
                 earlier = found.landmarks.get(key := folded(kind), ())
                 found.landmarks[key] = tuple(dict.fromkeys(earlier + names))
-                found.numbered |= {key} if each.naming == "numbered" else set()
+                {"numbered": found.numbered, "placed": found.placed}.get(each.naming, set()).add(key)
         return found
 
-    def is_among_others(self, kind: str) -> bool:
-        return bool(self.objects.keys() - {kind})
+    def are_alike(self) -> bool:
+        """Their points have the same names. Where files name only those that were placed, some may lack."""
+        names = {kind: set(map(folded, each)) for kind, each in self.landmarks.items()}
+        most = max(names.values(), key=len)
+        return not self.numbered and all(
+            each == most or (kind in self.placed and each < most) for kind, each in names.items()
+        )
 
     def described(self, kinds: Sequence[str]) -> str:
         return in_brief([f"{self.spelling[kind]} ({self.objects[kind]:,})" for kind in kinds], 20)

@@ -10,6 +10,7 @@ import numpy as np
 from models.arrays import Floats
 from runtime.errors import Invalid
 from store.datasets.index import (
+    SAME_POINT,
     Index,
     Label,
     displayed_points,
@@ -149,9 +150,9 @@ def _joined(ours: Floats, theirs: Floats) -> tuple[Floats, list[int]] | None:
         return ours, list(range(len(theirs)))
     footprints, objects, places = Footprints.of(ours), list(ours), []
     for points in theirs:
-        near = footprints.overlapping(points).tolist()
-        same = next((n for n in range(len(ours)) if _agree(ours[n], points)), None)
-        if same is None and near:
+        gaps = np.fmax.reduce(np.abs(ours - points), axis=(1, 2))  # NaN where they share no point
+        same = next(iter(np.flatnonzero(gaps <= SAME_POINT).tolist()), None)
+        if same is None and len(footprints.overlapping(points)):
             return None
         if same is None:
             objects.append(points)
@@ -159,11 +160,6 @@ def _joined(ours: Floats, theirs: Floats) -> tuple[Floats, list[int]] | None:
             objects[same] = np.where(np.isnan(objects[same]), points, objects[same])
         places.append(len(objects) - 1 if same is None else same)
     return np.array(objects), places
-
-
-def _agree(first: Floats, second: Floats) -> bool:
-    shared = np.isfinite(first + second)[:, 0]
-    return bool(shared.any()) and same_points(first[shared], second[shared])
 
 
 def _with_specimens(

@@ -41,7 +41,7 @@ class LabelledFrames:
         frames = [(Series(file, 1), each.image, each.frame) for file, one in sources for each in one.records]
         frames += [(Series(each.file, 1), each.image, each.frame) for each in self.packed]
         self._find_videos(
-            [(*where, frame) for *where, frame in frames if frame is not None] + self._waiting()
+            [(series, video, frame) for series, video, frame in frames if frame is not None] + self._waiting()
         )
         self._name_packed()
         return [(file, self._renamed(file, each)) for file, each in sources]

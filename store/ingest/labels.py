@@ -20,11 +20,11 @@ from store.datasets.index import (
     write_setting,
 )
 from store.datasets.landmark_names import Source, merged_names, respelled
-from store.datasets.landmarks import Layout, all_layouts, set_layout
+from store.datasets.landmarks import Landmark, Layout, all_layouts, set_layout
 from store.datasets.skeleton import adopt_skeleton
 from store.datasets.traits import add_individuals, adopt_twins
 from store.formats.checks import check_landmark_names, is_number, renamed
-from store.formats.records import Annotations, Record, Specimen
+from store.formats.records import Annotations, Record, Specimen, numbered_names
 from store.image_names import stem_of, tidy
 from store.ingest.former_layouts import FormerLayouts
 from store.ingest.kinds import KindChoice
@@ -51,14 +51,21 @@ def add_labels(
     former, known, mismatch = FormerLayouts(index, layouts, options.landmark_order), layouts[0], None
     numbered = next((each for each in layouts if any(map(is_number, each.names))), known)
     is_marked = index.execute("SELECT 1 FROM labels WHERE objects > 0").fetchone()
-    choice = KindChoice(options.kind, read_settings(index).get("kind", "") if is_marked else "")
-    sources = choice.of(sources, len(known.names) if is_marked else 0)
+    choice = KindChoice(
+        options.kind,
+        read_settings(index).get("kind", "") if is_marked else "",
+        known.names if is_marked else (),
+    )
+    sources = choice.of(sources, {name for each in layouts for name in each.names})
     sources = with_numbers_resolved(numbered.names, [with_our_image_names(index, each) for each in sources])
     sources = respelled(known.names, former.in_present_names(sources))
     try:
-        names = merged_names(known.names, sources)
+        names = merged_names(known.names, sources, any_kinds=len(options.kind) > 1)
     except Invalid as error:  # no fault, if these files turn out to replace every label
-        names, mismatch = merged_names((), sources), error
+        names, mismatch = merged_names((), sources, any_kinds=len(options.kind) > 1), error
+        if is_marked and not options.overwrite and known.names != numbered_names(len(known.names)):
+            advice = "To replace all of the set's labels and names, give overwrite=true (--overwrite)."
+            raise Invalid(f"{error.detail} {advice}", code=error.code, file=error.file) from None
     check_landmark_names(names, settings.max_landmarks)
     _check_size(sources, len(names), settings)
     layout = set_layout(index, names, [known.id_of.get(name) for name in names])
@@ -69,7 +76,10 @@ def add_labels(
     placing = place_labels(index, upload, arriving)
     doubts = settle_orientation(index, slots, placing.images)
     matching = Matching(index, upload, slots, layout, placing.images)
-    replacing = Replacing(recorder, upload, layout if mismatch is None else known, slots, options.overwrite)
+    lacking = _lacking(sources, layout)
+    replacing = Replacing(
+        recorder, upload, layout if mismatch is None else known, slots, options.overwrite, lacking
+    )
     for stem in sorted(placing.stems):
         with replacing.watching(stem):
             matching.match(stem)
@@ -86,14 +96,31 @@ def add_labels(
     added.notes = choice.notes + former.notes + matching.notes
     added.listed = doubts | {
         "Label files whose paths do not tell the folder. Check that it is the one given here": placing.doubts,
+        "Files that lack some landmarks, and were joined by name": [
+            f"{file} ({in_brief([each.name for each in some], 3)})" for file, some in lacking.items()
+        ],
         "Labels outside the picture": matching.off_image,
         "Images with objects from several files": sorted({*matching.combined, *replacing.combined}),
     }
     if known.names and (new := [name for name in names if name not in known.id_of]):
         added.notes.append(f"New landmarks: {', '.join(new)}")
+    if dropped := [name for name in known.names if name not in names]:
+        added.notes.append(f"They replace the data set's landmarks {in_brief(dropped, 20)}")
     files = in_brief([file for file, _ in sources]) or "images whose labels were waiting"
     added.change = recorder.commit("upload", f"Uploaded {files}.")
     return added
+
+
+def _lacking(sources: Sequence[Source], layout: Layout) -> dict[str, list[Landmark]]:
+    """The landmarks of which a file says nothing, not even that they are missing."""
+    listed = (
+        (file, set(each.landmarks)) for file, each in sources if each.naming == "listed" and each.landmarks
+    )
+    return {
+        file: [each for each in layout.landmarks if each.name not in names]
+        for file, names in listed
+        if len(names) < len(layout.names)
+    }
 
 
 def _adopt_traits(recorder: Recorder, files: Sequence[Annotations], layout: Layout) -> None:

@@ -4,11 +4,13 @@ Matching simply lets the newer label win. This puts the older back where the new
 or where a person has edited it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from sqlite3 import Row
+
+import numpy as np
 
 from models.arrays import Floats
 from store.datasets.history import Recorder, earlier_labels
@@ -18,12 +20,14 @@ from store.datasets.index import (
     displayed_points,
     image_row,
     insert_row,
+    pack_points,
     pack_specimens,
     same_points,
     stored_specimens,
 )
-from store.datasets.landmarks import Layout
-from store.datasets.specimens import specimens_for
+from store.datasets.landmarks import Landmark, Layout
+from store.datasets.specimens import same_objects, specimens_for
+from store.formats.frames import Frame
 from store.formats.records import Specimen
 from store.image_names import Reference
 from store.ingest.parts import with_other_parts
@@ -47,6 +51,7 @@ class Replacing:
     layout: Layout  # in which labels are compared
     slots: int
     overwrite: bool  # even labels that were edited
+    lacking: Mapping[str, Sequence[Landmark]]  # those that each file says nothing of
     outcome: LabelsAdded = field(default_factory=LabelsAdded)
     combined: list[str] = field(default_factory=list)  # images that keep objects from other files
 
@@ -80,7 +85,7 @@ class Replacing:
 
     def _settle(self, old: Row, uploaded: Row) -> None:
         image, name = image_row(self.index, uploaded["image"]), uploaded["image"] or old["written"]
-        new = with_other_parts(uploaded, old, image, self.slots)
+        new = with_other_parts(self._completed(uploaded, old, image), old, image, self.slots)
         only_adds = 0 < old["objects"] == new["objects"] - uploaded["objects"]
         same = self._agree(old, new, image)
         edited = old["origin"] != "file" and not self.overwrite and (_answers(old) or self._was_removed(new))
@@ -104,6 +109,17 @@ class Replacing:
             insert_row(self.index, "labels", label)
         else:
             self.recorder.note(new["image"], old, insert_row(self.index, "labels", label | {"id": new["id"]}))
+
+    def _completed(self, new: Row, old: Row, image: Row | None) -> Label:
+        """Each object keeps the points that its new file has no column for."""
+        slots = [each.slot for each in self.lacking.get(new["source"], ())]
+        if not (slots and image and new["objects"] and old["objects"]):
+            return new
+        objects, earlier = (displayed_points(label, self.slots, image) for label in (new, old))
+        for ours, theirs in same_objects(objects, earlier):
+            given = objects[ours, slots]
+            objects[ours, slots] = np.where(np.isnan(given), earlier[theirs, slots], given)
+        return dict(new) | {"points": pack_points(objects), "frame": Frame.DISPLAYED}
 
     def _restated(self, old: Row, new: Label, image: Row | None) -> str:
         """The specimens of a label that stays, with whatever the new file says of them."""

@@ -154,7 +154,7 @@ def test_forgetting_the_history_frees_removed_images(datasets):
 def test_labels_of_another_kind_that_replaced_them_all_can_be_undone(datasets):
     add(datasets, FOLDER)
     before = labels(datasets)
-    other = add(datasets, {"u.csv": "image,q_x,q_y\na.png,1,1\nb.png,5,5\nc.png,6,6"})
+    other = add(datasets, {"u.csv": "image,q_x,q_y\na.png,1,1\nb.png,5,5\nc.png,6,6"}, overwrite=True)
     assert (other.landmarks, len(other.replaced)) == (["q"], 3)
     take_back(datasets, other.change)
     assert (datasets.open("set").landmarks(), labels(datasets)) == (("p",), before)
