@@ -74,7 +74,8 @@ class Dataset:
         individuals: Sequence[str | None] | None = None,
     ) -> None:
         """Add one image, such as an array, and perhaps its labels, as `set_labels` takes them."""
-        self.api.call("POST", "datasets", self.name, "files", files={"files": (name, file_bytes(image))})
+        files = {"files": (name, file_bytes(image))}
+        self.api.call("POST", "datasets", self.name, "files", files=files, params={"summary": False})
         if points is not None:
             self.set_labels(name, points, landmarks, individuals)
 

@@ -33,18 +33,19 @@ def set_twins(index: Index, pairs: Sequence[Pair]) -> None:
 
 
 def adopt_twins(recorder: Recorder, pairs: Iterable[Pair]) -> None:
-    """An uploaded file's, as far as they fit. They replace the pairs that share a landmark with them."""
+    """An uploaded file's, as far as they fit, if the set has none."""
     index = recorder.index
     ids = present_layout(index).id_of
     given = [sorted(pair, key=lambda name: bool(_RIGHT.search(name))) for pair in dict.fromkeys(pairs)]
     fitting = [[ids[left], ids[right]] for left, right in given if left in ids and right in ids]
     kept: list[list[str]] = []
     taken: set[str] = set()
-    for pair in (*fitting, *read_settings(index).get("twins", ())):
+    for pair in fitting:
         if len(set(pair) - taken) == 2:
             kept.append(pair)
             taken.update(pair)
-    recorder.put_value(None, "twins", kept or None)
+    if kept and not twins(index):
+        recorder.put_value(None, "twins", kept)
 
 
 def add_individuals(index: Index, names: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ from store.datasets.frame_names import video_of_frame
 from store.datasets.images import StagedImage, add_image
 from store.datasets.index import IMAGES, Index, image_row
 from store.datasets.store import DatasetStore
-from store.datasets.summary import UploadSummary, summarise
+from store.datasets.summary import Summary, UploadSummary, summarise
 from store.datasets.videos import keep_videos
 from store.files import scratch_folder, sync
 from store.ingest.labels import add_labels
@@ -76,7 +76,7 @@ def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSumm
         index, upload.sources, [image.name for image in added], upload.settings, upload.options
     )
     keep_videos(folder, upload.videos)
-    summary = summarise(name, folder, index)
+    summary = summarise(name, folder, index) if upload.options.summary else Summary(name=name)
     for digest in {image.digest for image in added}:  # in place before the index names them
         (upload.folder / digest).replace(folder / IMAGES / digest)
     sync(folder / IMAGES)

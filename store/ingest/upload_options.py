@@ -43,6 +43,10 @@ class UploadOptions(BaseModel):
     kind: tuple[Name, ...] = Field(
         default=(), description="The kind of object to read, of several. Repeat it to read some as one."
     )
+    summary: bool = Field(
+        default=True,
+        description="With false, the reply tells only of this upload, which is quick in any set.",
+    )
     leave_out: frozenset[str] = Field(
         default=frozenset(), description="Files not to read, such as one in a ZIP that a refusal has named."
     )
