@@ -180,7 +180,8 @@ def test_refusals_name_their_cause(server, fish_model, tracked, tmp_path):
     assert code_of(server.client.get(f"{tracked}/tracks?video=a.mp4")) == (404, "unknown_video")
     assert server.client.get(f"{tracked}/results?format=tps").status_code == 422
 
-    assert [upload("two-clips", name, other).json()["videos"] for name in ("a.mp4", "=b.mp4")] == [1, 2]
+    clips = {"a.mp4": other, "=b.mp4": numbered_clip(tmp_path / "b.mp4", 3, crf="10").read_bytes()}
+    assert [upload("two-clips", *clip).json()["videos"] for clip in clips.items()] == [1, 2]
     job = f"/v1/jobs/{server.run('detect', 'two-clips', fish_model)['id']}"
     assert code_of(server.client.get(f"{job}/results?format=deeplabcut")) == (422, "video_needed")
     server.client.delete("/v1/datasets/two-clips/video?video=a.mp4").raise_for_status()
