@@ -126,6 +126,8 @@ class Dataset:
             for record in image_records(index):
                 digest.update(json.dumps([record.name, record.digest, record.group]).encode())
                 digest.update(b"empty" if record.cleared else pack_points(record.objects))
+                if any(names := [each.individual for each in record.specimens]):
+                    digest.update(json.dumps(names).encode())
         return digest.hexdigest()
 
     def keep_outline(self, *, images: bool) -> None:
