@@ -25,7 +25,7 @@ class Surroundings:
     folders: Folders
     homes: set[Names] = field(default_factory=set)  # of all label files
     mentioned: set[str] = field(default_factory=set)  # the names of folders in their paths
-    arriving: set[str] = field(default_factory=set)  # folders that get pictures with this upload
+    arriving: set[str] = field(default_factory=set)  # folders that are new with this upload
     owners: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # the files that mark each
     claims: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # those, and the new ones
 
@@ -145,7 +145,7 @@ class FolderChoice:
         count, path = len(self.found[folder]), tuple(self._beside.split("/"))
         return (
             folder in self.settled,
-            folder in self.around.arriving,
+            folder in self.around.arriving and (2 * count >= self._most or folder == self._here),
             2 * count > self._most,
             folder == self._here,
             shared_ending(path, tuple(folder.split("/"))),

@@ -35,12 +35,13 @@ class Pairing:
 
 def pair(
     files: Mapping[Series, Paths],
-    pictures: Iterable[str],
+    pictures: Collection[str],
     arriving: Iterable[str] = (),
     known: Iterable[tuple[Reference, str | None]] = (),
 ) -> Pairing:
     """`arriving` are those of the `pictures` that are new, and `known` a set's labels with their images."""
-    around = Surroundings(Folders(pictures), arriving={Place.of(name).folder for name in arriving})
+    older = {Place.of(name).folder for name in set(pictures).difference(arriving)}
+    around = Surroundings(folders := Folders(pictures), arriving=folders.pictures.keys() - older)
     given = ((Reference(path, series.source), None) for series, paths in files.items() for path in paths)
     for reference, image in (*known, *given):
         around.homes.add(telling(folded(posixpath.dirname(reference.source))))
@@ -50,8 +51,8 @@ def pair(
                 marks[Place.of(image).folder].add(Series.of(reference).source)
     choices = {series: _choices(around, series.source, paths) for series, paths in files.items()}
     firsts = [(each.folders()[:1], each.source) for some in choices.values() for each in some.values()]
-    for folders, source in firsts:  # so that no file strays into a folder that another is about
-        for folder in folders:
+    for first, source in firsts:  # so that no file strays into a folder that another is about
+        for folder in first:
             around.claims[folder].add(source)
     pairing = Pairing()
     for series, paths in files.items():

@@ -1,12 +1,14 @@
 """Finds the image of each label that an upload brings, and of those that have waited for its images."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from sqlite3 import Row
 
-from store.datasets.index import Index
+from store.datasets.index import Index, images_of_stem
 from store.image_names import Reference, stem_of
+from store.ingest.folders import Place
 from store.ingest.pairing import Series, pair
 
 _FROM_FILES = "SELECT id, upload, source, written, stem, image FROM {} WHERE origin = 'file' ORDER BY id"
@@ -22,10 +24,9 @@ class Placing:
 def place_labels(index: Index, upload: int, arriving: Collection[str]) -> Placing:
     """Labels that are not listed stay as they are."""
     stems, placing = set(map(stem_of, arriving)), Placing()
-    concerned = "SELECT 1 FROM labels WHERE origin = 'file' AND stem = ?"
     is_new = index.execute("SELECT 1 FROM labels WHERE upload = ?", (upload,)).fetchone()
-    if not is_new and not any(index.execute(concerned, (stem,)).fetchone() for stem in stems):
-        return placing
+    if not is_new and (known := _by_earlier_decisions(index, stems)):
+        return known
 
     def series_of(label: Row) -> Series:
         """A file that is sent again keeps its older rows where it agrees, so earlier uploads count as one."""
@@ -51,6 +52,29 @@ def place_labels(index: Index, upload: int, arriving: Collection[str]) -> Placin
             placing.stems.add(label["stem"])
     placing.doubts = pairing.doubts
     return placing
+
+
+def _by_earlier_decisions(index: Index, stems: set[str]) -> Placing | None:
+    """Photos that come one by one, to where their file has its others, need no look at the whole set."""
+    placing = Placing()
+    for stem in stems:
+        labels = index.execute("SELECT * FROM labels WHERE origin = 'file' AND stem = ?", (stem,)).fetchall()
+        if not labels:
+            continue
+        (label, *more), (image, *namesakes) = labels, images_of_stem(index, stem)
+        if more or namesakes or label["image"] or Place.of(label["written"]).key != Place.of(image).key:
+            return None
+        beside = "SELECT * FROM labels WHERE image > ? AND origin = 'file' ORDER BY image LIMIT 20"
+        fellows = index.execute(beside, (posixpath.join(posixpath.dirname(image), ""),))
+        if _decision(label, image) not in (_decision(each, each["image"]) for each in fellows):
+            return None
+        placing.images[label["id"]] = [image]
+        placing.stems.add(stem)
+    return placing
+
+
+def _decision(label: Row, image: str) -> tuple[Series, str, str]:
+    return Series.of(_reference(label)), Place.of(label["written"]).folder, Place.of(image).folder
 
 
 def _reference(label: Row) -> Reference:

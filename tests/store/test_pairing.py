@@ -118,6 +118,13 @@ def test_a_file_is_about_the_folder_that_it_came_with_even_when_sent_again(datas
     assert xs(datasets) == dict.fromkeys(series("a/", 1, 2, 3), 2)
 
 
+def test_photos_may_follow_their_file_one_by_one(datasets):
+    add(datasets, {"t.tps": digitised(DESKTOP, 1, 1, 2, 3, 4)})
+    for name in ("a/001.jpg", "a/002.jpg", "b/002.jpg", "b/003.jpg", "a/003.jpg"):
+        assert add(datasets, pictures(name), summary=False).added == 1
+    assert xs(datasets).keys() == series("a/", 1, 2, 3).keys()
+
+
 def test_a_series_with_the_same_names_takes_no_labels_away(datasets):
     add(datasets, series("batch1/", 1, 2) | {"wings.tps": digitised("", 1, 1, 2)})
     add(datasets, series("wings/", 1, 2) | series("", 1, 2))

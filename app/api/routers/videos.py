@@ -15,6 +15,7 @@ from store.datasets.frame_names import frame_number, video_of_frame
 from store.datasets.videos import FRAMES_TO_MARK, Video, VideoRecord, find_video, list_videos, picked_frames
 from store.files import discard
 from store.ingest.upload_commit import add_files
+from store.ingest.upload_options import UploadOptions
 from store.media.images import encode_image
 
 router = APIRouter(prefix="/v1/datasets/{name}", tags=["videos"])
@@ -69,7 +70,7 @@ async def add_frames(name: str, wanted: FramesWanted, request: Request, datasets
             frames = picked_frames(video, wanted.count, map(frame_number, taken))
         names: list[str] = []
         for image, png in frames:
-            add_files(datasets, name, [(image, io.BytesIO(png))])
+            add_files(datasets, name, [(image, io.BytesIO(png))], UploadOptions(summary=False))
             names.append(image)
         if wanted.frames and not names:
             raise Invalid(f"{wanted.video} is damaged at frame {wanted.frames[0]}.", code="bad_video")
