@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats, Image
-from models.geometry.pyramid import to_colour, to_grey
+from models.geometry.pyramid import to_grey
 
 # For each measure: what less and more of it are called, and the factor within which it is not worth a word.
 _MEASURES = (
@@ -21,7 +21,7 @@ _MEASURES = (
 
 def conditions_of(image: Image) -> list[float]:
     """The logarithms of a picture's brightness, contrast, redness, greenness, sharpness and noise."""
-    blue, green, red = np.add(cv2.mean(to_colour(image))[:3], 4)
+    blue, green, red = np.resize(cv2.mean(image)[: 3 if image.ndim == 3 else 1], 3) + 4
     grey = to_grey(image)
     small = cv2.resize(grey, (256, 256), interpolation=cv2.INTER_AREA).astype(np.float32)
     smooth = cv2.GaussianBlur(small, (0, 0), 2)

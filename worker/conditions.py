@@ -13,6 +13,7 @@ from models.conditions import conditions_of, differences
 from runtime.errors import Refusal
 from store.datasets.dataset import Dataset
 from store.datasets.videos import find_video
+from store.files import make_folder
 from store.jobs.records import JobRecord
 from store.jobs.store import RESULTS
 from store.jobs.tracks import Plan
@@ -34,16 +35,18 @@ def sample_chunk(job: JobRecord, folder: Path, dataset: Dataset, index: int) -> 
     source, measured = "", []
     if job.videos:
         stretches = Plan.read(folder).stretches
-        source, start, _ = stretches[index]
+        source, start, stop = stretches[index]
+        start = start or min(stop // 2, 50)  # a video may fade in
         own = [number for number, (name, *_) in enumerate(stretches) if name == source]
         if index in _spread(own, 3):
-            with suppress(Refusal):
+            with suppress(Refusal):  # the stretch itself reports damage
                 frames = find_video(folder, source).file.frames(range(start, start + 1), colour=True)
                 measured = [conditions_of(image) for _, image in frames]
     elif index in _spread(range(job.chunks), _SAMPLES // 3):
         records = _spread(dataset.records(index * CHUNK, CHUNK), 3)
         measured = _measure(partial(dataset.load, record) for record in records)
     if measured:
+        make_folder(folder / RESULTS)
         (folder / RESULTS / f"{index}{_SUFFIX}").write_text(json.dumps([source, measured]), "utf-8")
 
 
@@ -65,7 +68,7 @@ def unlike_training(folder: Path, training: Sequence[Sequence[float]]) -> list[s
 def _measure(loaders: Iterable[Callable[[], Image]]) -> list[list[float]]:
     measured = []
     for load in loaders:
-        with suppress(Refusal):  # the job itself reports a damaged image
+        with suppress(Exception):  # the job itself reports a damaged image
             measured.append(conditions_of(load()))
     return measured
 

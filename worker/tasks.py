@@ -62,11 +62,11 @@ def run_step(
         description = jobs.description(job.id)
         warnings = unlike_training(folder, description.conditions if description else [])
         return Outcome(summary | ({"unlike_training": warnings} if warnings else {}))
+    sample_chunk(job, folder, dataset, index)  # first, as the last step may start once the results are in
     if job.videos:
         run_stretch(folder, index, model, options)
     else:
         run_chunk(dataset, model.names, finder(dataset, model, options), folder / RESULTS, index)
-    sample_chunk(job, folder, dataset, index)
     progress((index + 1) / (job.chunks + 1), "tracking" if job.videos else "detecting")
     return None
 
