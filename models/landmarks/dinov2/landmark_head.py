@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-import scipy.linalg
 
 from models.arrays import Floats, Indices, require_range, require_shape
 from models.examples import Progress
@@ -76,8 +75,8 @@ class LandmarkHead:
         means = (weights * votes).sum(axis=1)
         offsets = votes - means[:, None]
         scatter = (weights * offsets).mT @ offsets + (0.1 * self.to_frame[0, 0]) ** 2 * np.eye(2)
-        noise = scipy.linalg.block_diag(*(VOTE_VARIANCE * scatter / nearness.max(axis=1)[:, None, None]))
-        return self.prior.posterior(means, noise)
+        noise = np.einsum("lij,lm->limj", scatter, np.diag(VOTE_VARIANCE / nearness.max(axis=1)))
+        return self.prior.posterior(means, noise.reshape(means.size, means.size))  # a block for each landmark
 
 
 @dataclass(frozen=True)

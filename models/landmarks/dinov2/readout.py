@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import scipy.linalg
@@ -10,6 +10,8 @@ import scipy.linalg
 from models.arrays import Floats, Indices, Mask, require_range, require_shape
 from models.features.dinov2 import LAYERS
 from models.features.vision_transformer import CHANNELS
+from models.inference.graph import Graph
+from models.inference.session import Session
 
 MOST_CENTRES = 8192
 TOKENS_AT_ONCE = 4096
@@ -94,4 +96,13 @@ class Regression:
 
 
 def _bumps(tokens: Floats, centres: Floats, sharpness: float) -> Floats:
-    return np.exp(sharpness * (tokens.astype(np.float32, copy=False) @ centres.T - 1))
+    (cosines,) = _products()(rows=tokens.astype(np.float32, copy=False), columns=centres)
+    return np.exp(sharpness * (cosines - 1))
+
+
+@cache
+def _products() -> Session:
+    """On all cores, as the backbone is. NumPy is held to one."""
+    graph = Graph()
+    factors = (graph.input(name, np.float32, None, None) for name in ("rows", "columns"))
+    return Session(graph, [graph.add("Gemm", *factors, transB=1)], shares_the_work=True)
