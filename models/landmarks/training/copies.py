@@ -4,6 +4,7 @@ A model that trained on one copy has seen the others, so they belong on one side
 The labels and thumbnails nominate a few likely originals for each object, and the pixels round it decide.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -13,8 +14,18 @@ import cv2
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from models.arrays import Floats, Indices
-from models.geometry.transforms import FLIP, apply, estimate, is_marked, scale_of, similarity, span_of
+from models.arrays import Floats, Image, Indices
+from models.examples import Example
+from models.geometry.transforms import (
+    FLIP,
+    apply,
+    estimate,
+    is_inside,
+    is_marked,
+    scale_of,
+    similarity,
+    span_of,
+)
 from models.learning.specimens import Specimen
 from models.learning.training_set import GROUPS_TO_VALIDATE
 
@@ -26,46 +37,84 @@ IDENTICAL, COPIED = 0.002, 0.14  # mismatches that always and never make a copy
 def group_copies(specimens: Sequence[Specimen]) -> tuple[dict[str, str], int]:
     """The group of each marked image, and how many of the images are copies of another.
 
-    Groups that share a picture become one. If that leaves too few, videos are held out in parts.
+    Groups that share a picture become one. If that leaves too few, a picture's images go to its first part of
+    a video instead, or to its first group.
     """
     examples = {each.example.name: each.example for each in specimens}
     pictures, groups = DisjointSet(examples), DisjointSet(each.group for each in examples.values())
-    for copy, original in find_copies(specimens):
-        pictures.merge(original.example.name, copy.example.name)
-        groups.merge(original.example.group, copy.example.group)
-    parts = {}
+    for copy, original in _Search(specimens).copies() if len(examples) > 1 else ():
+        pictures.merge(original.name, copy.name)
+        groups.merge(original.group, copy.group)
+    joined = {name: groups[each.group] for name, each in examples.items()}
     if groups.n_subsets < GROUPS_TO_VALIDATE:
-        parts = {pictures[name]: each.part for name, each in reversed(examples.items()) if each.part}
-    joined = {name: parts.get(pictures[name]) or groups[each.group] for name, each in examples.items()}
+        sizes = Counter(each.group for each in examples.values())
+        first: dict[str, str] = {}
+        for each in sorted(examples.values(), key=lambda each: (not each.part, -sizes[each.group])):
+            first.setdefault(pictures[each.name], each.part or each.group)
+        joined = {name: first[pictures[name]] for name in examples}
     return joined, len(examples) - pictures.n_subsets
 
 
-def find_copies(specimens: Sequence[Specimen]) -> Iterator[tuple[Specimen, Specimen]]:
-    """Each copy with its original. That is never a copy itself, so a slow video does not become a chain."""
-    if len(specimens) < 2:
-        return
-    ranked = sorted(specimens, key=lambda each: (-is_marked(each.points).sum(), -np.prod(each.image_size)))
-    count = max(1, TRIALS // len(ranked))
-    points = np.array([apply(each.to_image, each.points) for each in ranked])
-    shares = points / np.array([each.image_size for each in ranked])[:, None]  # which no resizing changes
-    nominators = _ByShape(ranked, points), _ByShape(ranked, shares), _ByLooks(ranked)
-    limits = _limits(ranked, nominators[0])
-    origins = [(index, np.eye(3)) for index in range(len(ranked))]  # with the transform from each
-    for index, copy in enumerate(ranked):
-        nominees = ((other, each) for each in nominators for other in each.nearest(index)[:count].tolist())
-        tried = set()
-        for other, nominator in nominees:
-            original, to_other = origins[other]
-            if (key := (original, type(nominator))) in tried or ranked[
-                original
-            ].example.name == copy.example.name:
-                continue
-            tried.add(key)
-            to_copy = nominator.transform(other, index) @ to_other
-            if any(map(lt, _mismatches(ranked[original], copy, to_copy), limits)):
-                origins[index] = original, to_copy
-                yield copy, ranked[original]
-                break
+class _Search:
+    """Objects are known by their rank: the most complete first, so that an original precedes its crops."""
+
+    def __init__(self, specimens: Sequence[Specimen]) -> None:
+        ranked = sorted(
+            specimens, key=lambda each: (-is_marked(each.points).sum(), -np.prod(each.image_size))
+        )
+        points = np.array([apply(each.to_image, each.points) for each in ranked])
+        shares = points / np.array([each.image_size for each in ranked])[:, None]  # which no resizing changes
+        self._ranked, self._points = ranked, points
+        self._nominators = _ByShape(ranked, points), _ByShape(ranked, shares), _ByLooks(ranked)
+        self._limits = _limits(ranked, self._nominators[0])
+        self._in_image = defaultdict(list)
+        for index, each in enumerate(ranked):
+            self._in_image[each.example.name].append(index)
+
+    def copies(self) -> Iterator[tuple[Example, Example]]:
+        """Each with its original. That is never a copy itself, so a slow video does not become a chain."""
+        ranked, count = self._ranked, max(1, TRIALS // len(self._ranked))
+        origins = [(index, np.eye(3)) for index in range(len(ranked))]  # with the transform from each
+        for index, copy in enumerate(ranked):
+            nominees = ((n, each) for each in self._nominators for n in each.nearest(index)[:count].tolist())
+            tried = set()
+            for other, nominator in nominees:
+                original, to_other = origins[other]
+                if (key := (original, type(nominator))) in tried or original in self._in_image[
+                    copy.example.name
+                ]:
+                    continue
+                tried.add(key)
+                to_copy = nominator.transform(other, index) @ to_other
+                if self._repeats(original, index, to_copy) and self._others_repeat(original, index, to_copy):
+                    origins[index] = original, to_copy
+                    yield copy.example, ranked[original].example
+                    break
+
+    def _repeats(self, original: int, copy: int, to_copy: Floats) -> bool:
+        ours, theirs, limits = self._ranked[original], self._ranked[copy], self._limits
+        moves = self._points[copy] - self._points[original]
+        moves = moves[is_marked(moves)]
+        if ours.image_size == theirs.image_size and len(moves) and np.ptp(moves, axis=0).max() > 0.15:
+            # Marked afresh in the same place: far more often an animal at rest than a copy.
+            at_rest = np.median(np.abs(moves)) < 0.02 * span_of(self._points[original])
+            limits = np.minimum(limits, COPIED / 5) if at_rest else limits
+        return any(map(lt, _mismatches(ours, theirs, to_copy), limits))
+
+    def _others_repeat(self, original: int, copy: int, to_copy: Floats) -> bool:
+        """One animal that sits still does not make two frames one picture. A few of the others are asked."""
+        ours, theirs = self._ranked[original], self._ranked[copy]
+        back = ours.to_image @ np.linalg.inv(theirs.to_image @ to_copy)
+        known = self._in_image[ours.example.name]
+        centres = np.nanmean(self._points[known], axis=1)
+        for other in [each for each in self._in_image[theirs.example.name] if each != copy][:4]:
+            centre = apply(back, np.nanmean(self._points[other], axis=0))
+            nearest = known[np.linalg.norm(centres - centre, axis=1).argmin()]
+            transforms = (each.transform(nearest, other) for each in self._nominators[1:])
+            repeated = any(self._repeats(nearest, other, each) for each in transforms)
+            if not repeated and is_inside(centre, *ours.image_size):
+                return False
+        return True
 
 
 class _ByShape:
@@ -177,7 +226,7 @@ def _mismatch(original: Specimen, copy: Specimen, to_copy: Floats, shift: bool =
     return _worst_difference(ours, theirs, both & they_have)
 
 
-def _seen(specimen: Specimen, window: Floats, size: Indices) -> tuple[Floats, Floats]:
+def _seen(specimen: Specimen, window: Floats, size: Indices) -> tuple[Floats, Image]:
     """A smoothed view of the crop, and where in it there is any picture."""
     crop, (width, height) = specimen.crop, size.tolist()
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [crop.width - 1, crop.height - 1]
@@ -186,7 +235,7 @@ def _seen(specimen: Specimen, window: Floats, size: Indices) -> tuple[Floats, Fl
     return cv2.GaussianBlur(crop.view(window, (width, height)).astype(np.float32), (0, 0), 1), inside
 
 
-def _worst_difference(ours: Floats, theirs: Floats, where: Floats) -> float:
+def _worst_difference(ours: Floats, theirs: Floats, where: Image) -> float:
     """As a share of their contrast. The worst place counts, since two frames may differ in only a paw.
 
     Edges count for less, as resampling alone changes them.

@@ -133,3 +133,42 @@ def test_a_rigid_drawing_in_other_poses_is_told_from_its_copies_by_its_labels():
     groups, _ = group_copies(cut_specimens(frames + copies))
     assert len(set(groups.values())) == 6
     assert list(groups.values()) == 3 * [groups[each.name] for each in frames]
+
+
+def test_one_animal_that_sits_still_makes_no_copies(originals):
+    still, *others = originals
+    beside = [still.load().shape[1], 0]
+    frames = [
+        example_of(
+            each.name,
+            np.hstack([still.load(), each.load()]),
+            np.vstack([still.objects, each.objects + beside]),
+        )
+        for each in others
+    ]
+    groups, count = group_copies(cut_specimens([*frames, copy_of(frames[3], "flipped")]))
+    assert (count, groups[f"flipped/{frames[3].name}"]) == (1, groups[frames[3].name])
+
+
+def test_frames_of_an_animal_at_rest_are_no_copies(originals):
+    rng, (resting, *others) = np.random.default_rng(0), originals
+    image, objects = resting.load(), resting.objects
+    frames = [
+        example_of(
+            f"{number}",
+            (image + cv2.resize(rng.normal(0, 1.5, (40, 50)), image.shape[1::-1])[..., None])
+            .clip(0, 255)
+            .astype(np.uint8),
+            objects + rng.normal(0, 0.5, objects.shape),
+        )
+        for number in range(3)
+    ]
+    assert group_copies(cut_specimens(frames + others))[1] == 0
+
+
+def test_given_groups_that_share_pictures_are_not_joined_until_too_few_are_left(originals):
+    given = [replace(each, group=f"day {n // 2}") for n, each in enumerate(originals)]
+    strays = [replace(copy_of(given[n], "halved"), group=f"day {n // 2 + 1}") for n in (0, 2)]
+    groups, _ = group_copies(cut_specimens(given + strays))
+    assert len(set(groups.values())) == 3
+    assert [groups[each.name] for each in strays] == [groups[given[n].name] for n in (0, 2)]
