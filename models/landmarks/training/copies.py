@@ -97,7 +97,7 @@ class _Search:
         moves = moves[is_marked(moves)]
         if ours.image_size == theirs.image_size and len(moves) and np.ptp(moves, axis=0).max() > 0.15:
             # Marked afresh in the same place: far more often an animal at rest than a copy.
-            at_rest = np.median(np.abs(moves)) < 0.02 * span_of(self._points[original])
+            at_rest = np.median(np.linalg.norm(moves, axis=1)) < 0.05 * span_of(self._points[original])
             limits = np.minimum(limits, COPIED / 5) if at_rest else limits
         return any(map(lt, _mismatches(ours, theirs, to_copy), limits))
 
