@@ -23,7 +23,7 @@ const titleOf = (job) => `${job.videos.length ? "Tracks" : "Batch"} of ${job.mod
 export const SourcePicker = ({ jobs, job }) =>
   jobs.length > 0 &&
   html`
-    <section>
+    <section class="stack">
       <${Select} aria-label="Points to measure" value=${job?.id ?? "labels"} onChange=${(id) => amendRoute({ job: id })}
         options=${[...jobs.map((each) => [each.id, titleOf(each)]), ["labels", "The labels alone"]]} />
     </section>`;
