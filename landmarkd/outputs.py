@@ -19,10 +19,22 @@ from landmarkd.errors import Error
 Kind = Literal["results", "labels", "model", "overlay"]
 Location = str | os.PathLike[str]
 
-FORMAT_OF = {".csv": "csv", ".tps": "tps", ".json": "coco", ".xml": "dlib", ".zip": "yolo"}
+FORMAT_OF = {
+    ".csv": "csv",
+    ".tps": "tps",
+    ".json": "coco",
+    ".xml": "dlib",
+    ".zip": "yolo",
+    ".slp": "sleap",
+    ".h5": "deeplabcut-h5",
+    ".nwb": "nwb",
+}
 EXTENSION_OF = {format: extension for extension, format in FORMAT_OF.items()} | {
     "coco-results": ".json",
     "deeplabcut": ".csv",
+    "deeplabcut-project": ".zip",
+    "labelstudio": ".json",
+    "cvat": ".xml",
     "measurements": ".csv",
     "mp4": ".mp4",
 }
@@ -36,6 +48,8 @@ _OVERLAY_MARK_AT = 37
 def choose_format(path: Location | None, chosen: str | None) -> str:
     """The one that is `chosen`, or that of the path's ending. No text gets a binary file's name."""
     suffix = Path(path).suffix.lower() if path else ".csv"
+    if chosen == "deeplabcut":
+        chosen = {".h5": "deeplabcut-h5", ".zip": "deeplabcut-project"}.get(suffix, chosen)
     if chosen and suffix in _BINARY and EXTENSION_OF.get(chosen, suffix) != suffix:
         raise Error(f"{path} cannot hold the format {chosen}. End it in {EXTENSION_OF[chosen]}.", "bad_path")
     if chosen:

@@ -15,7 +15,22 @@ from landmarkd.uploads import Reading
 
 _LABELS = "Reading labels"
 
-Format = Literal["csv", "tps", "coco", "coco-results", "dlib", "yolo", "deeplabcut", "measurements"]
+Format = Literal[
+    "csv",
+    "tps",
+    "coco",
+    "coco-results",
+    "dlib",
+    "yolo",
+    "deeplabcut",
+    "deeplabcut-h5",
+    "deeplabcut-project",
+    "sleap",
+    "nwb",
+    "labelstudio",
+    "cvat",
+    "measurements",
+]
 
 Ref = Annotated[str, typer.Argument(help="wing, wing@3 or wing@production.")]
 Paths = Annotated[
@@ -87,7 +102,8 @@ class Output(Options):
                 "--output",
                 "-o",
                 metavar="PATH",
-                help="A .csv, .tps, .json (COCO), .xml (dlib) or .zip (YOLO); for videos, also a FOLDER/.",
+                help="A .csv, .tps, .json (COCO), .xml (dlib), .zip (YOLO), .slp, .h5 (DeepLabCut) or .nwb "
+                "file. For videos, also a FOLDER/.",
                 show_default="standard output",
             ),
         ] = None,

@@ -9,7 +9,7 @@ from app.cli.options import Output
 from landmarkd import Error
 from landmarkd.outputs import EXTENSION_OF, Kind, check_replaceable
 
-_OF_ALL_VIDEOS, _OF_ONE_VIDEO = ("csv", "measurements"), ("deeplabcut",)
+_OF_ALL_VIDEOS, _OF_ONE_VIDEO = ("csv", "measurements"), ("deeplabcut", "deeplabcut-h5", "sleap", "nwb")
 
 
 class Target(NamedTuple):

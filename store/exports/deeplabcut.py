@@ -1,20 +1,23 @@
-"""DeepLabCut's CSV: a row an image, or as it writes its analysis of a video, a row a frame."""
+"""DeepLabCut's table, as CSV or HDF5: a row an image, or as in its analysis of a video, a row a frame."""
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self, TextIO
+from typing import IO, Self, TextIO
 
 import numpy as np
 
 from models.arrays import Floats
 from store.exports.extras import blanked
 from store.exports.individuals import names_of_tracks, places_of_objects
+from store.exports.packing import through_a_path
 from store.formats.sheets import as_text_cell
 from store.results.table import Row, Table
 
 SCORER = "landmarkd"
+_PYTABLES = threading.Lock()  # it is not safe for threads
 _FRAMES = re.compile(r"(?:^|/)(labeled-data/[^/]+/[^/]+)$")
 
 Block = tuple[Sequence[str] | range, Floats]  # the rows' titles, and (rows, individuals, landmarks, coords)
@@ -23,7 +26,7 @@ Block = tuple[Sequence[str] | range, Floats]  # the rows' titles, and (rows, ind
 @dataclass(frozen=True)
 class Sheet:
     levels: dict[str, list[str]]  # the header rows, each with a title for every column
-    blocks: Iterator[Block]
+    blocks: Iterable[Block]
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -45,13 +48,35 @@ class Sheet:
             del levels["individuals"]
         return cls(levels, blocks)
 
+    def write_csv(self, file: TextIO) -> None:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerows([title, *map(as_text_cell, names)] for title, names in self.levels.items())
+        for titles, values in self.blocks:
+            lines = zip(titles, values.reshape(len(titles), -1).tolist(), strict=True)
+            writer.writerows([as_text_cell(str(title)), *blanked(line)] for title, line in lines)
+
+    def write_hdf5(self, file: IO[bytes]) -> None:
+        """As pandas stores it. Images are indexed by their folders and name where all lie in a project."""
+        import pandas as pd
+
+        blocks = list(self.blocks)
+        columns = pd.MultiIndex.from_arrays(list(self.levels.values()), names=list(self.levels))
+        titles = [title for titles, _ in blocks for title in titles]
+        values = np.concatenate(
+            [np.empty((0, len(columns))), *(each.reshape(len(each), -1) for _, each in blocks)]
+        )
+        paths = [str(title).split("/") for title in titles]
+        index = pd.MultiIndex.from_tuples(paths) if {len(each) for each in paths} == {3} else titles
+        with _PYTABLES, through_a_path(file, ".h5") as path:
+            pd.DataFrame(values, index, columns).to_hdf(path, key="df_with_missing", mode="w")
+
 
 def write(table: Table, file: TextIO) -> None:
-    sheet, writer = Sheet.of(table), csv.writer(file, lineterminator="\n")
-    writer.writerows([title, *map(as_text_cell, names)] for title, names in sheet.levels.items())
-    for titles, values in sheet.blocks:
-        lines = zip(titles, values.reshape(len(titles), -1).tolist(), strict=True)
-        writer.writerows([as_text_cell(str(title)), *blanked(line)] for title, line in lines)
+    Sheet.of(table).write_csv(file)
+
+
+def write_hdf5(table: Table, file: TextIO) -> None:
+    Sheet.of(table).write_hdf5(file.buffer)
 
 
 def _blank(rows: int, individuals: int, table: Table) -> Floats:

@@ -9,16 +9,13 @@ import numpy as np
 import yaml
 
 from models.arrays import Floats, Mask
-from runtime.errors import NotFound
+from store.exports.packing import picture_of
 from store.formats.predictions import RESULTS_MARK
-from store.media.images import decode_image, encode_image
-from store.media.kinds import image_kind
 from store.results.table import Row, Table
 
 _VALIDATION = 0.1  # share of the groups
 _MARGIN = 0.1  # of an object's long side, around its points
 _LEAST_MARGIN = 2  # pixels
-_PACKED_AS_THEY_ARE = {"jpeg": ".jpg", "png": ".png", "webp": ".webp", "bmp": ".bmp"}
 
 
 def write(table: Table, file: TextIO) -> None:
@@ -36,7 +33,7 @@ def write(table: Table, file: TextIO) -> None:
             path = f"{'val' if (row.group or row.image) in held_out else 'train'}/{stem}"
             lines = (_line(row, index, inside) for index, inside in enumerate(_inside(row)))
             archive.writestr(f"labels/{path}.txt", "".join(lines), zipfile.ZIP_DEFLATED)
-            if picture := _picture(row):
+            if picture := picture_of(row, turns_jpegs=True):
                 archive.writestr(f"images/{path}{picture[0]}", picture[1])
 
 
@@ -84,18 +81,3 @@ def _line(row: Row, index: int, inside: Mask) -> str:
     return (
         " ".join(["0", *box, *(f"{x:.8f} {y:.8f} 2" if seen else "0 0 0" for (x, y), seen in places)]) + "\n"
     )
-
-
-def _picture(row: Row) -> tuple[str, bytes] | None:
-    """Its extension and bytes. What a trainer might decode otherwise than we do becomes a PNG."""
-    try:
-        data = row.read_file() if row.read_file else None
-    except NotFound:  # the data set of a batch has been deleted
-        return None
-    if data is None or not row.width:
-        return None
-    extension = _PACKED_AS_THEY_ARE.get(image_kind(data) or "")
-    is_plain_png = data[24:26] in (b"\x08\x00", b"\x08\x02")  # 8 bits of grey or RGB
-    if extension == ".jpg" or (extension and row.orientation == 1 and (extension != ".png" or is_plain_png)):
-        return extension, data
-    return ".png", encode_image(decode_image(data, row.width * row.height), ".png")

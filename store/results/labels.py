@@ -15,6 +15,7 @@ from store.datasets.dataset import (
     named_records,
     names_in_reading_order,
 )
+from store.datasets.frame_names import frame_number, video_of_frame
 from store.datasets.index import open_index, read_settings
 from store.datasets.landmarks import present_layout
 from store.datasets.skeleton import skeleton
@@ -45,7 +46,7 @@ def labels_table(dataset: Dataset) -> Iterator[Table]:
 
 
 def image_row(record: ImageRecord, measurer: Measurer, pictures: Dataset, folder: str = "") -> Row:
-    size = record.width, record.height
+    size, video = (record.width, record.height), video_of_frame(record.name)
     return Row(
         record.name.removeprefix(folder),
         *size,
@@ -57,6 +58,7 @@ def image_row(record: ImageRecord, measurer: Measurer, pictures: Dataset, folder
         orientation=record.facts.get("orientation", 1),
         default_id=record.default_id,
         read_file=partial(pictures.read_file, record),
+        frame_of=(video.removeprefix(folder), frame_number(record.name)) if video else None,
     )
 
 

@@ -45,6 +45,7 @@ class Row:
     orientation: int = 1  # EXIF's
     default_id: str = ""  # for a TPS record that came without one
     read_file: Callable[[], bytes] | None = None  # for the formats that pack the images too
+    frame_of: tuple[str, int] | None = None  # the video and the frame that an image was taken from
     moment: Moment | None = None
 
     @property

@@ -12,6 +12,10 @@ const FORMATS = [
   ["dlib", "dlib", "xml", "imglab XML"],
   ["yolo", "YOLO", "zip", "pose labels"],
   ["deeplabcut", "DeepLabCut", "csv", "for its tools"],
+  ["deeplabcut-project", "DLC project", "zip", "with the images"],
+  ["sleap", "SLEAP", "slp", "for its editor"],
+  ["labelstudio", "Label Studio", "json", "tasks to import"],
+  ["cvat", "CVAT", "xml", "for images 1.1"],
   ["measurements", "Measurements", "csv", "lengths and angles"],
 ];
 

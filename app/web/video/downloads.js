@@ -9,6 +9,9 @@ import { useWorkspace } from "../lib/workspace.js";
 const FORMATS = [
   ["csv", "CSV", "tracks.csv", "a row for each frame and object"],
   ["deeplabcut", "DeepLabCut", "deeplabcut.csv", "with likelihoods"],
+  ["deeplabcut-h5", "HDF5", "deeplabcut.h5", "the same table, as pandas stores it"],
+  ["sleap", "SLEAP", "tracks.slp", "to proofread there"],
+  ["nwb", "NWB", "tracks.nwb", "for archives"],
   ["measurements", "Measurements", "measurements.csv", "lengths and angles"],
   ["mp4", "Video", "tracked.mp4", "with the points drawn on it"],
 ];
