@@ -3,6 +3,7 @@
 import re
 
 from store.formats.limits import HEAD
+from store.formats.table import IMAGE_TITLES
 
 RESULTS_MARK = "landmarkd results"  # in the formats that would not otherwise show it
 _OVERLAY_MARK = b"tEXtSoftware\0landmarkd overlay"
@@ -28,7 +29,10 @@ def _titles_confidences(line: str) -> bool:
     is_ours = {"image", "group", "confidence"} <= titles or any(
         f"{name}_confidence" in titles for name in names
     )
-    return (is_ours and bool(names)) or {"coords", "likelihood"} <= titles
+    are_tracks = {"frame", "track"} <= titles and {re.sub(r"[_. -]", "", each) for each in titles}.isdisjoint(
+        IMAGE_TITLES
+    )
+    return ((is_ours or are_tracks) and bool(names)) or {"coords", "likelihood"} <= titles
 
 
 def is_overlay(head: bytes) -> bool:

@@ -19,7 +19,7 @@ from store.formats.sheets import Sheet, from_text_cell
 
 NAMED = re.compile(r"(?P<name>.+)[_. -](?P<axis>[xy])", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?P<axis>[xy])[_. ]?(?P<name>\d{1,9})", re.IGNORECASE)
-_IMAGE_TITLES = (
+IMAGE_TITLES = (
     "image",
     "imagename",
     "imagefile",
@@ -49,7 +49,7 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
     names = numbered_names(len(pairs)) if naming == "numbered" else tuple(pairs)
     columns = [column for pair in pairs.values() for column in pair]
     titles = [re.sub(r"[_. -]", "", title.lower()) for title in sheet.header]
-    if {"frame", "time", "track"} <= set(titles):
+    if {"frame", "track"} <= set(titles) and ("time" in titles or set(titles).isdisjoint(IMAGE_TITLES)):
         raise Unreadable(
             f"{sheet.where}: these are tracks in a video. To mark a frame, add it to a data set."
         )
@@ -108,7 +108,7 @@ def coordinate_columns(sheet: Sheet, pattern: re.Pattern[str]) -> dict[str, tupl
 
 
 def _image_column(titles: list[str], where: str) -> int:
-    for title in (*_IMAGE_TITLES, ""):  # R leaves the column of row names untitled
+    for title in (*IMAGE_TITLES, ""):  # R leaves the column of row names untitled
         if titles.count(title) > 1 and title:
             raise Unreadable(f"{where}: the column {title!r} appears twice.")
         if title in titles[:-1] or (title and title == titles[-1]):

@@ -25,6 +25,7 @@ class KindChoice:
     wanted: Sequence[str]  # as the user says
     known: str  # the set's own, if it has labels
     landmarks: Sequence[str]  # likewise
+    may_ask: bool = True  # a batch goes on without the labels
     name: str = ""  # of the kind that was taken
     notes: list[str] = field(default_factory=list)
 
@@ -80,6 +81,8 @@ class KindChoice:
                 == 1
             ):
                 return fitting
+            if not self.may_ask:
+                return []
             raise found.question("The labels are of several kinds of object")
         return kinds
 

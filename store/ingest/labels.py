@@ -55,6 +55,7 @@ def add_labels(
         options.kind,
         read_settings(index).get("kind", "") if is_marked else "",
         known.names if is_marked else (),
+        may_ask=not options.keep_damaged,
     )
     sources = choice.of(sources, {name for each in layouts for name in each.names})
     sources = with_numbers_resolved(numbered.names, [with_our_image_names(index, each) for each in sources])
@@ -90,8 +91,8 @@ def add_labels(
     if index.execute("SELECT count(*) FROM labels WHERE image IS NULL").fetchone()[0] > settings.max_images:
         raise _too_many_images(settings)
     _adopt_traits(recorder, [annotations for _, annotations in sources], layout)
-    if choice.name and not choice.known:
-        write_setting(index, "kind", choice.name)
+    if mismatch or (choice.name and not choice.known):
+        write_setting(index, "kind", choice.name or None)
     added = replacing.outcome
     added.notes = choice.notes + former.notes + matching.notes
     added.listed = doubts | {

@@ -3,6 +3,7 @@
 import hashlib
 import posixpath
 import re
+import struct
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -36,6 +37,7 @@ from store.media.video_kinds import is_video
 
 Files = Iterable[tuple[str, IO[bytes]]]
 _NO_PICTURE = b"no picture"
+_PNG_SIZE = 16  # where its header has the width and height
 _MOST_PICKED = 1000
 _THREADS = 4  # decoding, hashing and waiting for the disk all release the GIL
 # Names that tie images into a group: Roboflow's augmented copies, and DeepLabCut's frames of one video.
@@ -171,7 +173,7 @@ class Upload:
     def _stage(self, name: str, data: bytes, embedded: bool) -> StagedImage:
         try:
             with about(name):
-                width, height = displayed_size(data, self.settings.max_pixels, name)
+                width, height = self._size(name, data)
         except (Invalid, TooLarge):
             if not self.options.keep_damaged:
                 raise
@@ -186,6 +188,12 @@ class Upload:
         sync(self.folder / digest)
         group = {"group": tie[1] or tie[2]} if (tie := _GROUP.search(name)) else {}
         return StagedImage(name, digest, width, height, embedded, image_facts(data) | group)
+
+    def _size(self, name: str, data: bytes) -> tuple[int, int]:
+        """Decoding shows that a file is sound, which the PNG that we have just made of a frame is."""
+        if name in self.marked_frames:
+            return struct.unpack_from(">II", data, _PNG_SIZE)
+        return displayed_size(data, self.settings.max_pixels, name)
 
     def _without_patient(self, name: str, data: bytes, *, decodes: bool) -> bytes:
         from store.media import dicom_privacy

@@ -133,6 +133,19 @@ def test_a_package_brings_its_own_frames(datasets, order, colour):
         add(datasets, {"other.pkg.slp": package((0, 200, 0))})
 
 
+def test_a_package_of_bare_pixels(datasets):
+    def pack(file):
+        file["video0/video"] = np.full((1, 16, 32, 3), (200, 0, 0), np.uint8)
+        file["video0/frame_numbers"] = [7]
+
+    add(
+        datasets,
+        {"l.slp": sleap({(0, 7): [(0, 0, 4)]}, [{"filename": ".", "dataset": "video0/video"}], pack)},
+    )
+    (record,) = (dataset := datasets.open("set")).records()
+    assert (record.width, record.height, dataset.load(record)[0, 0].tolist()) == (32, 16, [0, 0, 200])
+
+
 def test_of_a_projects_versions_the_latest_is_read(datasets):
     def marked(x):
         return {(0, 3): [(0, -1, x)]}

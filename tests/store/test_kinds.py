@@ -56,6 +56,7 @@ def test_two_classes_are_named_and_one_is_picked(datasets):
     }
     assert add(datasets, files, "feeders", kind=["feeder"]).landmarks == ["lm01", "lm02"]
     assert add(datasets, files, "both", kind=["mouse", "feeder"]).annotated == 2
+    assert add(datasets, files, "batch", keep_damaged=True).annotated == 0
     with pytest.raises(Invalid, match="No kind is called 'rat'"):
         add(datasets, files, kind=["rat"])
 

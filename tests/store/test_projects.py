@@ -230,6 +230,7 @@ def test_a_dicom_keeps_its_scale_and_loses_its_patient(datasets, tmp_path, caplo
     [
         ("confidence , image , group , p_x , p_y", 0),
         ("p_confidence,file,g,p_x,p_y", 0),
+        ("frame,track,g,p_x,p_y", 0),
         ("confidence,image,by,p_x,p_y", 1),
     ],
 )
