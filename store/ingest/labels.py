@@ -27,6 +27,7 @@ from store.formats.checks import check_landmark_names, is_number, renamed
 from store.formats.records import Annotations, Record, Specimen, numbered_names
 from store.image_names import stem_of, tidy
 from store.ingest.former_layouts import FormerLayouts
+from store.ingest.individuals import with_one_spelling
 from store.ingest.kinds import KindChoice
 from store.ingest.label_matching import Matching
 from store.ingest.numbered import with_numbers_resolved
@@ -58,6 +59,7 @@ def add_labels(
         may_ask=not options.keep_damaged,
     )
     sources = choice.of(sources, {name for each in layouts for name in each.names})
+    sources = with_one_spelling(read_settings(index).get("individuals", []), sources)
     sources = with_numbers_resolved(numbered.names, [with_our_image_names(index, each) for each in sources])
     sources = respelled(known.names, former.in_present_names(sources))
     try:

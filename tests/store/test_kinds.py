@@ -91,6 +91,14 @@ def test_flip_idx_pairs_landmarks_through_a_rename(datasets):
     assert add(datasets, yolo("flip_idx: [2, 1, 0]", a=MOUSE), "named").twins == [("a", "c")]
 
 
+def test_a_name_in_another_case_is_the_same_animal_unless_an_image_has_both(datasets):
+    assert add(datasets, {"t.csv": PAIR.replace("b.png,female", "b.png,Female")}).individuals == [
+        "male",
+        "female",
+    ]
+    assert add(datasets, {"t.csv": PAIR.replace("female", "Male")}, "both").individuals == ["male", "Male"]
+
+
 def test_deeplabcuts_individuals(datasets):
     rows = "scorer,a,a,a,a\nindividuals,m,m,f,f\nbodyparts,p,p,p,p\ncoords,x,y,x,y\na.png,,,3,4\nb.png,,,,"
     assert add(datasets, pictures("a.png", "b.png") | {"t.csv": rows}).individuals == ["m", "f"]
