@@ -39,6 +39,7 @@ class _Object(BaseModel):
     image_id: int | str
     category_id: int | str | None = None
     keypoints: list[float | str | None] | None = None
+    individual: Any = None  # ours
 
 
 class _Category(BaseModel):
@@ -66,6 +67,7 @@ def read(document: dict[str, Any], limits: Limits) -> Annotations:
     categories = _categories_in_use(coco.categories, {str(each.category_id) for _, each in marked})
     usual = next(iter(categories.values()), None)
     layouts = _landmarks_by_category(categories, [each for _, each in marked])
+    only = usual if len(set(layouts.values())) < 2 else None  # what an unmarked image would show
     images: dict[str, _Image] = {}
     records = []
     for index, image in enumerate(coco.images):
@@ -73,14 +75,12 @@ def read(document: dict[str, Any], limits: Limits) -> Annotations:
             raise Unreadable(f"images[{index}]: two images have the id {image.id}.")
         size = (image.width, image.height) if image.width and image.height else None
         facts: dict[str, Any] = {"group": str(image.group), "size": size, "negative": image.empty}
-        records.append(Record(image.file_name, f"images[{index}]", specimen=_specimen(image, usual), **facts))
+        records.append(Record(image.file_name, f"images[{index}]", specimen=_specimen(image, only), **facts))
     for where, each in marked:
         if str(each.image_id) not in images:
             raise Unreadable(f"{where}: no image has the id {each.image_id}.")
         image, key = images[str(each.image_id)], str(each.category_id)
-        records.append(
-            _record(where, image, each.keypoints or [], layouts[key], each.id, categories.get(key))
-        )
+        records.append(_record(where, image, each, layouts[key], categories.get(key)))
     bare = len(coco.annotations) - len(marked)
     listed = _names(usual) if usual else ()
     return Annotations(
@@ -125,9 +125,9 @@ def _check_counts(document: dict[str, Any], limits: Limits) -> None:
 
 
 def _record(
-    where: str, image: _Image, values: list[Any], names: tuple[str, ...], key: Any, category: _Category | None
+    where: str, image: _Image, marked: _Object, names: tuple[str, ...], category: _Category | None
 ) -> Record:
-    place = f"{where} ({image.file_name[:200]})"
+    place, values = f"{where} ({image.file_name[:200]})", marked.keypoints or []
     if len(values) != 3 * len(names):
         raise Unreadable(f"{place}: keypoints has {len(values)} numbers, not 3 for each of {len(names)}.")
     table = np.array(values, object).reshape(-1, 3)
@@ -135,7 +135,9 @@ def _record(
     points = read_points(Cells(place, table[:, :2].ravel().tolist(), names))
     points[~(flags > 0)] = np.nan
     # By place and not by name, so that it outlives a rename, and a point that someone moves is visible.
-    specimen = _specimen(image, category, id=key, hidden=points[flags == HIDDEN].tolist())
+    specimen = _specimen(image, category, id=marked.id, hidden=points[flags == HIDDEN].tolist())
+    if isinstance(marked.individual, str):
+        specimen = specimen._replace(individual=marked.individual.strip())
     return Record(image.file_name, where, names, points, specimen=specimen, kind=_kind(category))
 
 

@@ -1,5 +1,6 @@
 """CVAT for images 1.1: skeletons, or <points> that are each an object or each a landmark."""
 
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -11,6 +12,7 @@ from store.formats.numbers import Cells, read_points
 from store.formats.records import (
     Annotations,
     Record,
+    Specimen,
     Unreadable,
     names_in_order_of_appearance,
     numbered_names,
@@ -35,13 +37,12 @@ def read(root: Element) -> Annotations:
     for number, image in enumerate(root.iterfind("image"), 1):
         name = _in_its_subset(attribute(image, "name", f"image {number}"), image.get("subset", ""))
         records.append(Record(name, f"image {name}", size=stated_size(image)))
-        if tag == "skeleton":
-            objects = [(each.get("label", ""), each.findall("points")) for each in image.iterfind(tag)]
-        elif whole_objects or are_kinds:
-            objects = [(each.get("label", ""), [each]) for each in image.iterfind(tag)]
+        if tag == "skeleton" or whole_objects or are_kinds:
+            records += [
+                _whole(name, each, numbered=whole_objects) for each in image.iterfind(tag) if _parts(each)
+            ]
         else:
-            objects = _by_group(image, name)
-        records += [_record(name, parts, kind, numbered=whole_objects) for kind, parts in objects if parts]
+            records += [_record(name, parts, kind, numbered=False) for kind, parts in _by_group(image, name)]
 
     others = sorted({shape.tag for shape in root.iterfind("image/*")} - {tag})
     notes = [f"shapes that were not read: {', '.join(others)}"] if others else []
@@ -94,6 +95,17 @@ def _group(shape: Element) -> str | None:
 
 def _corners(box: Element, where: str) -> list[list[float]]:
     return read_points(Cells(where, [box.get(side, "") for side in ("xtl", "ytl", "xbr", "ybr")])).tolist()
+
+
+def _parts(shape: Element) -> list[Element]:
+    return shape.findall("points") if shape.tag == "skeleton" else [shape]
+
+
+def _whole(image: str, shape: Element, *, numbered: bool) -> Record:
+    """Of a shape that is an object by itself."""
+    record = _record(image, _parts(shape), shape.get("label", ""), numbered=numbered)
+    individual = shape.findtext("attribute[@name='individual']", "").strip()
+    return replace(record, specimen=Specimen(individual=individual)) if individual else record
 
 
 def _record(image: str, parts: list[Element], kind: str, *, numbered: bool) -> Record:

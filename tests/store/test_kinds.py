@@ -6,7 +6,7 @@ import pytest
 
 from runtime.errors import Conflict, Invalid
 from store.datasets.edits import Edit, individuals_of
-from tests.store.sets import add, labels, mark, picture, pictures, zipped
+from tests.store.sets import add, exported, labels, mark, picture, pictures, zipped
 from tests.store.test_label_placement import warned
 
 MOUSE = "0 0.5 0.5 0.2 0.2 0.25 0.5 2 0.5 0.5 2 0.75 0.5 2\n"
@@ -97,6 +97,13 @@ def test_a_name_in_another_case_is_the_same_animal_unless_an_image_has_both(data
         "female",
     ]
     assert add(datasets, {"t.csv": PAIR.replace("female", "Male")}, "both").individuals == ["male", "Male"]
+
+
+@pytest.mark.parametrize("kind", ["csv", "deeplabcut", "coco", "cvat"])
+def test_names_come_back_from_an_export(datasets, kind):
+    add(datasets, pictures("a.png", "b.png") | {"t.csv": PAIR}, "first")
+    add(datasets, pictures("a.png", "b.png") | {"labels": exported(datasets, kind, "first")})
+    assert (names(datasets, "a.png"), names(datasets, "b.png")) == (["male", "female"], ["female"])
 
 
 def test_deeplabcuts_individuals(datasets):
