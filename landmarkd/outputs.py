@@ -33,6 +33,7 @@ EXTENSION_OF = {format: extension for extension, format in FORMAT_OF.items()} | 
     "coco-results": ".json",
     "deeplabcut": ".csv",
     "deeplabcut-project": ".zip",
+    "geomorph": ".zip",
     "labelstudio": ".json",
     "cvat": ".xml",
     "measurements": ".csv",

@@ -162,11 +162,14 @@ def shapes(
         bool | None,
         typer.Option(help="Mirror the objects of the rarer hand.", show_default="if there are two hands"),
     ] = None,
+    slide: Annotated[
+        bool, typer.Option("--slide", help="Slide the curves' points by bending energy.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Save a data set's Procrustes-aligned coordinates and principal component scores."""
     with saving(output, "labels", force) if output else nullcontext(sys.stdout.buffer) as file:
-        session.api.download(file, "datasets", dataset, "shapes", format="csv", reflect=reflect)
+        session.api.download(file, "datasets", dataset, "shapes", format="csv", reflect=reflect, slide=slide)
     if output:
         session.show({"output": str(output)}, f"Wrote {output}.")
 

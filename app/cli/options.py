@@ -18,6 +18,7 @@ _LABELS = "Reading labels"
 Format = Literal[
     "csv",
     "tps",
+    "geomorph",
     "coco",
     "coco-results",
     "dlib",

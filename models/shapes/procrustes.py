@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Complexes, Floats, Mask
+from models.arrays import Complexes, Floats, Indices, Mask
 
 MOST_ROUNDS = 100
 LANDMARKS_FOR_HANDS = 5  # fewer are mirrored by a mere movement, as of a needle
 TWO_HANDS = 0.4  # the first decile of handedness over its median; about 0.2 for shapes spread round neither
+FENCE = 1.5  # interquartile ranges above the upper quartile
+_SUSPECTED = 8  # of a shape's landmarks, the farthest off: one of an exchanged pair is among them
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,33 @@ def find_mirrored(shapes: Floats, *, always: bool = False) -> Mask:
     """Which of (objects, landmarks, 2) shapes are mirror images of the majority.
 
     None is, unless the two hands form clusters apart or `always` is given: an animal that bends to either
-    side has one hand, and reflecting it would halve its variation.
+    side has one hand, and reflecting it would halve its variation. A shape that fits neither hand may have
+    two landmarks exchanged, and is judged as it would be without that.
     """
     preshapes = _preshapes(shapes)
     mean = _mean(preshapes, reflect=True)
-    hands = np.abs(preshapes @ mean.conj()) ** 2 - np.abs(preshapes @ mean) ** 2
+    fits = np.abs([preshapes @ mean.conj(), preshapes @ mean])
+    odd = beyond_fence(_distances(fits.max(axis=0)))
+    fits[:, odd] = [_best_exchanges(preshapes[odd], hand)[1] for hand in (mean, mean.conj())]
+    hands = fits[0] ** 2 - fits[1] ** 2
     weakest, usual = np.percentile(np.abs(hands), [10, 50])
     apart = len(mean) >= LANDMARKS_FOR_HANDS and weakest > TWO_HANDS * usual
     flipped = (hands < -1e-9) & (always or apart)
     return ~flipped if flipped.mean() > 0.5 else flipped
+
+
+def best_exchanges(shapes: Floats, mean: Floats) -> tuple[Indices, Floats]:
+    """For each of (objects, landmarks, 2) shapes, the two landmarks whose exchange brings it nearest to the
+    mean, and its Procrustes distance then."""
+    pairs, fits = _best_exchanges(_preshapes(shapes), _preshapes(mean[None])[0])
+    return pairs, _distances(fits)
+
+
+def beyond_fence(distances: Floats) -> Mask:
+    """Which are over Tukey's upper fence."""
+    distances = distances.round(7)  # identical shapes differ by rounding
+    lower, upper = np.percentile(distances, [25, 75])
+    return np.asarray(distances > upper + FENCE * (upper - lower))
 
 
 def reflected(shapes: Floats, which: Mask) -> Floats:
@@ -81,6 +101,21 @@ def _preshapes(shapes: Floats) -> Complexes:
     points = shapes[..., 0] + 1j * shapes[..., 1]
     points -= points.mean(axis=1, keepdims=True)
     return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+def _distances(fits: Floats) -> Floats:
+    return np.sqrt((2 - 2 * fits).clip(0))
+
+
+def _best_exchanges(preshapes: Complexes, mean: Complexes) -> tuple[Indices, Floats]:
+    """An exchange takes one product from the inner product. A landmark may be exchanged with itself."""
+    pairs, fits = np.zeros((len(preshapes), 2), int), np.zeros(len(preshapes))
+    for row, shape in enumerate(_turned(preshapes, mean)):
+        far = np.argsort(-np.abs(shape - mean))[:_SUSPECTED]
+        after = np.abs(shape @ mean.conj() - (shape[far, None] - shape) * (mean[far, None] - mean).conj())
+        first, second = divmod(after.argmax(), len(mean))
+        pairs[row], fits[row] = (far[first], second), after.max()
+    return pairs, fits
 
 
 def _points(shapes: Complexes) -> Floats:

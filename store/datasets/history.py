@@ -20,6 +20,7 @@ Kind = Literal[
     "twins",
     "scale",
     "measurements",
+    "specimens",
     "undo",
 ]
 

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from models.shapes.curves import Curve
 from runtime.errors import Invalid
 from store.formats.checks import renamed
-from store.formats.curves import split_into_curves
+from store.formats.curves import counts_of
 from store.formats.records import Annotations
 from store.image_names import folded
 
@@ -35,9 +36,13 @@ def respelled(known: tuple[str, ...], sources: Sequence[Source]) -> list[Source]
 
 
 def merged_names(
-    known: tuple[str, ...], sources: Sequence[Source], *, any_kinds: bool = False
+    known: tuple[str, ...],
+    sources: Sequence[Source],
+    curves: Sequence[Curve] = (),
+    *,
+    any_kinds: bool = False,
 ) -> tuple[str, ...]:
-    """The set's landmarks after these files. Those that are `known` keep their order.
+    """The set's landmarks after these files. Those that are `known`, with their `curves`, keep their order.
 
     With `any_kinds`, the user has asked to join files that may have little in common.
     """
@@ -52,9 +57,11 @@ def merged_names(
     known = _in_order_of_number(known, tuple(dict.fromkeys(known + placed)))
     for source in by_naming["placed"]:
         _check_runs(source, known)
+        _check_named_curves(source, curves)
     for name, annotations in by_naming["numbered"]:
-        known = known or annotations.landmarks
-        _check_curves(name, annotations.landmarks, known)
+        if not known:
+            known, curves = annotations.landmarks, annotations.curves
+        _check_curves(name, counts_of(annotations.landmarks, annotations.curves), counts_of(known, curves))
         if len(annotations.landmarks) != len(known):
             raise Invalid(
                 f"{name} has {len(annotations.landmarks)} landmarks, and the data set's other labels have "
@@ -93,9 +100,21 @@ def _check_runs(source: Source, names: Sequence[str]) -> None:
             )
 
 
-def _check_curves(source: str, theirs: Sequence[str], ours: Sequence[str]) -> None:
+def _check_named_curves(source: Source, curves: Sequence[Curve]) -> None:
+    """The fifth of 10 points is not the fifth of 20."""
+    (file, annotations), counts = source, {each.name: len(each.points) for each in curves}
+    for curve in annotations.curves:
+        if (count := counts.get(curve.name, len(curve.points))) != len(curve.points):
+            raise Invalid(
+                f"The data set's curve {curve.name!r} has {count} points, and {file} would give it "
+                f"{len(curve.points)}. Leave out semilandmarks, or change the curve's number first.",
+                code="landmark_mismatch",
+                file=file,
+            )
+
+
+def _check_curves(source: str, given: tuple[int, list[int]], known: tuple[int, list[int]]) -> None:
     """By position, the points of one curve would spill into the next."""
-    given, known = split_into_curves(theirs), split_into_curves(ours)
     if given != known and known[1] and (given[1] or given[0] == known[0]):
         raise Invalid(
             f"{source} has {given[0]} landmarks and curves of {given[1]} points, and the data set's other "

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from models.shapes.curves import Curve
+from store.datasets.curves import curves_in
 from store.datasets.dataset import count_images, layout_tag
 from store.datasets.index import Index, identity, read_settings
 from store.datasets.landmarks import present_layout
@@ -28,6 +30,7 @@ class Summary(BaseModel):
     landmark_ids: list[str] = Field(default=[], description="They outlive names and positions.")
     landmarks_etag: str = Field(default="", description="For If-Match when changing the landmarks.")
     skeleton: list[Line] = []
+    curves: list[Curve] = Field(default=[], description="Their points are among `landmarks`.")
     kind: str | None = Field(default=None, description="What the files call the object, such as `mouse`.")
     twins: list[Pair] = Field(default=[], description="Left and right landmarks, as the files pair them.")
     individuals: list[str] = Field(default=[], description=f"The first {MOST_LISTED} names of animals.")
@@ -86,6 +89,7 @@ def summarise(name: str, folder: Path, index: Index) -> Summary:
         landmark_ids=list(layout.ids),
         landmarks_etag=f'"{layout_tag(index)}"',
         skeleton=skeleton(index),
+        curves=list(curves_in(settings, layout.name_of)),
         kind=settings.get("kind"),
         twins=twins(index),
         individuals=settings.get("individuals", [])[:MOST_LISTED],

@@ -7,11 +7,15 @@ from typing import TextIO
 import numpy as np
 from pydantic import BaseModel, Field
 
+from models.arrays import Floats
+from models.shapes.curves import Curve, curves_among
 from models.shapes.measurer import Measurer, stretched
 from models.shapes.morphospace import Morphospace, TooFewShapes, morphospace
 from models.shapes.scales import PIXELS, Scale, known
+from models.shapes.sliding import spline_weights
 from runtime.errors import Conflict
 from store.exports.measurements import number_cell
+from store.exports.specimen_table import Joined, join_rows
 from store.exports.units import in_one_unit
 from store.formats.sheets import as_text_cell
 from store.results.table import Row, Table
@@ -20,6 +24,7 @@ COMPONENTS_SHOWN = 6
 COMPONENTS_WRITTEN = 100
 OUTLIERS_LISTED = 200
 _DIGITS = 6
+_GRID_CELLS = 20  # along the mean shape's longer side
 
 Point = tuple[float, float]
 
@@ -27,6 +32,7 @@ Point = tuple[float, float]
 class Component(BaseModel):
     share: float = Field(description="Of all the variance in shape.")
     axis: list[Point] = Field(description="The shape at a score is `mean` plus the score times this.")
+    grid: list[list[Point]] = Field(description="The same for `grid`, by the thin-plate spline.")
     scores: list[float] = Field(description="One for each object.")
 
 
@@ -34,6 +40,8 @@ class Outlier(BaseModel):
     index: int = Field(description="Into `images`, `objects` and `scores`.")
     distance: float = Field(description="Procrustes distance from the mean shape.")
     landmark: str = Field(description="The one farthest from its mean place.")
+    exchanged_with: str | None = Field(description="Another, if the two seem to have changed places.")
+    points: list[Point] = Field(description="Where the one, or the two, lie in the image.")
 
 
 class ShapeOverview(BaseModel):
@@ -45,7 +53,11 @@ class ShapeOverview(BaseModel):
     images: list[str]
     objects: list[int] = Field(description="Each object's index in its image.")
     groups: list[str]
+    columns: dict[str, list[str]] = Field(description="Of the specimen table: a cell for each object.")
+    without_row: list[str] = Field(description="Images that the specimen table, if there is one, lacks.")
+    curves: list[Curve]
     mean: list[Point]
+    grid: list[list[Point]] = Field(description="Rows of a square grid over the mean shape.")
     components: list[Component]
     outlier_count: int
     outliers: list[Outlier] = Field(description=f"The farthest {OUTLIERS_LISTED}.")
@@ -60,7 +72,7 @@ class Shapes:
     incomplete: int
 
     @classmethod
-    def of(cls, table: Table, reflect: bool | None = None) -> "Shapes":
+    def of(cls, table: Table, reflect: bool | None = None, *, slide: bool = False) -> "Shapes":
         rows, body = list(table.rows), Measurer(table.plan, table.landmarks).body
         places = [(row, index) for row in rows for index in range(len(row.objects))]
         shapes = np.concatenate(
@@ -69,11 +81,12 @@ class Shapes:
                 *(stretched(row.objects, row.pixel_aspect) for row in rows),
             ]
         )
+        names = [table.landmarks[column] for column in body]
         try:
-            space = morphospace(shapes[:, body], reflect)
+            space = morphospace(shapes[:, body], reflect, names, table.curves if slide else ())
         except TooFewShapes as error:
             raise Conflict(str(error), code="too_few_shapes") from error
-        landmarks = [table.landmarks[body[index]] for index in space.landmarks]
+        landmarks = [names[index] for index in space.landmarks]
         kept = [places[index] for index in space.objects]
         return cls(table, space, landmarks, kept, len(places) - len(kept))
 
@@ -86,7 +99,9 @@ class Shapes:
     def overview(self) -> ShapeOverview:
         space, components = self.space, self.space.components
         shares = components.variances / (components.variances.sum() or 1)
-        outliers, distances, farthest = space.outliers, space.distances, space.departures.argmax(axis=1)
+        outliers, distances, specimens = space.outliers, space.distances, self._specimens()
+        listed, grid = outliers[:OUTLIERS_LISTED], _grid_over(components.mean)
+        weights = spline_weights(components.mean, grid.reshape(-1, 2)).reshape(*grid.shape[:2], -1)
         return ShapeOverview(
             landmarks=self.landmarks,
             landmarks_left_out=[name for name in self.table.landmarks if name not in self.landmarks],
@@ -96,10 +111,17 @@ class Shapes:
             images=[self.table.folder + row.image for row, _ in self.places],
             objects=[index for _, index in self.places],
             groups=[row.group for row, _ in self.places],
+            columns=specimens.columns,
+            without_row=specimens.without_row,
+            curves=list(curves_among(self.table.curves, self.landmarks)),
+            grid=grid.round(_DIGITS).tolist(),
             mean=components.mean.round(_DIGITS).tolist(),
             components=[
                 Component(
-                    share=share, axis=axis.round(_DIGITS).tolist(), scores=scores.round(_DIGITS).tolist()
+                    share=share,
+                    axis=axis.round(_DIGITS).tolist(),
+                    grid=(weights @ axis).round(4).tolist(),
+                    scores=scores.round(_DIGITS).tolist(),
                 )
                 for share, axis, scores in zip(
                     shares[:COMPONENTS_SHOWN], components.axes, space.scores.T, strict=False
@@ -107,10 +129,25 @@ class Shapes:
             ],
             outlier_count=len(outliers),
             outliers=[
-                Outlier(index=row, distance=distances[row], landmark=self.landmarks[farthest[row]])
-                for row in outliers[:OUTLIERS_LISTED]
+                self._outlier(index, distances[index], [self.landmarks[each] for each in fault])
+                for index, fault in zip(listed, space.faults(listed), strict=True)
             ],
         )
+
+    def _outlier(self, index: int, distance: float, names: list[str]) -> Outlier:
+        row, place = self.places[index]
+        return Outlier(
+            index=index,
+            distance=distance,
+            landmark=names[0],
+            exchanged_with=next(iter(names[1:]), None),
+            points=[row.objects[place, self.table.landmarks.index(name)].tolist() for name in names],
+        )
+
+    def _specimens(self) -> Joined:
+        if not self.table.specimen_table:
+            return Joined("", {}, [], [])
+        return join_rows(self.table.specimen_table, self.table.folder, self.places)
 
     def write(self, file: TextIO) -> None:
         """A row an object, with its size, its scores and its aligned coordinates."""
@@ -144,3 +181,11 @@ class Shapes:
         )
         first = next(filter(None, scales), None)
         return [scale or (Scale(np.nan, first.unit) if first else Scale(1, PIXELS)) for scale in scales]
+
+
+def _grid_over(mean: Floats) -> Floats:
+    """(rows, columns, 2), with a cell to spare on each side."""
+    sides, middle = np.ptp(mean, axis=0), (mean.min(axis=0) + mean.max(axis=0)) / 2
+    cell = sides.max() / _GRID_CELLS
+    xs, ys = (np.arange(-half, half + 1) * cell for half in (sides / cell / 2 - 1e-6).astype(int) + 2)
+    return np.stack(np.meshgrid(xs, ys), axis=-1) + middle

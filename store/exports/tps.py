@@ -1,14 +1,18 @@
 """TPS, as tpsDig and geomorph read it."""
 
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from models.arrays import Floats, Indices
+from models.shapes.curves import Curve, columns_of, curves_among, fixed_first
+from models.shapes.measurer import Measurer
 from models.shapes.scales import Scale, millimetres
 from runtime.errors import Conflict
 from store.exports.units import in_one_unit
-from store.formats.curves import split_into_curves
+from store.formats.curves import counts_of
 from store.formats.frames import flip_y
 from store.formats.predictions import RESULTS_MARK
 from store.formats.tps import MISSING, NO_SCALE, UNIT_COMMENT
@@ -16,45 +20,70 @@ from store.results.table import Row, Table, Unscaled
 from store.wording import in_brief
 
 
-def write(table: Table, file: TextIO) -> None:
-    fixed, curves = split_into_curves(table.landmarks)
-    for row, index, name, scale in _records(table):
-        points = row.or_blank()[index]
-        flipped = np.where(np.isnan(points), MISSING, flip_y(points, row.height)).tolist()
-        pairs = (f"{_plain(x)} {_plain(y)}\n" for x, y in flipped)
-        file.write(f"LM={fixed}\n")
-        file.writelines(next(pairs) for _ in range(fixed))
-        if curves:
-            file.write(f"CURVES={len(curves)}\n")
-        for count in curves:
-            file.write(f"POINTS={count}\n")
-            file.writelines(next(pairs) for _ in range(count))
-        file.write(f"ID={name}\nIMAGE={row.image}\n")  # geomorph takes the first line with "ID" in it
-        if scale:
-            file.write(f"SCALE={np.format_float_positional(scale.per_pixel, trim='-')}\n")
-        if table.predicted:  # no words, in which geomorph might find "ID" or "POINTS"
-            confidences = (f" {value:.3f}" for value in row.all_confidences(index) if row.confidences)
-            box = "".join(
-                f" box {each.width} {each.height} {each.rotation}" for each in row.boxes[index : index + 1]
-            )
-            file.write(f"COMMENT={RESULTS_MARK}{''.join(confidences)}{box}\n")
-        elif scale and millimetres(scale.unit):
-            file.write(f"COMMENT={UNIT_COMMENT}{scale.unit}\n")
-
-
-class _Record(NamedTuple):
+class Record(NamedTuple):
     row: Row
     place: int
     name: str
     scale: Scale | None
 
 
-def _records(table: Table) -> list[_Record]:
+@dataclass(frozen=True)
+class RecordLayout:
+    """What a record holds: the fixed landmarks, and then the curves. A ruler is no part of a shape."""
+
+    names: list[str]
+    columns: Indices  # of those, in the table
+    curves: tuple[Curve, ...]
+    predicted: bool
+    missing: str = f"{MISSING} {MISSING}"
+
+    @classmethod
+    def of(cls, table: Table) -> "RecordLayout":
+        body = [table.landmarks[column] for column in Measurer(table.plan, table.landmarks).body]
+        curves = curves_among(table.curves, body)
+        names = fixed_first(body, curves)
+        return cls(names, columns_of(names, table.landmarks), curves, table.predicted)
+
+    def points_of(self, record: Record) -> Floats:
+        return record.row.or_blank()[record.place, self.columns]
+
+    def write(self, record: Record, file: TextIO) -> None:
+        (row, index, name, scale), (fixed, counts) = record, counts_of(self.names, self.curves)
+        flipped = flip_y(self.points_of(record), row.height).tolist()
+        pairs = (f"{_plain(x)} {_plain(y)}\n" if x == x else f"{self.missing}\n" for x, y in flipped)
+        file.write(f"LM={fixed}\n")
+        file.writelines(next(pairs) for _ in range(fixed))
+        if counts:
+            file.write(f"CURVES={len(counts)}\n")
+        for count in counts:
+            file.write(f"POINTS={count}\n")
+            file.writelines(next(pairs) for _ in range(count))
+        file.write(f"ID={name}\nIMAGE={row.image}\n")  # geomorph takes the first line with "ID" in it
+        if scale:
+            file.write(f"SCALE={np.format_float_positional(scale.per_pixel, trim='-')}\n")
+        if self.predicted:  # no words, in which geomorph might find "ID" or "POINTS"
+            values = np.take(row.all_confidences(index), [0, *self.columns + 1]) if row.confidences else ()
+            confidences = "".join(f" {value:.3f}" for value in values)
+            box = "".join(
+                f" box {each.width} {each.height} {each.rotation}" for each in row.boxes[index : index + 1]
+            )
+            file.write(f"COMMENT={RESULTS_MARK}{confidences}{box}\n")
+        elif scale and millimetres(scale.unit):
+            file.write(f"COMMENT={UNIT_COMMENT}{scale.unit}\n")
+
+
+def write(table: Table, file: TextIO) -> None:
+    layout = RecordLayout.of(table)
+    for record in records_of(table):
+        layout.write(record, file)
+
+
+def records_of(table: Table) -> list[Record]:
     """All have a scale, in one unit, or none has: geomorph drops every scale if one record lacks its own."""
     records = [
-        _Record(row, place, name, scale)
+        Record(row, place, name, scale)
         for row in table.rows
-        for place, (name, scale) in enumerate(zip(_ids(row), row.scales, strict=True))
+        for place, (name, scale) in enumerate(zip(ids_of(row), row.scales, strict=True))
     ]
     if table.unscaled == "pixels":
         return [each._replace(scale=None) for each in records]
@@ -86,7 +115,7 @@ def _records(table: Table) -> list[_Record]:
     ]
 
 
-def _is_marked(record: _Record) -> bool:
+def _is_marked(record: Record) -> bool:
     return record.place in record.row.marked()
 
 
@@ -99,7 +128,7 @@ def _plain(number: float) -> str:
     return f"{number:.9f}".rstrip("0").rstrip(".")
 
 
-def _ids(row: Row) -> list[str]:
+def ids_of(row: Row) -> list[str]:
     """Readers label specimens by ID, so one that came without gets its image's."""
     count, stem = len(row.or_blank()), row.default_id or PurePosixPath(row.image).stem
     kept = [specimen.id for specimen in row.specimens[:count]]

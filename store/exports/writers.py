@@ -9,6 +9,7 @@ from store.exports import (
     deeplabcut,
     deeplabcut_project,
     dlib,
+    geomorph,
     label_studio,
     measurements,
     native,
@@ -22,6 +23,7 @@ from store.results.table import Table
 ExportFormat = Literal[
     "csv",
     "tps",
+    "geomorph",
     "coco",
     "coco-results",
     "dlib",
@@ -48,6 +50,7 @@ class Writer(NamedTuple):
 WRITERS: dict[ExportFormat, Writer] = {
     "csv": Writer(native.write, ".csv", "text/csv", "all"),
     "tps": Writer(tps.write, ".tps", "text/plain"),
+    "geomorph": Writer(geomorph.write, ".zip", "application/zip"),
     "coco": Writer(coco.write, ".json", "application/json"),
     "coco-results": Writer(coco.write_results, ".json", "application/json"),
     "dlib": Writer(dlib.write, ".xml", "application/xml"),

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from models.shapes.curves import renamed_curves
 from runtime.errors import TooLarge
 from store.formats.overlap import Footprints
 from store.formats.records import Annotations, Record, Specimen, Unreadable
@@ -77,6 +78,7 @@ def renamed(annotations: Annotations, new: dict[str, str]) -> Annotations:
         records=records,
         skeleton=pairs(annotations.skeleton),
         twins=pairs(annotations.twins),
+        curves=renamed_curves(annotations.curves, new),
     )
 
 

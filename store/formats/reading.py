@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,10 +11,10 @@ from typing import Any
 from bs4 import UnicodeDammit
 from pydantic import ValidationError
 
+from models.shapes.curves import Curve
 from runtime.errors import TooLarge
 from store.formats import coco, cvat, deeplabcut, dlib, label_studio, labelme, pts, stereomorph, table, tps
 from store.formats.checks import checked
-from store.formats.curves import SEMILANDMARKS
 from store.formats.limits import HEAD, Limits
 from store.formats.markup import parse_xml
 from store.formats.records import Annotations, Unreadable, YAxis
@@ -38,11 +38,19 @@ def as_text(data: bytes) -> str:
 
 
 def read_annotations(
-    text: str, name: str, limits: Limits, y_axis: YAxis | None = None, semilandmarks: int | None = None
+    text: str,
+    name: str,
+    limits: Limits,
+    y_axis: YAxis | None = None,
+    semilandmarks: int | None = None,
+    curves: Sequence[Curve] = (),
 ) -> Annotations | None:
-    """The labels in the file called `name`, or None if it is in no format that one file can hold."""
+    """The labels in the file called `name`, or None if it is in no format that one file can hold.
+
+    `curves` are those of the set that it goes into.
+    """
     with faults_of(name):
-        annotations = _read(text, PurePosixPath(name).stem, limits, y_axis, semilandmarks)
+        annotations = _read(text, PurePosixPath(name).stem, limits, y_axis, semilandmarks, curves)
         return checked(annotations, limits.landmarks) if annotations else None
 
 
@@ -55,7 +63,12 @@ def faults_of(name: str) -> Iterator[None]:
 
 
 def _read(
-    text: str, stem: str, limits: Limits, y_axis: YAxis | None, semilandmarks: int | None
+    text: str,
+    stem: str,
+    limits: Limits,
+    y_axis: YAxis | None,
+    semilandmarks: int | None,
+    curves: Sequence[Curve],
 ) -> Annotations | None:
     start, head = text.lstrip(), text[:HEAD]
     if start.startswith("<") and _OUR_XML.search(text):
@@ -64,7 +77,7 @@ def _read(
     if label_studio.recognises(start) or (start.startswith("{") and _OUR_JSON.search(text)):
         return _read_json(start, limits)
     if stereomorph.recognises(head):
-        return stereomorph.read(text, stem, semilandmarks or SEMILANDMARKS)
+        return stereomorph.read(text, stem, semilandmarks, curves)
     if tps.recognises(head):
         return tps.read(text, limits, semilandmarks)
     if pts.recognises(head):

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from models.arrays import Floats
+from models.shapes.curves import Curve
 from models.shapes.scales import UNSTATED
 from runtime.errors import Invalid
 from store.formats.frames import Frame
@@ -64,6 +65,7 @@ class Annotations:
     embedded_image: bytes | None = None  # of the first record
     skeleton: tuple[tuple[str, str], ...] = ()  # lines between landmarks
     twins: tuple[tuple[str, str], ...] = ()  # landmarks that change places in a mirror
+    curves: tuple[Curve, ...] = ()
     runs: Mapping[str, int] = field(default_factory=dict)  # how many unnamed points lie under each label
     individuals: tuple[str, ...] = ()  # their names, where the file lists them
     kinds: Mapping[str, tuple[str, ...]] = field(

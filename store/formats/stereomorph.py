@@ -1,12 +1,13 @@
 """StereoMorph's shape files: one object, for the image of the same stem. They look like XML and are not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from models.arrays import Floats
-from store.formats.curves import evenly_spaced
+from models.shapes.curves import Curve
+from store.formats.curves import SEMILANDMARKS, evenly_spaced
 from store.formats.numbers import Cells, read_points
 from store.formats.records import Annotations, Naming, Record, Specimen, Unreadable, numbered_names
 
@@ -15,13 +16,15 @@ _START = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _MATRIX = re.compile(r"<([^/<>\n][^<>\n]*?) type=\"?matrix[^<>]*>([^<]*)", re.IGNORECASE)
+_SAME_SPOT = 1.5  # pixels
 
 
 def recognises(text: str) -> bool:
     return _START.search(text) is not None
 
 
-def read(text: str, stem: str, semilandmarks: int) -> Annotations:
+def read(text: str, stem: str, semilandmarks: int | None, known: Sequence[Curve] = ()) -> Annotations:
+    """Without `semilandmarks`, a curve that is `known` gets the points that it has there."""
     if re.search(r"<landmarks(\.pixel type=\"?array| type=)", text):
         raise Unreadable("it holds several views or three dimensions. Use the shape file of one image.")
     _element(text, "shapes")  # refuses a file that is cut short
@@ -29,12 +32,24 @@ def read(text: str, stem: str, semilandmarks: int) -> Annotations:
     names = [name or str(number) for number, (name, _) in enumerate(rows, 1)]
     naming: Naming = "numbered" if rows and not any(name for name, _ in rows) else "placed"
     points = [_points(rows, "landmarks.pixel")]
+    fixed, curves = dict(zip(names, points[0], strict=True)), []
     for name, body in _MATRIX.findall(_element(text, "curves.pixel")):
-        curve = _points(list(_rows(body, f"curve {name}")), f"curve {name}")
-        points.append(evenly_spaced(curve, semilandmarks + 2)[1:-1])  # its ends are landmarks already
-        names += numbered_names(semilandmarks, f"{name}_")
+        traced = _points(list(_rows(body, f"curve {name}")), f"curve {name}")
+        usual = next((each.points for each in known if each.name == name and not semilandmarks), None)
+        own = usual or numbered_names(semilandmarks or SEMILANDMARKS, f"{name}_")
+        spaced = evenly_spaced(traced, len(own) + 2)
+        start, end = (_landmark_at(spot, fixed) for spot in spaced[[0, -1]])
+        closed = bool(start) and start == end
+        curves.append(Curve(name, own, start, None if closed else end, closed))
+        points.append(spaced[1:-1])  # its ends are landmarks already
+        names += own
     record = Record(stem, "<shapes>", tuple(names), np.vstack(points), specimen=_scale(text))
-    return Annotations(tuple(dict.fromkeys(names)), [record], naming)
+    return Annotations(tuple(dict.fromkeys(names)), [record], naming, curves=tuple(curves))
+
+
+def _landmark_at(spot: Floats, landmarks: dict[str, Floats]) -> str | None:
+    gaps = ((np.linalg.norm(point - spot), name) for name, point in landmarks.items())
+    return min((each for each in gaps if each[0] <= _SAME_SPOT), default=(0, None))[1]
 
 
 def _element(text: str, tag: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from models.arrays import Floats
+from models.shapes.curves import Curve
 from models.shapes.scales import millimetres
 from store.formats.curves import evenly_spaced
 from store.formats.frames import Frame
@@ -69,13 +70,15 @@ def read(text: str, limits: Limits, semilandmarks: int | None) -> Annotations:
                 f"has LM={fixed}. Write a missing point as -1 -1."
             )
     limits.check_landmarks(fixed + sum(counts))
-    names = numbered_names(fixed)
-    for number, count in enumerate(counts, 1):
-        names += numbered_names(count, f"curve{number}_")
+    traced = tuple(
+        Curve(f"curve{n}", numbered_names(count, f"curve{n}_")) for n, count in enumerate(counts, 1) if count
+    )
+    names = numbered_names(fixed) + tuple(point for curve in traced for point in curve.points)
     records = [_record(entry, names, len(counts), semilandmarks) for entry in entries]
     # Only geomorph's digitiser puts the file's name in ID, and it ignores EXIF orientation.
     by_geomorph = all("IMAGE" not in entry.fields and has_image_extension(entry.image) for entry in entries)
-    return Annotations(names, records, "numbered", Frame.UNTURNED_Y_UP if by_geomorph else Frame.Y_UP, notes)
+    frame = Frame.UNTURNED_Y_UP if by_geomorph else Frame.Y_UP
+    return Annotations(names, records, "numbered", frame, notes, curves=traced)
 
 
 def _entries(text: str, limits: Limits) -> Iterator[_Entry]:

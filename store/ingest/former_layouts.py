@@ -7,18 +7,28 @@ labels that its images have or had decide, or else the user, or else the shape o
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from models.arrays import Floats, Indices
+from models.shapes.curves import renamed_curves
 from runtime.errors import Invalid
-from store.datasets.index import Index, displayed_points, images_of_stem, pack_points, stored_points
+from store.datasets.index import (
+    Index,
+    displayed_points,
+    images_of_stem,
+    pack_points,
+    read_settings,
+    stored_points,
+)
 from store.datasets.landmark_names import Source
 from store.datasets.landmarks import Landmark, Layout
 from store.formats.frames import to_displayed
 from store.formats.records import Annotations, Naming, Record
 from store.image_names import Namesakes, Reference, folded, stem_of, tidy
 from store.ingest.point_order import Points, order_by_labels, order_by_shape, shapes_tell_orders_apart
+from store.ingest.shape_files import by_position, ruler_ids
 from store.ingest.upload_options import LandmarkOrder
 from store.wording import in_brief
 
@@ -39,9 +49,17 @@ class FormerLayouts:
     def in_present_names(self, sources: Sequence[Source]) -> list[Source]:
         if self.stated not in (None, "present", *(each.number for each in self.layouts)):
             raise Invalid(f"The data set has had no order {self.stated}.", code="landmark_mismatch")
-        if not any(each.landmarks for each in self.layouts[1:]):
-            return list(sources)
-        return [self._in_present_names(source, is_alone=len(sources) == 1) for source in sources]
+        has_changed = any(each.landmarks for each in self.layouts[1:])
+        return [
+            self._in_present_names(source, is_alone=len(sources) == 1)
+            if has_changed or source[1].naming == "numbered"
+            else source
+            for source in sources
+        ]
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        return read_settings(self.index)
 
     def _in_present_names(self, source: Source, *, is_alone: bool) -> Source:
         (file, annotations), present = source, self.layouts[0]
@@ -54,6 +72,9 @@ class FormerLayouts:
             return source
         if dropped := [each.name for each, name in zip(reading, names, strict=True) if name is None]:
             self.notes.append(f"{file}: left out {', '.join(dropped)}, which the data set has dropped")
+        lacking = set(present.ids) - {each.id for each in reading}
+        if annotations.naming == "numbered" and lacking and lacking == set(ruler_ids(self._settings)):
+            annotations = replace(annotations, naming="listed")  # so the ruler's points stay
         return file, _renamed(annotations, dict(zip(annotations.landmarks, names, strict=True)))
 
     def _readings(self, annotations: Annotations) -> Iterator[tuple[int, Reading]]:
@@ -61,12 +82,12 @@ class FormerLayouts:
         columns = annotations.landmarks
         whole = [each for each in self.layouts if len(each.landmarks) == len(columns)]
         is_whole = any(set(map(folded, each.names)) == set(map(folded, columns)) for each in whole)
-        by_count = annotations.naming == "numbered" or (annotations.naming == "listed" and is_whole)
-        for layout in whole if by_count else self.layouts:
+        for layout in whole if annotations.naming == "listed" and is_whole else self.layouts:
             named = {folded(each.name): each for each in layout.landmarks}
             named |= {each.name: each for each in layout.landmarks}
             found = [each for name in columns if (each := named.get(name) or named.get(folded(name)))]
-            reading = layout.landmarks if annotations.naming == "numbered" else tuple(found)
+            is_numbered = annotations.naming == "numbered"
+            reading = by_position(annotations, layout, self._settings) if is_numbered else tuple(found)
             if len(set(reading)) == len(columns) and any(
                 each.id in self.layouts[0].name_of for each in reading
             ):
@@ -182,5 +203,11 @@ def _renamed(annotations: Annotations, names: dict[str, str | None]) -> Annotati
     naming: Naming = "listed" if annotations.naming == "listed" else "placed"
     records = [rename(record) for record in annotations.records]
     return replace(
-        annotations, landmarks=landmarks, records=records, naming=naming, skeleton=skeleton, twins=twins
+        annotations,
+        landmarks=landmarks,
+        records=records,
+        naming=naming,
+        skeleton=skeleton,
+        twins=twins,
+        curves=renamed_curves(annotations.curves, names),
     )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from models.shapes.curves import Curve
 from runtime.errors import Invalid
 from runtime.settings import Settings
 from store.datasets.index import same_points
@@ -38,6 +39,7 @@ class LabelFiles:
     hdf5: Hdf5Files
     sources: list[Source] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    curves: tuple[Curve, ...] = ()  # the set's
     predictions: list[str] = field(default_factory=list)
     copies: list[str] = field(default_factory=list)
     _results: set[str] = field(default_factory=set)  # predictions that were asked for
@@ -77,7 +79,9 @@ class LabelFiles:
             self._yolo_layouts[posixpath.dirname(member.name)] = layout
         elif is_unwanted:
             self.predictions.append(member.name)
-        elif found := read_annotations(text, member.name, limits, options.y_axis, options.semilandmarks):
+        elif found := read_annotations(
+            text, member.name, limits, options.y_axis, options.semilandmarks, self.curves
+        ):
             self._keep(member.name, found, is_result=is_result)
             return found
         elif yolo.is_label_file(member.name, text):

@@ -9,6 +9,7 @@ import numpy as np
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
+from store.datasets.curves import adopt_curves, read_curves
 from store.datasets.history import Recorder
 from store.datasets.index import (
     Index,
@@ -63,7 +64,7 @@ def add_labels(
     sources = with_numbers_resolved(numbered.names, [with_our_image_names(index, each) for each in sources])
     sources = respelled(known.names, former.in_present_names(sources))
     try:
-        names = merged_names(known.names, sources, any_kinds=len(options.kind) > 1)
+        names = merged_names(known.names, sources, read_curves(index), any_kinds=len(options.kind) > 1)
     except Invalid as error:  # no fault, if these files turn out to replace every label
         names, mismatch = merged_names((), sources, any_kinds=len(options.kind) > 1), error
         if is_marked and not options.overwrite and known.names != numbered_names(len(known.names)):
@@ -135,6 +136,7 @@ def _adopt_traits(recorder: Recorder, files: Sequence[Annotations], layout: Layo
         for each in files
     ]
     adopt_skeleton(recorder, (line for each in paired for line in each.skeleton))
+    adopt_curves(recorder, (curve for each in paired for curve in each.curves))
     adopt_twins(recorder, (pair for each in paired for pair in each.twins))
     named = (record.specimen.individual for each in files for record in each.records if record.specimen)
     add_individuals(recorder.index, chain(*(each.individuals for each in files), named))

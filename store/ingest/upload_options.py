@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from store.formats.curves import MOST_SEMILANDMARKS
 from store.formats.records import YAxis
 
 Name = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00-\x1f]*$")]
@@ -28,7 +29,7 @@ class UploadOptions(BaseModel):
         default=False, description="The labels were placed on pictures not turned by their EXIF orientation."
     )
     semilandmarks: int | None = Field(
-        default=None, ge=2, le=200, description="Resample each curve to this many points."
+        default=None, ge=2, le=MOST_SEMILANDMARKS, description="Resample each curve to this many points."
     )
     frames: int | None = Field(
         default=None,

@@ -14,6 +14,7 @@ from typing import IO
 
 from runtime.errors import Invalid, TooLarge, about
 from runtime.settings import Settings
+from store.datasets.curves import curves_in
 from store.datasets.dataset import Dataset
 from store.datasets.images import StagedImage
 from store.datasets.landmark_names import Source
@@ -63,7 +64,10 @@ class Upload:
     def read(self, files: Files) -> None:
         with Sandbox() as sandbox, ThreadPoolExecutor(_THREADS) as pool:
             hdf5 = Hdf5Files(self.settings, self.folder, sandbox, self.options.frames or MOST_FRAMES)
-            labels = LabelFiles(self.settings, self.options, hdf5, self.sources, self.skipped)
+            curves = (
+                curves_in(self.stored.settings(), self.stored.layouts()[0].name_of) if self.stored else ()
+            )
+            labels = LabelFiles(self.settings, self.options, hdf5, self.sources, self.skipped, curves)
             pending: deque[Future[StagedImage]] = deque()
             for count, (name, data, embedded) in enumerate(self._pictures(files, labels), 1):
                 check_image_count(count - len(self.sources), self.settings)

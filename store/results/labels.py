@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from models.shapes.measurer import Measurer
+from store.datasets.curves import curves_in
 from store.datasets.dataset import (
     Dataset,
     ImageRecord,
@@ -20,7 +21,7 @@ from store.datasets.index import open_index, read_settings
 from store.datasets.landmarks import present_layout
 from store.datasets.skeleton import skeleton
 from store.datasets.videos import VideoRecord
-from store.results.plans import read_plan
+from store.results.plans import SPECIMEN_TABLE, read_plan
 from store.results.scales import object_scales
 from store.results.table import Row, Table, or_blank
 
@@ -38,6 +39,8 @@ def labels_table(dataset: Dataset) -> Iterator[Table]:
             twins=tuple(
                 (names[a], names[b]) for a, b in settings.get("twins", ()) if a in names and b in names
             ),
+            curves=curves_in(settings, names),
+            specimen_table=settings.get(SPECIMEN_TABLE, ""),
             kind=settings.get("kind", ""),
             individuals=tuple(settings.get("individuals", ())),
             plan=measurer.plan,

@@ -20,6 +20,7 @@ from store.wording import in_brief
 
 MOST_MARKED = "most_marked"  # among a model's settings: objects in one training image
 BEHAVIOUR = "behaviour"  # among a set's settings, and not its models': zones belong to its videos
+SPECIMEN_TABLE = "specimen_table"  # likewise
 _KEY = "measurements"
 
 
@@ -51,7 +52,7 @@ def settings_for_model(dataset: Dataset) -> dict[str, Any]:
         settings = {
             key: value
             for key, value in read_settings(index).items()
-            if not key.startswith((VIDEO_SCALE, BEHAVIOUR))
+            if not key.startswith((VIDEO_SCALE, SPECIMEN_TABLE, BEHAVIOUR))
         }
         sizes = index.execute(
             "SELECT DISTINCT max(width, height), min(width, height) FROM images WHERE width"

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from models.shapes.curves import Curve, renamed_curves
 from models.shapes.measurements import MeasurementPlan
 from models.shapes.measurer import Measurer
 from runtime.errors import Conflict, Invalid, NotFound
+from store.datasets.curves import curves_by_id
 from store.datasets.dataset import Dataset
 from store.datasets.landmarks import Layout, namings_of
 from store.datasets.store import DatasetStore
@@ -17,7 +19,7 @@ from store.jobs.records import JobRecord
 from store.jobs.store import JobStore
 from store.models.file import Description
 from store.results.columns import Arrangement, Column, result_columns
-from store.results.plans import MOST_MARKED, plan_in, plan_of_model
+from store.results.plans import MOST_MARKED, SPECIMEN_TABLE, plan_in, plan_of_model
 from store.results.table import Pairs, Table
 
 
@@ -75,6 +77,8 @@ class Resolution:
             boxed=self.model.kind == "context",
             skeleton=self._pairs("skeleton"),
             twins=self._pairs("twins"),
+            curves=self._curves(),
+            specimen_table=self.settings.get(SPECIMEN_TABLE, ""),
             kind=settings.get("kind", ""),
             individuals=tuple(settings.get("individuals", ())),
             most_objects=self.most_objects,
@@ -90,11 +94,28 @@ class Resolution:
     def names_by_set_id(self) -> dict[str, str]:
         return {each.id: each.name for each in self.columns if each.is_matched}
 
+    @cached_property
+    def _names_by_model_id(self) -> dict[str, str]:
+        ids = self.model.landmark_ids
+        return {ids[each.in_model]: each.name for each in self.columns if each.in_model is not None}
+
+    def _curves(self) -> tuple[Curve, ...]:
+        """The set's, and the model's where they have other points. Its own set may have undone those."""
+        layout = self.layouts[0]
+        own = renamed_curves(curves_by_id(self.settings, layout.name_of), self.names_by_set_id)
+        inherited = curves_by_id(self.model.settings, namings_of(self.model)[0])
+        settled = {point for curve in own for point in curve.points}
+        if self.trained_here:
+            settled |= {each.name for each in self.columns if each.in_set is not None}
+        further = renamed_curves(inherited, self._names_by_model_id)
+        return own + tuple(each for each in further if settled.isdisjoint(each.points))
+
     def _pairs(self, key: str) -> Pairs:
         """The set's, or else the model's."""
-        ids = self.model.landmark_ids
-        by_model_id = {ids[each.in_model]: each.name for each in self.columns if each.in_model is not None}
-        for settings, names in ((self.settings, self.names_by_set_id), (self.model.settings, by_model_id)):
+        for settings, names in (
+            (self.settings, self.names_by_set_id),
+            (self.model.settings, self._names_by_model_id),
+        ):
             if pairs := tuple(
                 (names[a], names[b]) for a, b in settings.get(key, ()) if a in names and b in names
             ):

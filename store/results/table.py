@@ -8,6 +8,7 @@ import numpy as np
 
 from models.arrays import Floats
 from models.detection import Box
+from models.shapes.curves import Curve
 from models.shapes.measurements import MeasurementPlan
 from models.shapes.scales import Scale
 from store.formats.records import Specimen
@@ -89,6 +90,8 @@ class Table:
     boxed: bool = False  # its objects are a context's boxes, each with one point at its centre
     skeleton: Pairs = ()
     twins: Pairs = ()  # left and right
+    curves: tuple[Curve, ...] = ()
+    specimen_table: str = ""  # the user's own, as the text of a CSV file
     kind: str = ""  # of object, such as `mouse`
     individuals: tuple[str, ...] = ()  # the names that the data set knows, in its order
     most_objects: int = 1  # that were asked for, which fixes the layout of a wide table

@@ -1,4 +1,4 @@
-"""A data set's landmarks: their names and order, the lines between them, and which are a model's."""
+"""A data set's landmarks: their names and order, their lines and curves, and which are a model's."""
 
 from typing import Annotated
 
@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.dependencies import DatasetsDep, ModelsDep
 from app.api.routers.datasets_images import IfMatch, Landmarks, landmarks_of
+from store.datasets.curves import CurveDefinition, remove_curve, set_curve
 from store.datasets.landmarks import match_landmarks, namings_of
 from store.datasets.skeleton import Line, set_skeleton
 from store.datasets.summary import ChangedSummary, Summary, summarise
@@ -82,3 +83,24 @@ def put_twins(name: str, pairs: Twins, datasets: DatasetsDep) -> Summary:
     with datasets.editing(name) as (folder, index):
         set_twins(index, pairs.twins)
         return summarise(name, folder, index)
+
+
+@router.put("/curves")
+def put_curve(name: str, curve: str, definition: CurveDefinition, datasets: DatasetsDep) -> ChangedSummary:
+    """Add or change the `curve` of this name. Its points become landmarks, such as `back_01`."""
+    with datasets.editing(name) as (folder, index):
+        change = set_curve(index, curve, definition, datasets.settings.max_landmarks)
+        return ChangedSummary(**dict(summarise(name, folder, index)), change=change)
+
+
+@router.delete("/curves")
+def delete_curve(
+    name: str,
+    curve: str,
+    datasets: DatasetsDep,
+    keep_points: Annotated[bool, Query(description="They stay, as fixed landmarks.")] = False,
+    discard: Annotated[bool, Query(description="Allow deleting points that have been placed.")] = False,
+) -> ChangedSummary:
+    with datasets.editing(name) as (folder, index):
+        change = remove_curve(index, curve, keep_points=keep_points, discard=discard)
+        return ChangedSummary(**dict(summarise(name, folder, index)), change=change)

@@ -6,7 +6,8 @@ import { Button, Failure } from "./controls.js";
 // The format, its name, the file's extension, what it is for, and whether labels cannot be written in it.
 const FORMATS = [
   ["csv", "CSV", "csv", "for spreadsheets"],
-  ["tps", "TPS", "tps", "geomorph, MorphoJ"],
+  ["tps", "TPS", "tps", "tpsDig, MorphoJ"],
+  ["geomorph", "geomorph", "zip", "with sliders and an R script"],
   ["coco", "COCO", "json", "keypoints JSON"],
   ["coco-results", "COCO results", "json", "for loadRes", "results only"],
   ["dlib", "dlib", "xml", "imglab XML"],
@@ -20,9 +21,9 @@ const FORMATS = [
 ];
 
 // A TPS file has a scale for every specimen, or for none.
-const IN_PIXELS = ["pixels", "TPS in pixels, with no scales"];
+const IN_PIXELS = ["pixels", "in pixels, with no scales"];
 const WAYS_ON = {
-  mixed_scales: [["omit", "TPS without those images"], IN_PIXELS],
+  mixed_scales: [["omit", "without those images"], IN_PIXELS],
   mixed_units: [IN_PIXELS],
   oblong_pixels: [IN_PIXELS],
 };
@@ -31,7 +32,9 @@ const WAYS_ON = {
 export function Downloads({ label, route, query, stem, ofResults, children }) {
   const { api, saver } = useWorkspace();
   const menu = useRef(null);
+  const asked = useRef([]);
   const download = useAction(async (format, extension, unscaled) => {
+    asked.current = FORMATS.find(([each]) => each === format);
     await saver.finish();
     await api.download(route, { ...query, format, unscaled }, `${stem}.${extension}`);
     menu.current?.hidePopover();
@@ -48,7 +51,7 @@ export function Downloads({ label, route, query, stem, ofResults, children }) {
       ${children}
       <${Failure} error=${download.error} />
       ${(WAYS_ON[download.error?.code] ?? []).map(
-        ([way, text]) => html`<button type="button" onClick=${() => download.run("tps", "tps", way)}><b>${text}</b></button>`,
+        ([way, text]) => html`<button type="button" onClick=${() => download.run(asked.current[0], asked.current[2], way)}><b>${asked.current[1]} ${text}</b></button>`,
       )}
     </div>`;
 }

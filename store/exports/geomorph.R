@@ -1,0 +1,25 @@
+# Loads and aligns the landmarks in this folder. In R: source("load.R", chdir = TRUE)
+library(geomorph)
+
+read_table <- function(file, ...) read.csv(file, encoding = "UTF-8", na.strings = c("", "NA"), ...)
+specimens <- read_table("specimens.csv", colClasses = c(id = "character"), stringsAsFactors = TRUE)
+landmarks <- read_table("landmarks.csv", colClasses = "character")
+sliders <- as.matrix(read_table("sliders.csv"))
+
+# Lengths are in specimens$unit. A missing point is NA.
+coords <- readland.tps("landmarks.tps", specID = "ID", readcurves = TRUE)
+stopifnot(dim(coords) == c(nrow(landmarks), 2, nrow(specimens)))
+dimnames(coords) <- list(landmarks$name, c("x", "y"), make.unique(specimens$id))
+
+# gpagen reflects nothing, so those that face the other way are mirrored here.
+mirrored <- specimens$mirrored == 1
+coords[, "x", mirrored] <- -coords[, "x", mirrored]
+
+# gpagen takes no missing points. To keep those specimens, call estimate.missing(coords) first.
+complete <- !apply(is.na(coords), 3, any)
+if (!all(complete)) message("Left out for a missing point: ", toString(specimens$id[!complete]))
+coords <- coords[, , complete, drop = FALSE]
+specimens <- droplevels(specimens[complete, ])
+
+# Semilandmarks slide by bending energy. Go on with gm.prcomp(gpa$coords), or procD.lm.
+gpa <- gpagen(coords, curves = if (nrow(sliders) > 0) sliders, ProcD = FALSE, print.progress = FALSE)

@@ -1,0 +1,88 @@
+"""A ZIP for R's geomorph: the points, the sliders, the names, the specimens, and a script that loads them."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from importlib.resources import files
+from typing import TextIO
+
+import numpy as np
+
+from models.shapes.morphospace import TooFewShapes, comparable
+from models.shapes.procrustes import find_mirrored
+from models.shapes.scales import PIXELS
+from runtime.errors import Conflict
+from store.exports import tps
+from store.exports.specimen_table import join_rows
+from store.formats.predictions import RESULTS_MARK
+from store.formats.sheets import as_text_cell
+from store.results.table import Table
+
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
+_MISREAD = re.compile(r"""['"\t=]""")  # by R's scan(), or by geomorph's search for keywords
+
+
+def write(table: Table, file: TextIO) -> None:
+    """To the text file's buffer. An image without points has no record."""
+    layout = replace(tps.RecordLayout.of(table), missing="NA NA")  # a negative number may be a real place
+    records = [each for each in tps.records_of(table) if np.isfinite(layout.points_of(each)).any()]
+    if not records:
+        raise Conflict(
+            "No object has points yet, so geomorph would have nothing to read.", code="too_few_shapes"
+        )
+    number = {name: place for place, name in enumerate(layout.names, 1)}
+    curve_of = {point: curve.name for curve in layout.curves for point in curve.points}
+    sliders = [[number[name] for name in triple] for curve in layout.curves for triple in curve.sliders]
+    landmarks = [(number[name], name, curve_of.get(name, "")) for name in layout.names]
+    if len(curve_of) == len(number):  # geomorph misreads LM=0
+        layout = replace(layout, curves=())
+    text = io.StringIO()
+    for record in records:
+        readable = replace(record.row, image=_readable(record.row.image))
+        layout.write(record._replace(row=readable, name=_readable(record.name)), text)
+    with zipfile.ZipFile(file.buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = RESULTS_MARK.encode() * table.predicted
+        archive.writestr("landmarks.tps", text.getvalue())
+        archive.writestr("sliders.csv", _csv([("before", "slide", "after"), *sliders]))
+        archive.writestr("landmarks.csv", _csv([("number", "name", "curve"), *landmarks]))
+        archive.writestr("specimens.csv", _csv(_specimens(table, layout, records)))
+        archive.writestr("load.R", (files(__package__) / "geomorph.R").read_text())
+
+
+def _specimens(
+    table: Table, layout: tps.RecordLayout, records: Sequence[tps.Record]
+) -> list[Sequence[object]]:
+    shapes, mirrored = np.array([layout.points_of(each) for each in records]), np.zeros(len(records), int)
+    with suppress(TooFewShapes):
+        objects, landmarks = comparable(shapes)
+        mirrored[objects] = find_mirrored(shapes[objects][:, landmarks])
+    columns: dict[str, Sequence[object]] = {
+        "id": [each.name for each in records],
+        "image": [each.row.image for each in records],
+        "group": [each.row.group for each in records],
+        "unit": [each.scale.unit if each.scale else PIXELS for each in records],
+        "mirrored": mirrored.tolist(),
+    }
+    if table.specimen_table:
+        places = [(each.row, each.place) for each in records]
+        for title, cells in join_rows(table.specimen_table, table.folder, places).columns.items():
+            while title in columns:
+                title += "_table"
+            columns[title] = cells
+    return [list(columns), *zip(*columns.values(), strict=True)]
+
+
+def _readable(name: str) -> str:
+    return _MISREAD.sub("_", name).replace("SCALE", "Scale")
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [cell if _NUMBER.fullmatch(cell) else as_text_cell(cell) for cell in map(str, row)] for row in rows
+    )
+    return text.getvalue()

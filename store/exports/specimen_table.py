@@ -1,0 +1,86 @@
+"""The user's own table of specimens, such as their species and sex, joined to the objects of an export."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from runtime.errors import Invalid
+from store.exports.tps import ids_of
+from store.formats.sheets import find_sheet, from_text_cell
+from store.image_names import folded, has_image_extension, tidy
+from store.results.table import Row
+
+
+class _Known(NamedTuple):
+    """What a table may call an object."""
+
+    folder: str
+    image: str
+    id: str
+    group: str
+
+
+def _path(text: str) -> str:
+    return folded(tidy(text.rpartition(".")[0] if has_image_extension(text) else text))
+
+
+def _file(text: str) -> str:
+    return _path(text).rpartition("/")[2]
+
+
+# How a cell is spelled for comparison, and what of an object it is compared with. Surer ways come first.
+_WAYS: tuple[tuple[Callable[[str], str], Callable[[_Known], str]], ...] = (
+    (_path, lambda each: each.folder + each.image),
+    (_path, lambda each: each.image),
+    (_file, lambda each: each.image),
+    (folded, lambda each: each.id),
+    (folded, lambda each: each.group),
+)
+
+
+@dataclass(frozen=True)
+class Joined:
+    key: str  # the title of the column that names the objects
+    columns: dict[str, list[str]]  # the others: a cell for each object, empty where it has no row
+    without_row: list[str]  # images
+    unused_rows: list[str]  # by their keys
+
+
+def join_rows(text: str, folder: str, places: Sequence[tuple[Row, int]]) -> Joined:
+    """By the one column, read in the one way, that tells the most objects apart.
+
+    Each of `places` is an object's row, and its index there.
+    """
+    objects = [_Known(folder, row.image, ids_of(row)[index], row.group) for row, index in places]
+    if not (sheet := find_sheet(text, lambda row: sum(map(bool, row)) > 1)):
+        raise Invalid("The table needs a row of titles, and two columns or more.", code="bad_table")
+    rows = [list(map(from_text_cell, row)) for _, row in sheet.rows]
+    titles = {place: from_text_cell(title) for place, title in enumerate(sheet.header) if title}
+    if len(set(titles.values())) < len(titles):
+        raise Invalid("Two columns of the table have the same title.", code="bad_table")
+    cells = {place: {row[place] for row in rows} - {""} for place in titles}
+    spelled = {
+        (spell, place): set(map(spell, cells[place])) for spell in (_path, _file, folded) for place in titles
+    }
+    ways = [(spell, [spell(name_of(each)) for each in objects]) for spell, name_of in _WAYS]
+    spell, keys, place = max(
+        ((spell, keys, place) for spell, keys in ways for place in titles),
+        key=lambda each: len(spelled[each[0], each[2]].intersection(each[1])),
+    )
+    wanted, by_key = set(keys) - {""}, dict[str, list[str]]()
+    for row in rows:
+        if (key := spell(row[place])) in wanted and by_key.setdefault(key, row) != row:
+            raise Invalid(
+                f"The table has two different rows for {row[place][:80]!r}, in its column {titles[place]!r}.",
+                code="bad_table",
+            )
+    return Joined(
+        titles[place],
+        {
+            title: [by_key[key][column] if key in by_key else "" for key in keys]
+            for column, title in titles.items()
+            if column != place and by_key
+        },
+        list(dict.fromkeys(each.image for each, key in zip(objects, keys, strict=True) if key not in by_key)),
+        [row[place] for row in rows if spell(row[place]) not in by_key],
+    )
