@@ -35,7 +35,7 @@ services:
     healthcheck:
       disable: true # the image's check is of the API, whose /readyz counts the workers
 
-  # Not published, and not saved: the data folder holds the truth, and Redis only wakes the workers.
+  # Not published, and not saved: the data folder holds the truth, and the queue is filled again from it.
   redis:
     image: redis:8-alpine
     command: [redis-server, --save, ""]

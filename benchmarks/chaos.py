@@ -1,6 +1,6 @@
 """Kill the service's processes at random under mixed load, then check that nothing accepted is lost.
 
-python -m benchmarks.chaos [--kills 50] [--seed 0]
+python -m benchmarks.chaos [--kills 50] [--seed 0] [--remote]
 """
 
 import argparse
@@ -14,7 +14,8 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -22,10 +23,12 @@ import psutil
 from redis import Redis, RedisError
 
 from app.demo.samples import fish_files
-from benchmarks.service import ENDED, Service, edition, is_running, wait_until
-from store.files import is_locked
+from benchmarks.remote import Network, remote_workers
+from benchmarks.service import ENDED, Command, Service, edition, is_running, wait_until
+from worker.tickets import SILENCE_SECONDS
 
 VICTIMS = {"worker": 8, "api": 5, "redis": 3, "redis's contents": 2, "guard": 1, "serve": 2, "all": 2}
+REMOTE_VICTIMS = {"network": 6, "the workers' machine": 2}
 MOST_OPEN_JOBS = 4
 
 
@@ -149,36 +152,48 @@ def repeat(action: Callable[[int], None], pause: float, stop: threading.Event) -
             return
 
 
-def is_busy(service: Service) -> bool:
-    """Whether a job is running. A slow machine would otherwise be restarting at every kill."""
+def is_busy(service: Service, since: float) -> bool:
+    """Whether a step was begun after `since`, and runs. A slow machine would otherwise only restart."""
     with suppress(FileNotFoundError):
-        return any(map(is_locked, service.data_dir.glob("jobs/records/*/steps/*")))
+        return any(step.stat().st_mtime > since for step in service.data_dir.glob("jobs/records/*/steps/*"))
     return False
 
 
-def strike(service: Service, victim: str, choose: random.Random) -> None:
-    if victim == "redis's contents":
+def strike(service: Service, workers: Command, network: Network, victim: str, choose: random.Random) -> None:
+    if victim == "network":
+        with network.cut():
+            time.sleep(choose.uniform(0, 2 * SILENCE_SECONDS))
+    elif victim == "redis's contents":
         with suppress(RedisError, IndexError, psutil.Error), Redis.from_url(service.redis_url) as redis:
             redis.flushall()
-    elif victim in ("serve", "all"):
-        wait_until(lambda: service.children("guard"))
-        children = service.process.children()
-        for process in [service.process, *(children if victim == "all" else [])]:
+    elif victim in ("serve", "all", "the workers' machine"):
+        command = workers if victim == "the workers' machine" else service
+        wait_until(lambda: command.children("guard"))
+        children = command.process.children()
+        for process in [command.process, *(children if victim != "serve" else [])]:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
-        service.process.wait()
+        command.process.wait()
         wait_until(lambda: not any(map(is_running, children)), 30)
-        service.start()
+        command.start()
     else:
-        choose.choice(wait_until(lambda: service.children(victim))).kill()
+        choose.choice(
+            wait_until(lambda: (workers if victim == "worker" else service).children(victim))
+        ).kill()
 
 
-def run(folder: Path, kills: int, seed: int, mean_pause: float) -> None:
-    choose, stop = random.Random(seed), threading.Event()
-    victims = choose.choices(list(VICTIMS), list(VICTIMS.values()), k=kills)
+def run(folder: Path, kills: int, seed: int, mean_pause: float, remote: bool = False) -> None:
+    choose, stop, network = random.Random(seed), threading.Event(), Network()
+    weights = VICTIMS | REMOTE_VICTIMS if remote else VICTIMS
+    victims = choose.choices(list(weights), list(weights.values()), k=kills)
     # These deaths are not the jobs' fault, so none may be given up.
-    service = Service(folder / "data", workers=2, api_processes=2, max_job_attempts=kills + 1)
-    with service, ThreadPoolExecutor(5) as clients:
+    service = Service(
+        folder / "data", workers=0 if remote else 2, api_processes=2, max_job_attempts=kills + 1
+    )
+    with service, ExitStack() as elsewhere, ThreadPoolExecutor(5) as clients:
+        workers: Command = service
+        if remote:
+            workers = elsewhere.enter_context(remote_workers(service, folder / "far", network, workers=2))
         ledger = Ledger(service, seed)
         pauses = {
             ledger.do_upload: 0.5,
@@ -190,9 +205,9 @@ def run(folder: Path, kills: int, seed: int, mean_pause: float) -> None:
         loads = [clients.submit(repeat, action, pause, stop) for action, pause in pauses.items()]
         try:
             for victim in victims:
-                wait_until(lambda: is_busy(service))
+                wait_until(partial(is_busy, service, time.time()))
                 time.sleep(choose.uniform(0, 2 * mean_pause))
-                strike(service, victim, choose)
+                strike(service, workers, network, victim, choose)
         finally:
             stop.set()
         for load in loads:
@@ -208,10 +223,13 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--pause", type=float, default=1.0, help="mean seconds from a busy worker to a kill")
+    parser.add_argument(
+        "--remote", action="store_true", help="workers with no data folder, and a cut network"
+    )
     arguments = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="chaos-"))
     print(f"After a fault, the data and the log stay in {folder}", file=sys.stderr)
-    run(folder, arguments.kills, arguments.seed, arguments.pause)
+    run(folder, arguments.kills, arguments.seed, arguments.pause, arguments.remote)
     shutil.rmtree(folder)
 
 

@@ -107,6 +107,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = Field(
         default=None, validation_alias=AliasChoices("LANDMARKD_REDIS_URL", "redis_url")
     )
+    url: str | None = None  # of the service, for a worker that does not have its data folder
     log_level: LogLevel = "info"
 
     # Processes and threads
@@ -150,6 +151,7 @@ class Settings(BaseSettings):
     max_stall_seconds: PositiveFloat = 60  # between two pieces of a request's body
     max_waiting_requests: PositiveInt = 128  # for inference, in each API process
     max_waiting_bytes: PositiveInt = GIGABYTE  # the images of those requests
+    worker_cache_bytes: PositiveInt = 20 * GIGABYTE  # on the disk of a machine whose workers have a `url`
     model_cache_bytes: PositiveInt = GIGABYTE  # in each process
 
 

@@ -1,76 +1,66 @@
-"""The RQ queue holds one ticket for each job that has a free step, and nothing else.
+"""Keeps the queue in line with the job records: one ticket waits for each job that has a free step.
 
-A worker that takes a ticket puts another at the back while steps are left. Jobs therefore take turns,
-and a batch spreads over all workers without making a training job wait for its end.
+When a worker begins a step, the job's next ticket goes to the back. Jobs therefore take turns, and a batch
+spreads over all workers without making a training job wait for its end.
 """
 
 import functools
 import logging
-from collections.abc import Callable
 from contextlib import suppress
 
-from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
-from rq import Queue
-from rq.serializers import JSONSerializer
+from redis import RedisError
 
 from runtime.errors import Refusal
 from runtime.settings import Settings
+from store.jobs.attendance import ATTENDANT
+from store.jobs.records import JobRecord
 from store.jobs.store import JobStore
-from worker.steps import has_free_step
+from worker.steps import ready_steps, signature
+from worker.tickets import OLDEST_REDIS, Tickets, ticket_id
 
-NAME = "landmarkd"
-OLDEST_REDIS = (6, 2)  # RQ takes jobs with BLMOVE
-_PATIENCE_SECONDS = 1.0
 _TRAININGS = ("landmarks", "context")
 
 logger = logging.getLogger(__name__)
 
 
-def open_queue(url: str) -> Queue:
-    connection = Redis.from_url(
-        url,
-        socket_timeout=_PATIENCE_SECONDS,
-        socket_connect_timeout=_PATIENCE_SECONDS,
-        retry=Retry(NoBackoff(), 1),  # once, for a connection that a restart has cut
-    )
-    return Queue(NAME, connection=connection, serializer=JSONSerializer)
-
-
 class Dispatcher:
-    """Never fails for want of Redis: workers issue any missing ticket again from the records."""
+    """Never fails for want of Redis: any missing ticket is issued again from the records."""
 
     def __init__(self, settings: Settings) -> None:
-        self._jobs = JobStore(settings)
-        self._queue = open_queue(settings.redis_url.get_secret_value()) if settings.redis_url else None
+        self._jobs, self._retries = JobStore(settings), settings.max_job_attempts
+        self._tickets = Tickets(settings.redis_url.get_secret_value()) if settings.redis_url else None
 
-    def reachable(self) -> bool:
+    def live_workers(self) -> int | None:
+        """On all machines. None if Redis cannot hand out work."""
         with suppress(RedisError):
-            return (
-                self._queue is not None
-                and bool(self._queue.connection.ping())
-                and self._queue.get_redis_server_version() >= OLDEST_REDIS
-            )
-        return False
+            if self._tickets and self._tickets.queue.get_redis_server_version() >= OLDEST_REDIS:
+                return self._tickets.live_workers()
+        return None
 
     def dispatch(self, *job_ids: str) -> None:
-        if self._queue is None or not job_ids:
+        if self._tickets is None or not job_ids:
             return
         try:
-            waiting, behind = set(self._queue.job_ids), functools.cache(self._later_trainings)
-            for job_id in job_ids:
-                if job_id not in waiting and self._wants_a_worker(job_id, behind):
-                    self._queue.enqueue_call("take_turn", job_id=job_id, description=job_id)
+            waiting, taken, held = self._tickets.census()
+            behind = functools.cache(self._later_trainings)
+            for job_id in sorted(set(job_ids) - {name.partition("-")[0] for name in waiting}):
+                with suppress(Refusal):
+                    job = self._jobs.get(job_id)
+                    if job.kind not in _TRAININGS or job_id not in behind():
+                        self._issue_next(self._tickets, job, taken | held)
         except RedisError as error:
             logger.debug("Jobs wait for Redis: %s", error)
 
-    def _wants_a_worker(self, job_id: str, behind: Callable[[], set[str]]) -> bool:
-        with suppress(Refusal):
-            job = self._jobs.get(job_id)
-            is_due = job.kind not in _TRAININGS or job_id not in behind()
-            return is_due and has_free_step(job, self._jobs.folder(job_id))
-        return False
+    def _issue_next(self, tickets: Tickets, job: JobRecord, under_way: set[str]) -> None:
+        folder = self._jobs.folder(job.id)
+        if (folder / ATTENDANT).exists():  # a command runs it in its own process
+            return
+        for index in ready_steps(job, folder):
+            if (name := ticket_id(job.id, index)) in under_way:
+                continue
+            if not (worker := signature(folder, index)):
+                return tickets.issue(tickets.new(name, self._retries))
+            tickets.hold(tickets.new(name, self._retries), worker)  # Redis lost it, and its worker may live
 
     def _later_trainings(self) -> set[str]:
         """Those that wait for an earlier one of their model, which would otherwise publish over them."""

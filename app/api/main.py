@@ -31,6 +31,7 @@ from app.api.routers import (
     page,
     results,
     shapes,
+    steps,
     tracks,
     videos,
 )
@@ -40,11 +41,12 @@ from runtime.settings import Settings
 from store.models.cache import ModelCache
 from store.models.given import GivenModels
 from store.models.store import ModelStore
+from worker.desk import Desk
 from worker.queue import Dispatcher
 
 # Routes are tried in order, so those that must be quick come first.
 _RESOURCES = (
-    *(detection, live, label_studio, models, jobs, results, tracks, identities, behaviour),
+    *(detection, live, label_studio, models, steps, jobs, results, tracks, identities, behaviour),
     *(datasets, datasets_images, videos, measurements, shapes),
     *(health, access, metrics, page),
 )
@@ -63,11 +65,12 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.settings = settings
     app.state.models = GivenModels(settings.models) if settings.models else ModelStore(settings)
     app.state.dispatcher = Dispatcher(settings)
+    app.state.desk = Desk(settings)
     app.state.inference = InferencePool(settings)
     app.state.upload_slots = CapacityLimiter(settings.max_uploads_at_once)
     app.state.picture_slots = CapacityLimiter(settings.inference_threads)
     app.state.model_cache = ModelCache(sys.maxsize if settings.models else settings.model_cache_bytes)
-    app.state.metrics = Metrics(settings)
+    app.state.metrics = Metrics(settings, app.state.dispatcher)
     add_error_handlers(app)
     complete_description(app)
     for resource in _RESOURCES:

@@ -15,14 +15,14 @@ from prometheus_client.registry import Collector
 from runtime.settings import Settings
 from store.jobs.requests import JobKind
 from store.jobs.store import JobStore
-from worker.presence import live_workers
+from worker.queue import Dispatcher
 
 _ENDINGS = ("succeeded", "failed", "cancelled")
 _SECONDS = (0.0025, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 
 
 class Metrics:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, dispatcher: Dispatcher) -> None:
         self.registry = CollectorRegistry()
         self.latency = Histogram(
             "landmarkd_http_request_duration_seconds",
@@ -35,14 +35,14 @@ class Metrics:
         shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
         self.registry.register(MultiProcessCollector(None) if shared else self.latency)
         if not settings.models:
-            self.registry.register(_JobCollector(settings))
+            self.registry.register(_JobCollector(settings, dispatcher))
 
 
 class _JobCollector(Collector):
     """Reads the job records, so the figures cover every worker and survive restarts."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, dispatcher: Dispatcher) -> None:
+        self._settings, self._dispatcher = settings, dispatcher
 
     def collect(self) -> Iterator[Metric]:
         jobs = JobStore(self._settings)
@@ -52,7 +52,8 @@ class _JobCollector(Collector):
         yield GaugeMetricFamily("landmarkd_queue_depth", "Jobs that wait for a worker", counts["queued"])
         yield GaugeMetricFamily("landmarkd_queue_wait_seconds", "Age of the oldest", max(waits, default=0))
         yield GaugeMetricFamily("landmarkd_jobs_running", "Jobs that have begun", counts["running"])
-        yield GaugeMetricFamily("landmarkd_workers", "Workers that are alive", live_workers(self._settings))
+        workers = self._dispatcher.live_workers() or 0
+        yield GaugeMetricFamily("landmarkd_workers", "Workers that can take a job", workers)
         outcomes = CounterMetricFamily("landmarkd_jobs", "Jobs that have ended", labels=("kind", "status"))
         # Prometheus misses the first rise of a counter that it has not seen at zero.
         zeros = dict.fromkeys(itertools.product(get_args(JobKind), _ENDINGS), 0)

@@ -17,7 +17,7 @@ from runtime.logs import log_context
 
 _CLIENT_LEFT = 499  # as nginx logs it
 _USABLE_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
-_JOB_ADDRESS = re.compile(r"/v1/jobs/(?P<job_id>\w+)")
+_JOB_ADDRESS = re.compile(r"/v1/(jobs|steps)/(?P<job_id>\w+)")
 
 logger = logging.getLogger(__name__)
 
@@ -65,9 +65,11 @@ class TracingMiddleware:
         route = getattr(scope.get("route"), "path", "other")
         self._latency.labels(method, route, status).observe(seconds)
 
-        # Headers and queries may hold keys, and stay out of the log. Probes would drown the rest,
+        # Headers and queries may hold keys, so they stay out. Probes and workers would drown the rest,
         # and on a terminal the page's own calls would bury the instructions of the start.
-        is_probe = status < 400 and not scope["path"].startswith("/v1/")
+        is_probe = status < 400 and (
+            not scope["path"].startswith("/v1/") or scope["path"].startswith("/v1/steps")
+        )
         is_routine = is_probe or (self._on_terminal and status < 500)
         with log_context(method=method, path=scope["path"], status=status, ms=round(1000 * seconds, 1)):
             logger.log(logging.DEBUG if is_routine else logging.INFO, "request")

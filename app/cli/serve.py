@@ -41,10 +41,10 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the API and the web page, with workers and, unless REDIS_URL is set, a private Redis."""
-    from app.process import launcher
-
     options = {"host": host, "port": port, "workers": workers, "api_processes": api_processes}
     with _starting(data_dir=data_dir, redis_url=redis_url, models=model or None, **options) as settings:
+        from app.process import launcher
+
         if settings.models:
             if demo:
                 raise Invalid("--demo needs a data folder, and --model serves without one. Leave one out.")
@@ -63,20 +63,32 @@ def serve(
         launcher.serve(settings, on_ready)
 
 
-def worker(data_dir: DataDir = None, workers: Workers = None, redis_url: RedisUrl = None) -> None:
-    """Run jobs for a service whose REDIS_URL and data folder this shares."""
-    from app.process import launcher
+def worker(
+    url: Annotated[
+        str | None, typer.Option(help="The service's address. The data folder is then only a cache.")
+    ] = None,
+    data_dir: DataDir = None,
+    workers: Workers = None,
+    redis_url: RedisUrl = None,
+) -> None:
+    """Run jobs for a service. It needs REDIS_URL, and its data folder or --url with LANDMARKD_API_KEY."""
+    with _starting(url=url, data_dir=data_dir, workers=workers, redis_url=redis_url) as settings:
+        from app.process import launcher
 
-    with _starting(data_dir=data_dir, workers=workers, redis_url=redis_url) as settings:
         launcher.work(settings)
 
 
 @contextmanager
 def _starting(**options: Any) -> Iterator["Settings"]:
+    """The launcher imports NumPy, so it has to wait for this."""
+    from runtime.logs import configure_logging
+    from runtime.process import configure_process
     from runtime.settings import read_settings
 
     try:
-        yield read_settings(**options)
+        configure_process(settings := read_settings(**options))
+        configure_logging(settings.log_level)
+        yield settings
     except Refusal as refusal:
         typer.echo(f"Error: {refusal.detail}", err=True)
         raise typer.Exit(2) from None

@@ -1,7 +1,8 @@
 """`serve` and `worker`: which processes run, and what they are told."""
 
-import functools
 import os
+import re
+import secrets
 import signal
 import socket
 import sys
@@ -14,21 +15,23 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from pydantic import SecretStr
+from redis import RedisError
 
 from app.api.access import require_safe_access
 from app.process.data_folder import prepare_data_folder
 from app.process.redis_server import check_redis, redis_command
 from app.process.supervisor import Child, Supervisor
 from runtime.errors import Invalid
-from runtime.logs import configure_logging
-from runtime.process import configure_process
 from runtime.settings import Settings
-from worker.presence import record_end
+from worker.housekeeping import keep_house
+from worker.steps import CutOff
+from worker.tickets import Tickets
 
 
 def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """Run the API, the workers and, if none is given, a private Redis. `on_ready` is given the API's URL."""
     require_safe_access(settings)
+    settings = settings.model_copy(update={"url": None})  # it may be set for the command line
     _prepare(settings)
     with _listen(settings) as listener, _runtime_folder() as runtime:
         host, port = listener.getsockname()[:2]
@@ -48,8 +51,6 @@ def serve_files(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """Serve `settings.models` from this one process. It listens only once each of them has answered."""
     require_safe_access(settings)
     settings = settings.model_copy(update={"api_processes": 1, "redis_url": None})
-    configure_process(settings)
-    configure_logging(settings.log_level)
     from app.api.main import create_app
     from app.api.warm_up import prove_models
     from app.process.server import create_server
@@ -64,26 +65,40 @@ def serve_files(settings: Settings, on_ready: Callable[[str], None]) -> None:
 
 
 def work(settings: Settings) -> None:
-    """Run workers for a service whose Redis and data folder they share."""
+    """Run workers for a service, through its `url` or else in its data folder."""
     if settings.redis_url is None:
         raise Invalid("A worker needs the service's Redis. Set REDIS_URL, for `landmarkd serve` too.")
     _prepare(settings)
+    if settings.url:
+        from worker.remote import RemoteDesk
+
+        with suppress(CutOff):  # it may yet come up
+            RemoteDesk(settings).check()
     with _runtime_folder() as runtime:
         _supervise(settings, [], runtime)
 
 
 def _prepare(settings: Settings) -> None:
     """Say once what would otherwise stop every child at each restart."""
-    configure_process(settings)
-    configure_logging(settings.log_level)
     if settings.redis_url:
         check_redis(settings.redis_url.get_secret_value())
     prepare_data_folder(settings)
 
 
 def _supervise(settings: Settings, children: list[Child], runtime: Path) -> None:
-    on_death = functools.partial(record_end, settings)
-    workers = [Child("worker", _python("worker.process"), on_death=on_death) for _ in range(settings.workers)]
+    assert settings.redis_url
+    tickets = Tickets(settings.redis_url.get_secret_value())
+    # Containers may share both their host's name and their process ids.
+    crew = re.sub(r"[^\w.-]", "-", f"{socket.gethostname()}-{secrets.token_hex(3)}")
+
+    def bury(pid: int, ending: str) -> None:
+        with suppress(RedisError):
+            tickets.bury(f"{crew}-{pid}", ending)
+
+    if not settings.url:
+        threading.Thread(target=keep_house, args=(settings, tickets), daemon=True).start()
+    command = [*_python("worker.process"), crew]
+    workers = [Child("worker", command, on_death=bury) for _ in range(settings.workers)]
     environment = {**os.environ, **_as_variables(settings), "PROMETHEUS_MULTIPROC_DIR": str(runtime)}
     Supervisor([*children, *workers], environment, runtime).run()
 
@@ -94,10 +109,9 @@ def _as_variables(settings: Settings) -> dict[str, str]:
     for name, value in settings:
         if isinstance(value, SecretStr):
             value = value.get_secret_value()
-        if value not in (None, {}):
-            variables[f"LANDMARKD_{name.upper()}"] = (
-                ",".join(value) if isinstance(value, tuple) else str(value)
-            )
+        if isinstance(value, tuple):
+            value = ",".join(value)
+        variables[f"LANDMARKD_{name.upper()}"] = "" if value in (None, {}) else str(value)
     return variables
 
 

@@ -17,7 +17,13 @@ from runtime.errors import Refusal
 from runtime.process import configure_process
 from runtime.settings import Settings, read_settings
 
-_PRIVATE = {"detect_key": None, "redis_url": None, "warm_up": False, "api_processes": 1}
+_PRIVATE: dict[str, object] = {
+    "detect_key": None,
+    "models": {},
+    "redis_url": None,
+    "warm_up": False,
+    "api_processes": 1,
+}
 
 
 def main() -> NoReturn:

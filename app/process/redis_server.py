@@ -10,10 +10,9 @@ from pathlib import Path
 from redis import RedisError
 
 from runtime.errors import Invalid
-from worker.queue import open_queue
+from worker.tickets import OLDEST_REDIS, Tickets
 
-OLDEST = (6, 2)  # RQ takes jobs with BLMOVE. An older Redis accepts them and never hands one out.
-_NEEDED = "jobs need Redis {}.{} or newer".format(*OLDEST)
+_NEEDED = "jobs need Redis {}.{} or newer".format(*OLDEST_REDIS)
 
 logger = logging.getLogger(__name__)
 
@@ -35,18 +34,18 @@ def redis_command(runtime: Path) -> list[str]:
 def check_redis(url: str) -> None:
     """Say once what would otherwise stop every job. A Redis that is down may yet come up."""
     try:
-        queue = open_queue(url)
+        queue = Tickets(url).queue
     except ValueError:
         raise Invalid("REDIS_URL must look like redis://host:6379/0, rediss://... or unix://...") from None
     with suppress(RedisError), queue.connection:
-        if (version := queue.get_redis_server_version()) < OLDEST:
+        if (version := queue.get_redis_server_version()) < OLDEST_REDIS:
             raise Invalid(f"REDIS_URL leads to Redis {'.'.join(map(str, version))}, but {_NEEDED}.")
 
 
 def _is_new_enough(program: str) -> bool:
     with suppress(OSError):
         told = subprocess.run([program, "--version"], capture_output=True, check=False).stdout
-        if (match := re.search(rb"v=(\d+)\.(\d+)", told)) and tuple(map(int, match.groups())) >= OLDEST:
+        if (match := re.search(rb"v=(\d+)\.(\d+)", told)) and tuple(map(int, match.groups())) >= OLDEST_REDIS:
             return True
     logger.warning("Passing over %s, since %s", program, _NEEDED)
     return False

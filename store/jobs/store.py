@@ -1,4 +1,4 @@
-"""Job records. They are the truth about every job: Redis only wakes the workers.
+"""Job records. They are the truth about every job: Redis can be filled again from them.
 
 jobs/records/<id>/job.json          with the job's inputs and results beside it
 jobs/active/<id>                    marks a job that has not ended
@@ -21,7 +21,6 @@ from store.datasets.dataset import Dataset
 from store.datasets.videos import find_video, release_videos
 from store.files import (
     discard,
-    is_locked,
     locked,
     make_folder,
     move_into_place,
@@ -35,7 +34,7 @@ from store.models.file import SUFFIX, Description, ModelKind
 
 DATA, MODEL, RESULTS, STEPS, REPORT = "data", f"model{SUFFIX}", "results", "steps", "report.json"
 DESCRIPTION, EARLIER = "model.json", "earlier.sqlite"
-_RECORD = "job.json"
+RECORD = "job.json"
 _ID = re.compile(r"[0-9a-f]{24}")
 
 logger = logging.getLogger(__name__)
@@ -71,7 +70,7 @@ class JobStore:
 
     def get(self, job_id: str) -> JobRecord:
         try:
-            job = JobRecord.model_validate_json((self.folder(job_id) / _RECORD).read_bytes())
+            job = JobRecord.model_validate_json((self.folder(job_id) / RECORD).read_bytes())
             if job.videos and job.format < 3:
                 job.video_digests = [
                     find_video(self.folder(job_id), name).record.digest for name in job.videos
@@ -118,7 +117,7 @@ class JobStore:
     def add(self, job: JobRecord, inputs: Path) -> None:
         """Accept a job, taking over the scratch folder that holds its inputs."""
         (inputs / STEPS).mkdir()
-        write_atomically(self._settings.data_dir, inputs / _RECORD, job.model_dump_json().encode())
+        write_atomically(self._settings.data_dir, inputs / RECORD, job.model_dump_json().encode())
         mark = self._root / "active" / job.id
         make_folder(mark.parent)
         with locked(self._root / "lock"):
@@ -135,12 +134,12 @@ class JobStore:
             return
         with locked(self.folder(job_id) / "lock"):
             job = self.get(job_id)
-            had_ended = job.ended
+            had_ended, before = job.ended, job.model_dump_json()
             yield job
-            if had_ended:
+            if had_ended or job.model_dump_json() == before:
                 return
             write_atomically(
-                self._settings.data_dir, self.folder(job_id) / _RECORD, job.model_dump_json().encode()
+                self._settings.data_dir, self.folder(job_id) / RECORD, job.model_dump_json().encode()
             )
         if job.ended:
             logger.info("Job %s %s", job.id, job.status)
@@ -184,7 +183,7 @@ class JobStore:
             discard(self._settings.data_dir, self.folder(job_id))
 
     def retire(self, job_id: str) -> bool:
-        """Free the inputs of a job that has ended and that no worker is on. Returns whether it is so."""
+        """Free the inputs of a job that has ended. Returns whether it has."""
         mark, folder = self._root / "active" / job_id, self.folder(job_id)
         with locked(self._root / "lock"):
             if not mark.exists():
@@ -193,7 +192,7 @@ class JobStore:
                 mark.unlink()
                 return True
         job = self.get(job_id)
-        if not job.ended or any(map(is_locked, (folder / STEPS).glob("*"))):
+        if not job.ended:
             return False
         with locked(folder / "lock"):
             if mark.exists():

@@ -82,6 +82,7 @@ def test_an_emptied_redis_loses_no_queued_job(service):
     with Redis.from_url(service.redis_url) as redis:
         redis.flushall()
     assert [service.wait_for_job(job_id)["status"] for job_id in jobs] == ["succeeded"] * 3
+    assert [service.job(job_id)["attempts"] for job_id in jobs] == [1] * 3
 
 
 def test_a_worker_has_no_listening_thread_to_leak_when_redis_fails_during_a_job(service):
@@ -147,12 +148,13 @@ def test_jobs_wait_for_redis_and_a_worker_while_detection_goes_on(
     refusal = service.client.post("/v1/jobs", json={"kind": "detect", "dataset": "fish", "model": "fish"})
     assert (refusal.status_code, refusal.json()["code"]) == (503, "queue_full")
 
-    with Command("worker", service.data_dir, redis_url=url):
-        wait_until(lambda: service.client.get("/readyz").json()["workers"])
+    with Command("worker", service.data_dir, redis_url=url) as worker:
+        wait_until(lambda: "Waiting for Redis" in worker.log.read_text())
         assert service.job(job_id)["status"] == "queued"
         with subprocess.Popen(redis_command(folder)) as redis:
             try:
                 assert service.wait_for_job(job_id)["status"] == "succeeded"
+                wait_until(lambda: service.client.get("/readyz").json()["workers"] == 1)
             finally:
                 redis.terminate()
 

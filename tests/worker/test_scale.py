@@ -9,6 +9,7 @@ import pytest
 from app.demo.samples import fish_files
 from benchmarks.load import MODEL, Client
 from benchmarks.service import Service, wait_until
+from worker.steps import signature
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +79,7 @@ def test_a_batch_is_shared_out_and_survives_a_worker(cluster, fish_model_file, n
     upload_copies(cluster, "batch", new_fish[0], 320)
     job_id = cluster.submit("detect", "batch", "fish")
     steps = cluster.data_dir / f"jobs/records/{job_id}/steps"
-    wait_until(lambda: len({path.read_text() for path in steps.glob("*")} - {""}) == 2, 60, 0.01)
+    wait_until(lambda: len({signature(steps.parent, index) for index in range(10)} - {""}) == 2, 60, 0.01)
     cluster.children("worker")[0].kill()
     result = cluster.wait_for_job(job_id)["result"]
     assert result["images"] == result["found"] == 320

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 
 from app.api.dependencies import DispatcherDep, SettingsDep
 from runtime.errors import Overloaded
-from worker.presence import live_workers
 
 router = APIRouter(tags=["service"])
 
@@ -36,4 +35,5 @@ def ready(settings: SettingsDep, dispatcher: DispatcherDep) -> Readiness:
         return Readiness(redis=False, workers=0)
     if not os.access(settings.data_dir, os.R_OK | os.X_OK):
         raise Overloaded("The data folder cannot be read. Check its volume.", code="no_data_folder")
-    return Readiness(redis=dispatcher.reachable(), workers=live_workers(settings))
+    workers = dispatcher.live_workers()
+    return Readiness(redis=workers is not None, workers=workers or 0)
