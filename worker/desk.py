@@ -13,6 +13,7 @@ from pathlib import Path
 from runtime.errors import Invalid, NotFound
 from runtime.settings import Settings
 from store.files import make_data_folder, move_into_place
+from store.jobs.chunks import finished_chunks
 from store.jobs.records import Failure, JobRecord
 from store.jobs.store import MODEL, REPORT, RESULTS, JobStore
 from store.models.file import verify
@@ -76,7 +77,8 @@ class Desk:
                 else:
                     self._conclude(job, done, files)
         self.leave(step)
-        self._go_on(job)
+        if job.ended or len(finished_chunks(self._jobs.folder(job.id) / RESULTS)) == job.chunks:
+            self._go_on(job)  # any other next step has had its ticket since this one began
 
     def fail(self, step: Step, failure: Failure) -> None:
         with self._jobs.editing(step.job_id) as job:

@@ -3,6 +3,7 @@
 It runs steps itself instead of forking, so that libraries, kernels and models are loaded once.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -141,6 +142,7 @@ def main() -> None:
     for duty in (shift.stop_on_signal, shift.watch_the_step, shift.send_heartbeats):
         threading.Thread(target=duty, daemon=True).start()
     load_libraries()
+    gc.freeze()  # or each full collection would walk all that the libraries hold
     shift.work()
 
 
