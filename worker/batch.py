@@ -11,7 +11,7 @@ from models.proportions import detect_in_proportion
 from runtime.errors import Refusal
 from store.datasets.dataset import Dataset, ImageRecord
 from store.jobs.chunks import ImageResult, Results, write_chunk
-from store.jobs.earlier import earlier_result
+from store.jobs.earlier import earlier_results
 from store.replies import FoundObject, found_object
 
 CHUNK = 32  # images. Jobs that are queued rely on it, so a change needs a new format of job record.
@@ -37,9 +37,10 @@ def finder(dataset: Dataset, model: Detector, options: DetectOptions) -> Find:
 
 def run_chunk(dataset: Dataset, names: tuple[str, ...], find: Find, folder: Path, index: int) -> None:
     """`folder` is that of the job's results. Safe to run again after a crash."""
-    results = []
-    for record in dataset.records(index * CHUNK, CHUNK):
-        earlier = earlier_result(folder.parent, record.digest)
+    results, records = [], dataset.records(index * CHUNK, CHUNK)
+    known = earlier_results(folder.parent, [record.digest for record in records])
+    for record in records:
+        earlier = known.get(record.digest)
         results.append(earlier.about(record.name) if earlier and not earlier.error else _detect(record, find))
     write_chunk(folder, index, names, results)
 

@@ -1,7 +1,7 @@
 """The results that a batch takes over from the one that it extends, by the digest of their image."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -16,9 +16,10 @@ def keep_earlier(rows: Iterable[tuple[str, bytes]], folder: Path) -> None:
         table.executemany("INSERT INTO results VALUES (?, ?)", rows)
 
 
-def earlier_result(folder: Path, digest: str) -> ImageResult | None:
+def earlier_results(folder: Path, digests: Sequence[str]) -> dict[str, ImageResult]:
+    """Of one chunk's images."""
     if not (folder / EARLIER).exists():
-        return None
+        return {}
     with closing(sqlite3.connect(folder / EARLIER)) as table:
-        row = table.execute("SELECT result FROM results WHERE digest = ?", (digest,)).fetchone()
-    return ImageResult.read(row[0]) if row else None
+        query = f"SELECT digest, result FROM results WHERE digest IN ({', '.join('?' * len(digests))})"
+        return {digest: ImageResult.read(line) for digest, line in table.execute(query, digests)}
