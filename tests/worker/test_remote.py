@@ -30,7 +30,8 @@ def network():
 @pytest.fixture(scope="module")
 def worker(service, network, tmp_path_factory):
     folder = tmp_path_factory.mktemp("far") / "own"
-    with remote_workers(service, folder, network, api_key=KEY, worker_cache_bytes=CACHE_BYTES) as started:
+    settings = {"api_key": KEY, "workers": 1, "worker_cache_bytes": CACHE_BYTES}
+    with remote_workers(service, folder, network, **settings) as started:
         wait_until(lambda: service.client.get("/readyz").json()["workers"] == 1)
         yield started
 
