@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.load import MODEL, on_cores, press, train_on_fish
-from benchmarks.service import Service
+from benchmarks.service import Command, Service, wait_until
 from benchmarks.service_figures import parser_for, record
 from benchmarks.versus.tables import table
 
@@ -24,10 +24,23 @@ def request_rates(data: Path, images: Sequence[bytes], cores: int, seconds: floa
 
 def batch_rate(data: Path, images: int, workers: int) -> float:
     with Service(data, workers=workers, api_processes=1) as service:
-        service.wait_until_idle()
-        started = time.perf_counter()
-        service.run("detect", "batch", MODEL)
-        return images / (time.perf_counter() - started)
+        return _rate_of(service, images)
+
+
+def remote_batch_rate(data: Path, images: int, workers: int) -> float:
+    """Their cache is empty, so they fetch every image."""
+    with Service(data, workers=0, api_processes=1) as service:
+        addresses = {"url": service.url, "redis_url": service.redis_url}
+        with Command("worker", data.with_name(f"far-{workers}"), workers=workers, **addresses):
+            wait_until(lambda: service.client.get("/readyz").json()["workers"] == workers)
+            return _rate_of(service, images)
+
+
+def _rate_of(service: Service, images: int) -> float:
+    service.wait_until_idle()
+    started = time.perf_counter()
+    service.run("detect", "batch", MODEL)
+    return images / (time.perf_counter() - started)
 
 
 def main() -> None:
@@ -39,12 +52,15 @@ def main() -> None:
         data = Path(folder) / "data"
         with Service(data) as service:
             images = train_on_fish(service)
-            service.upload("batch", {f"{n}.jpg": images[n % len(images)] for n in range(arguments.images)})
+            # Bytes past a JPEG's end give each a checksum of its own.
+            files = {f"{n}.jpg": images[n % len(images)] + b"%d" % n for n in range(arguments.images)}
+            service.upload("batch", files)
         one, two = (request_rates(data, images, cores, arguments.seconds) for cores in (1, 2))
         rates = {
             f"Requests of {clients} clients, by cores": (one[clients], two[clients]) for clients in CLIENTS
         }
-        rates["A batch, by workers"] = tuple(batch_rate(data, arguments.images, n) for n in (1, 2))
+        for name, rate in (("workers", batch_rate), ("remote workers", remote_batch_rate)):
+            rates[f"A batch, by {name}"] = tuple(rate(data, arguments.images, n) for n in (1, 2))
     rows = [(name, f"{one:.0f}", f"{two:.0f}", f"{two / one:.2f}") for name, (one, two) in rates.items()]
     record(arguments.out, "scaling", rates, table("Images a second, One, Two, Ratio", rows))
 

@@ -18,7 +18,8 @@ GRADIENT = {"features": "gradient"}
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory, fish_model_file):
-    with Service(tmp_path_factory.mktemp("faults") / "data", api_processes=1, max_job_attempts=2) as started:
+    settings = {"api_processes": 1, "workers": 1, "max_job_attempts": 2}
+    with Service(tmp_path_factory.mktemp("faults") / "data", **settings) as started:
         started.upload("fish", fish_files(range(10)))
         started.import_model("fish", fish_model_file)
         yield started
