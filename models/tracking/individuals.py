@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,8 +27,12 @@ def discriminants(between: Floats, within: Floats, most: int) -> tuple[Floats, F
     """
     from scipy.linalg import eigh
 
-    variances, axes = eigh(between, within + np.eye(len(within)))
-    return axes[:, ::-1][:, :most], variances[::-1][:most]
+    if not (most := min(most, len(within))):
+        return np.zeros((len(within), 0)), np.zeros(0)
+    variances, axes = eigh(
+        between, within + np.eye(len(within)), subset_by_index=(len(within) - most, len(within) - 1)
+    )
+    return axes[:, ::-1], variances[::-1]
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class Individuals:
         require_shape("owners", self.owners, None)
         require_shape("looks", self.looks, len(self.owners), None)
         require_range("looks", self.looks, -1e4, 1e4)
+        require_range("a look's length", self.looks.shape[1], 1, 1000)
         if self.owners.dtype.kind != "i" or set(self.owners.tolist()) != set(range(len(self.names))):
             raise ValueError("each name needs a look, and each look a name")
 
@@ -79,28 +85,50 @@ class Individuals:
             right += int((np.linalg.norm(gaps, axis=2).argmin(axis=1) == self.owners[halves == half]).sum())
         return max(0.0, 2 * right / int((halves >= 0).sum()) - 1)
 
-    def name(self, looks: Floats, frames: Floats, within: Floats | float = 0.0) -> list[tuple[str, float]]:
-        """For each track's mean look, its name and the probability of that; ("", 0) for a stranger.
+    def namer(self, within: Floats | float = 0.0, between: Floats | float = 0.0) -> "Namer":
+        """`within` is how looks vary along a video's tracks, and `between` how they differ among them."""
+        between = self.between if len(self.names) > 1 else self.between + between
+        axes, variety = discriminants(between, self.within + within, 8)
+        axes, centre = axes[:, variety > 1e-3], self.means.mean(axis=0)
+        return Namer(
+            self.names, centre, axes, (self.means - centre) @ axes, np.sqrt(1 + variety[variety > 1e-3])
+        )
 
-        `frames` are the tracks' lengths, and `within` is how looks vary along a track.
+    @cached_property
+    def live_namer(self) -> "Namer":
+        """By the labels alone."""
+        return self.namer()
+
+
+@dataclass(frozen=True)
+class Namer:
+    names: tuple[str, ...]
+    centre: Floats  # (numbers,)
+    axes: Floats  # (numbers, traits)
+    known: Floats  # (names, traits)
+    spreads: Floats  # (traits,) among individuals
+
+    def traits(self, looks: Floats) -> Floats:
+        return (looks - self.centre) @ self.axes
+
+    def name(self, traits: Floats, frames: Floats) -> list[tuple[str, float]]:
+        """For each track's mean traits, its name and the probability of that; ("", 0) for a stranger.
+
+        `frames` are the tracks' lengths.
         """
         from scipy.optimize import linear_sum_assignment
 
-        known, shares = self.means, frames / frames.max()
-        between = self.between if len(known) > 1 else scatter(looks, np.zeros(len(looks), int), shares)
-        axes, variety = discriminants(between, self.within + within, min(max(len(known), len(looks)) - 1, 8))
-        axes, spreads = axes[:, variety > 1e-6], np.sqrt(1 + variety[variety > 1e-6])
-        seen, known = (looks - known.mean(axis=0)) @ axes, (known - known.mean(axis=0)) @ axes
-        all_here = (main := shares > 0.1).sum() == len(known) > 1
+        shares, count = frames / frames.max(initial=1), len(self.spreads)
+        all_here = (main := shares > 0.1).sum() == len(self.names)
         if all_here:  # so what they have in common is the other day's light or lens
-            seen -= seen[main].mean(axis=0)
-        as_named = surprise(np.linalg.norm(seen[:, None] - known, axis=2), 1.0, 1.0, len(spreads))
-        as_stranger = surprise(np.linalg.norm(seen / spreads, axis=1), 1.0, 1.0, len(spreads))
-        as_stranger += np.log(spreads).sum() + (5 if all_here else 2)
+            traits = traits - traits[main].mean(axis=0)
+        as_named = surprise(np.linalg.norm(traits[:, None] - self.known, axis=2), 1.0, 1.0, count)
+        as_stranger = surprise(np.linalg.norm(traits / self.spreads, axis=1), 1.0, 1.0, count)
+        as_stranger += np.log(self.spreads).sum() + (5 if all_here else 2)
         # A brief track takes no name from a long one.
         gains = (as_stranger[:, None] - as_named).clip(0, 50) * np.minimum(1, 10 * shares)[:, None]
         tracks, names = linear_sum_assignment(gains, maximize=True)
-        named = [("", 0.0)] * len(looks)
+        named = [("", 0.0)] * len(traits)
         for track, name in zip(tracks, names, strict=True):
             barred = gains.copy()
             barred[track, name] = 0

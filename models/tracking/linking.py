@@ -106,7 +106,7 @@ def _choice_costs(
 
 
 def crossings(fragments: Fragments, tracks: Indices, apart: int) -> list[Crossing]:
-    """The least sure first. Those of one pair of tracks are at least `apart` frames from each other."""
+    """The least sure first. Those of a pair are at least `apart` frames from each other, and few are sure."""
     sums = group_sums(fragments.traits * fragments.weights[:, None], tracks)
     weights = np.bincount(tracks, fragments.weights)
     chains = {int(track): np.flatnonzero(tracks == track) for track in np.unique(tracks)}
@@ -119,7 +119,7 @@ def crossings(fragments: Fragments, tracks: Indices, apart: int) -> list[Crossin
         ]
         frames, leads = _leads(fragments, [chains[each] for each in pair], doubts)
         taken: set[int] = set()
-        for place in np.argsort(leads, kind="stable").tolist():
+        for place in np.argsort(leads, kind="stable")[: 20 + (leads < ANYWHERE).sum()].tolist():
             if taken.isdisjoint((period := frames[place] // apart) + np.array([-1, 0, 1])):
                 taken.add(period)
                 found.append((float(leads[place]), int(frames[place]), pair))

@@ -45,4 +45,5 @@ class Portraitist:
         level, contrast = shades.mean(), shades.std() + 4
         overall = np.log([scale_of(pose), level + 4, contrast]) / (0.015, 0.1, 0.1)
         chance = 0.2 * contrast * (3**0.5 if self.colour else 1)  # a cell's channels change together
-        return np.concatenate([(shades - level) / chance, shape.ravel() / 0.02, overall])
+        outline = shape[:: 1 + len(shape) // 50].ravel().clip(-2, 2) / 0.02
+        return np.concatenate([(shades - level) / chance, outline, overall])

@@ -1,13 +1,13 @@
-"""Learning the looks of the individuals that labels name."""
+"""Learning the looks of the individuals that labels name, and naming them in live frames."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from models.arrays import Floats
-from models.detection import Placement
+from models.arrays import Floats, Image
+from models.detection import Detection, Detector, Placement
 from models.examples import Example
 from models.geometry.transforms import apply, is_marked, span_of
 from models.landmarks.model import LandmarkModel
@@ -36,6 +36,21 @@ def with_individuals(
                 seen[name] += 1
         named += zip(wanted, _looks(model, example, list(wanted.values())), strict=True) if wanted else []
     return replace(model, individuals=Individuals.of(named)) if named else model
+
+
+def name_live(
+    model: Detector, image: Image, found: Mapping[int, Detection], traits: dict[int, Floats]
+) -> dict[int, str]:
+    """The name of each object that is `found`, by track. Their recent `traits` are updated."""
+    if not (isinstance(model, LandmarkModel) and model.individuals and found):
+        return {}
+    namer, portraitist = model.individuals.live_namer, Portraitist.of(model.detector.frame, model.uses_colour)
+    for track, each in found.items():
+        now = namer.traits(portraitist.look(image, each.points, each.mirrored))
+        before = traits.get(track, now)
+        traits[track] = 0.9 * before + 0.1 * now if before.shape == now.shape else now
+    names = namer.name(np.array([traits[track] for track in found]), np.ones(len(found)))
+    return {track: name for track, (name, _) in zip(found, names, strict=True)}
 
 
 def _looks(model: LandmarkModel, example: Example, objects: list[Floats]) -> Iterator[Floats]:

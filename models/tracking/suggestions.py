@@ -39,9 +39,14 @@ class Suggester:
         """`points` is (frames, tracks, landmarks, 2), and `confidences` (frames,)."""
         places = np.where(present[..., None], points @ np.array([1, 1j]), np.nan)
         shapes, novelty = np.zeros(places.shape, complex), np.zeros(present.shape)
-        if present.any():
+        if present.any() and places.shape[2] > 2:
             if self._reference is None:
                 self._reference = places[present][0]
+                if not np.isfinite(
+                    self.marked
+                ).any():  # the labels are elsewhere, so the usual pose stands in
+                    first = _aligned(places[present], self._reference)
+                    self.marked = np.median(np.stack([first.real, first.imag], axis=-1), axis=0)[None]
             shapes[present] = _aligned(places[present], self._reference)
             novelty[present] = _gaps(shapes[present], _aligned(self.marked @ [1, 1j], self._reference))
         scores = novelty, _flicker(places), (1 - confidences[:, None]) * (1 + 1e-6 * present)

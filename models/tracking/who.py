@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, Indices
+from models.arrays import Floats, Indices, Mask
 from models.tracking.individuals import Individuals, discriminants, scatter
 from models.tracking.linking import EVIDENCE, Crossing, Fragments, crossings, link
 from models.tracking.pieces import LENGTH, Pieces, Records, frames_of, group_sums
@@ -29,13 +29,14 @@ def identify(pieces: Pieces, most: int, named: Individuals | None = None, open_e
     looks, frames = pieces.looks(), frames_of(table)
     named = named if named and named.looks.shape[1] == looks.shape[1] else None
     counts = _counts(table)
-    least, together = np.quantile(counts[counts > 0], (0.2, 0.98), method="higher").tolist()
-    expected = max(together, len(named.names)) if named else together * (open_ended and least == together)
+    usual, together = np.quantile(counts[counts > 0], (0.4, 0.98), method="higher").tolist()
+    expected = max(together, len(named.names)) if named else together * (open_ended and usual == together)
 
     # Unbroken runs show how an individual varies over moments, and the first tracks how it does at length.
     groups = table["fragment"]
     for _ in range(2):
-        fragments, within = _fragments(table, looks, groups, max(together, expected), named)
+        axes, variety, within = _traits(table, looks, groups, min(max(together, expected) - 1, 8), named)
+        fragments = _fragments(table, looks, axes, variety)
         chains = link(fragments, most, expected)
         groups = chains[table["fragment"]]
 
@@ -47,7 +48,9 @@ def identify(pieces: Pieces, most: int, named: Individuals | None = None, open_e
         means = [
             weights[groups == each] @ looks[groups == each] / weights[groups == each].sum() for each in kept
         ]
-        names = named.name(np.array(means), lengths[kept], within)
+        among = scatter(np.array(means), np.zeros(len(kept), int), lengths[kept])
+        namer = named.namer(within, among)
+        names = namer.name(namer.traits(np.array(means)), lengths[kept])
         order = np.argsort([(*named.names, "").index(name) for name, _ in names], kind="stable")
         kept, names = kept[order], [names[each] for each in order]
     numbers = np.zeros(len(lengths), int)
@@ -67,19 +70,41 @@ def _weights(table: Records) -> Floats:
     return frames_of(table) * np.where(table["touching"], 0.25, 1.0)
 
 
-def _fragments(
-    table: Records, looks: Floats, groups: Indices, individuals: int, named: Individuals | None
-) -> tuple[Fragments, Floats]:
-    """With the traits that differ between objects seen together, not within `groups`; and that scatter."""
-    weights, cells, owners = _weights(table), table["first"]["frame"] // LENGTH, table["fragment"]
+def _traits(
+    table: Records, looks: Floats, groups: Indices, count: int, named: Individuals | None
+) -> tuple[Floats, Floats, Floats]:
+    """Up to `count` axes along which objects seen together differ, and `groups` do not; the variance among
+    individuals on each; and the scatter of looks within the groups.
+
+    Poses and places also differ between objects, for a while. So an axis counts for only as much as one
+    from half of the video shows in the other half.
+    """
+    weights, cells = _weights(table), table["first"]["frame"] // LENGTH
     sample = cells % (1 + len(table) // 10_000) == 0
-    some = looks[sample].astype(float)
-    own = within = scatter(some, groups[sample], weights[sample])
-    between = scatter(some, cells[sample], weights[sample]) - own
-    if named and (trust := named.consistency()):
-        between, within = between + trust * named.between, within + trust * named.within
-    axes, variety = discriminants(between, within, min(individuals - 1, 8))
-    axes, variety = axes[:, variety > 0.5], variety[variety > 0.5]
+    company = cells[np.bincount(cells)[cells] > 1]
+    early = cells <= (np.median(company) if len(company) else 0)
+    trust = named.consistency() if named else 0
+    told = trust * np.array([named.between, named.within]) if named else 0
+
+    def scatters(part: Mask) -> Floats:
+        among, within = (
+            scatter(looks[part].astype(float), by[part], weights[part]) for by in (cells, groups)
+        )
+        return np.array([among - within, within])
+
+    whole, *halves = (scatters(sample & part) for part in (True, early, ~early))
+    axes, variety = discriminants(*(whole + told), count)
+    shown = np.zeros(len(variety))
+    for learned, other in (halves, halves[::-1]):
+        own = discriminants(*(learned + told), count)[0]
+        between, within = ((own * (each @ own)).sum(axis=0) for each in other + told)
+        shown += between / (within + (own**2).sum(axis=0)) / 2
+    kept = (shown := np.minimum(shown, variety)) > 1
+    return axes[:, kept] * np.sqrt(shown[kept] / variety[kept]), shown[kept], whole[1]
+
+
+def _fragments(table: Records, looks: Floats, axes: Floats, variety: Floats) -> Fragments:
+    weights, owners = _weights(table), table["fragment"]
     traits = np.concatenate([part @ axes for part in np.array_split(looks, 1 + len(looks) // 10_000)])
     traits -= weights @ traits / weights.sum()
     totals = np.bincount(owners, weights)
@@ -88,7 +113,7 @@ def _fragments(
     means = group_sums(traits * weights[:, None], owners) / totals[:, None]
     evidence = EVIDENCE * totals / (totals + 2 * LENGTH)
     first, last = table["first"][firsts], table["last"][lasts]
-    return Fragments(first, last, _absences(_counts(table), first["frame"]), evidence, means, variety), own
+    return Fragments(first, last, _absences(_counts(table), first["frame"]), evidence, means, variety)
 
 
 def _absences(counts: Indices, frames: Indices) -> Floats:

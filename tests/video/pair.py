@@ -11,7 +11,7 @@ FRAMES = 40
 _SIZE = (480, 300)
 
 
-def _scene(places):
+def scene(places):
     picture, points = draw_water(3, _SIZE), []
     for seed, centre in zip((31, 32), places, strict=True):
         fish = draw_fish(seed, rotation=0, span=150, centre=centre, onto=picture)
@@ -23,12 +23,12 @@ def track_pair(server, service, name, folder):
     """The tracks in the data set `name`, and the true points. `ada` swims 3 px a frame, and `=bo` rests."""
     server.upload(f"{name}-marked", fish_files(range(12)))
     for number in range(4):
-        picture, points = _scene([(130 + 60 * number, 220), (330 - 50 * number, 80)])
+        picture, points = scene([(130 + 60 * number, 220), (330 - 50 * number, 80)])
         service.dataset(f"{name}-marked").add_image(f"{number}.png", picture, points, NAMES, ["ada", "=bo"])
     server.train(f"{name}-marked", name)
     rows = [(75, 225) if frame < FRAMES // 2 else (225, 75) for frame in range(FRAMES)]
     pictures, truth = zip(
-        *(_scene([(110 + 3 * n, a), (340, b)]) for n, (a, b) in enumerate(rows)), strict=True
+        *(scene([(110 + 3 * n, a), (340, b)]) for n, (a, b) in enumerate(rows)), strict=True
     )
     clip = write_clip(folder / "pair.mp4", pictures, preset="ultrafast")
     return service.model(name).track(clip, dataset=name), np.array(truth)

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 import landmarkd
-from tests.video.pair import FRAMES, track_pair
+from tests.video.clips import numbered_clip
+from tests.video.pair import FRAMES, scene, track_pair
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +49,15 @@ def test_names_from_other_pictures_reach_every_form_of_the_tracks_across_a_cut(p
     assert min(each["confidence"] for each in identities["tracks"]) > 0.9
     assert identities["doubts"][0]["frame"] == FRAMES // 2
     assert "leaps" in tracks.outcome["warnings"][0]
+
+
+def test_live_frames_have_names(service, pair):
+    pictures = [scene([(120 + 3 * frame, 225), (340, 75)])[0][..., ::-1] for frame in range(3)]
+    *_, last = service.model("pair").follow(pictures)
+    assert {found.individual: found["eye"][1] > 150 for found in last.objects.values()} == {
+        "ada": True,
+        "=bo": False,
+    }
 
 
 def test_an_exchange_a_cut_and_a_join_are_in_every_download_until_undone(server, pair):
@@ -127,3 +137,13 @@ def test_the_command_gives_each_animals_bouts_and_zones_in_the_users_units(serve
     ran = run("--bout", "open=gape>3")
     assert (ran.returncode, "'gape'" in ran.stderr) == (2, True)
     assert run("--remove", "open").returncode == 0
+
+
+def test_a_video_without_animals_keeps_its_row_and_an_untracked_one_is_named(server, service, pair, tmp_path):
+    tracks = service.model("pair").track(numbered_clip(tmp_path / "bars.mp4", 1), dataset="no-pair")
+    service.dataset("no-pair").add(numbered_clip(tmp_path / "later.mp4", 2))
+    reply = server.client.get("/v1/datasets/no-pair/behaviour").json()
+    assert reply["summary"] == [{"video": "bars.mp4", "video_seconds": 0.04, "seen_seconds": 0}]
+    assert reply["warnings"] == ["later.mp4 has not been tracked."]
+    assert [rows_of(tracks.behaviour(), table) for table in ("bouts", "distances", "frames")] == [[]] * 3
+    assert (tracks.identities()["tracks"], tracks.frames_to_mark()[0]["reason"]) == ([], "unsure")

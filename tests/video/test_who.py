@@ -147,11 +147,20 @@ def test_names_go_by_looks_and_decide_the_numbers():
 
 
 def test_names_hold_in_another_light_and_a_stranger_gets_none():
-    individuals, looks = named("a", "b"), np.array([MARKS["b"], MARKS["a"], MARKS["e"]])
-    shift = 0.8 * (MARKS["a"] - MARKS["b"])
-    assert [name for name, _ in individuals.name(looks[:2] + shift, np.full(2, 99))] == ["B", "A"]
-    assert [name for name, _ in individuals.name(looks[::-1], np.full(3, 99))] == ["", "A", "B"]
-    assert named("a", "b", "c", "d").name(looks[2:], np.full(1, 99))[0][1] < 0.9
+    def names(individuals, *looks):
+        namer = individuals.namer()
+        return [name for name, _ in namer.name(namer.traits(np.array(looks)), np.full(len(looks), 99))]
+
+    a, b, _, _, e = MARKS.values()
+    assert names(named("a", "b"), b + 0.8 * (a - b), a + 0.8 * (a - b)) == ["B", "A"]
+    assert names(named("a", "b"), e, a, b) == ["", "A", "B"]
+    namer = named("a", "b", "c", "d").namer()
+    assert namer.name(namer.traits(e[None]), np.ones(1))[0][1] < 0.9
+
+
+def test_one_named_animal_is_picked_out_from_the_others():
+    numbers, who = joined(turning_back(), 2, named=named("b"))
+    assert (numbers["b"], [name for name, _ in who.names]) == ({1}, ["B", ""])
 
 
 def test_names_that_were_given_at_random_are_not_trusted():

@@ -57,6 +57,7 @@ class State(BaseModel):
     tracks: list[TrackState] = []
     unsearched: Count = 0
     level: float = Field(default=0, ge=-100, le=100)
+    traits: dict[int, list[Pixels]] = {}
 
 
 class TrackReply(Reply):
@@ -77,6 +78,7 @@ async def track(ref: str, query: Annotated[SearchOptions, Query()], request: Req
     def work(content: bytes) -> Response:
         from models.tracking.following import Tracker, points_to_follow
         from models.tracking.identities import Track
+        from models.tracking.naming import name_live
 
         asked = Asked(request, ref, content)
         options = query.for_model(asked.model, limit)
@@ -88,14 +90,14 @@ async def track(ref: str, query: Annotated[SearchOptions, Query()], request: Req
         tracker = Tracker(asked.model, options, tracks, state.unsearched, state.level)
         sightings = tracker.step(asked.image)
         asked.lap("track")
-        objects = [
-            tracked_object(each.number, found, asked.model.names)
-            for each, found in sightings
-            if each.best >= options.min_confidence
-        ]
+        seen = {each.number: found for each, found in sightings if each.best >= options.min_confidence}
+        traits = {number: np.array(each) for number, each in state.traits.items()}
+        names = name_live(asked.model, asked.image, seen, traits)
+        objects = [tracked_object(n, found, asked.model.names, names.get(n, "")) for n, found in seen.items()]
         measure_reply(objects, asked.file, (asked.image.shape[1], asked.image.shape[0]))
         kept = [{name: _as_list(value) for name, value in vars(each).items()} for each in tracker.tracks]
         state = State(tracks=kept, unsearched=tracker.unsearched, level=tracker.level)
+        state.traits = {number: _as_list(each) for number, each in traits.items()}
         return asked.reply(TrackReply, objects=objects, state=state)
 
     return await request.app.state.inference.run(request, work)
