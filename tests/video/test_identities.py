@@ -140,10 +140,10 @@ def test_the_command_gives_each_animals_bouts_and_zones_in_the_users_units(serve
 
 
 def test_a_video_without_animals_keeps_its_row_and_an_untracked_one_is_named(server, service, pair, tmp_path):
-    tracks = service.model("pair").track(numbered_clip(tmp_path / "bars.mp4", 1), dataset="no-pair")
+    tracks = service.model("pair").track(numbered_clip(tmp_path / "bars.mp4", 2), dataset="no-pair")
     service.dataset("no-pair").add(numbered_clip(tmp_path / "later.mp4", 2))
     reply = server.client.get("/v1/datasets/no-pair/behaviour").json()
-    assert reply["summary"] == [{"video": "bars.mp4", "video_seconds": 0.04, "seen_seconds": 0}]
+    assert reply["summary"] == [{"video": "bars.mp4", "video_seconds": 0.08, "seen_seconds": 0}]
     assert reply["warnings"] == ["later.mp4 has not been tracked."]
     assert [rows_of(tracks.behaviour(), table) for table in ("bouts", "distances", "frames")] == [[]] * 3
     assert (tracks.identities()["tracks"], tracks.frames_to_mark()[0]["reason"]) == ([], "unsure")
