@@ -56,13 +56,14 @@ class FolderChoice:
     def found(self) -> Mapping[str, set[str]]:
         """The keys that each possible folder has."""
         folders, pool = self.around.folders, self._pointed_at()
-        found: dict[str, set[str]] = defaultdict(set)
-        for key in self.keys:
-            holding = folders.holding.get(key, set())
-            for folder in holding if pool is None else holding & pool:
-                found[folder].add(key)
-        found = {folder: keys for folder, keys in found.items() if not self._is_ruled_out(folder)}
-        found = self._called_like_the_file(found)
+        if (called := self._called_like_the_file()) is None:
+            found = self._found_in(pool)
+        else:  # or else the file's own folder, but none beside the one that it is called after
+            found = self._found_in(called if pool is None else called & pool) or {
+                folder: keys
+                for folder, keys in self._found_in(pool).items()
+                if lies_in(self._home, telling(folder))
+            }
         has_come_home = bool(found) and all(map(self.is_its_own, found))  # only that takes labels back
         for folder in self.settled:
             if self.is_its_own(folder) or not has_come_home:
@@ -89,30 +90,34 @@ class FolderChoice:
         """None if the paths leave every folder open."""
         if self._exact is not None:
             return {self._exact}
-        ending = {each: self._fit(each) for each in self.around.folders.named.get(self._last_name, ())}
-        most = max(ending.values(), default=0)
-        named = {folder for folder, fit in ending.items() if fit == most}
-        at_home = self.around.folders.within(self._home)
-        elsewhere = {each for each in named if not self._has_another_home(each) or not at_home}
-        return (
-            (named & at_home)
-            or (elsewhere if most > self._fit(self._here) else None)
-            or at_home
-            or named
-            or None
+        names = telling(self.written)
+        endings = (
+            (count, self.around.folders.through(*names[-count:])) for count in range(len(names), 0, -1)
         )
+        most, named = next((each for each in endings if each[1]), (0, set[str]()))
+        at_home = self.around.folders.within(self._home)
+        if both := named & at_home:
+            return both
+        elsewhere = {each for each in named if not self._has_another_home(each) or not at_home}
+        return (elsewhere if most > self._fit(self._here) else None) or at_home or named or None
 
-    def _called_like_the_file(self, found: dict[str, set[str]]) -> dict[str, set[str]]:
-        """`females.tps` is about `females/`, if there is such a folder."""
+    def _called_like_the_file(self) -> set[str] | None:
+        """`females.tps` is about `females/`. None if there is no such folder, or the paths say more."""
+        folders = self.around.folders
+        if self._exact is not None or folders.through(self._last_name):
+            return None
         stem = posixpath.splitext(posixpath.basename(folded(self.source)))[0]
-        words = {stem, *re.split(r"[\W_]+", stem), *self._home[-1:]} & self.around.folders.named.keys()
-        words -= set(self._home) if self.around.folders.within(self._home) else set()
-        if not words or self._exact is not None or self._last_name in self.around.folders.named:
-            return found
-        called = {folder: keys for folder, keys in found.items() if words & set(telling(folder))}
-        return called or {
-            folder: keys for folder, keys in found.items() if lies_in(self._home, telling(folder))
-        }
+        words = {stem, *re.split(r"[\W_]+", stem), *self._home[-1:]}
+        words -= set(self._home) if folders.within(self._home) else set()
+        return set[str]().union(*map(folders.through, words)) or None
+
+    def _found_in(self, pool: set[str] | None) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = defaultdict(set)
+        for key in self.keys:
+            holding = self.around.folders.holding.get(key, set())
+            for folder in holding if pool is None else holding & pool:
+                found[folder].add(key)
+        return {folder: keys for folder, keys in found.items() if not self._is_ruled_out(folder)}
 
     def _is_ruled_out(self, folder: str) -> bool:
         if folder == self._exact:
@@ -127,7 +132,7 @@ class FolderChoice:
         ours, theirs = ours[: len(ours) - shared], theirs[: len(theirs) - shared]
         if not ours or ours[-1] in telling(folder):
             return False
-        if ours[-1] in self.around.folders.named:  # the picture would be there
+        if self.around.folders.through(ours[-1]):  # the picture would be there
             return True
         if not theirs or theirs[-1] in (*ours, *self._home):
             return False
@@ -158,12 +163,15 @@ class FolderChoice:
         """Whether it holds more of the same series, and not namesakes from another."""
         keys, most = self.found[folder], len(self.found[best])
         others = self.around.claims[folder] - self.around.claims[best] - {self.source}
-        if others or best == self._here or 2 * len(keys & explained) >= len(keys):
+        is_apart = best == self._here == "" and not {best, folder} <= self.around.arriving  # from loose files
+        if others or is_apart or 2 * len(keys & explained) >= len(keys):
             return False
-        is_whole = len(keys) == len(self.around.folders.pictures[folder]) and (
-            len(keys) > 1 or not self.written
-        )
-        return is_whole or not len(keys) <= max(1, most / 3) < most
+        is_whole = len(keys) == len(self.around.folders.pictures[folder])
+        if not self.written:
+            return is_whole or len(keys) > 1 or most == 1
+        return (
+            (is_whole and len(keys) > 1) or len(keys) > max(1, most / 3) or most == 1
+        )  # they did lie together
 
     def _fit(self, folder: str) -> int:
         """How many of the written folder's last names lead to it."""

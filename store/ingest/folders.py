@@ -12,6 +12,7 @@ from store.image_names import folded, stem_of
 
 Names = tuple[str, ...]
 
+_NAMES_COMPARED = 8
 # Words that say what kind of file a folder holds, and nothing of which specimens.
 _GENERAL = re.compile(
     r"([-_ ]?(im(a?ge?)?|jpe?g|png|tiff?|photo(graph)?|pic(ture)?|scan|frame|file|data(set)?|raw|original"
@@ -62,16 +63,21 @@ class Folders:
     def __init__(self, pictures: Iterable[str]) -> None:
         self.pictures: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         self.holding: dict[str, set[str]] = defaultdict(set)  # the folders that have each key
-        self.named: dict[str, set[str]] = defaultdict(set)  # those with each telling name in their path
+        self._through: dict[Names, set[str]] = defaultdict(set)
         self._within: dict[Names, set[str]] = defaultdict(set)
         for name in pictures:
             for folder, key in {Place.of(name), Place.of_file(name)}:
                 self.pictures[folder][key].append(name)
                 self.holding[key].add(folder)
         for folder in self.pictures:
-            for depth, name in enumerate(telling(folder), 1):
-                self.named[name].add(folder)
-                self._within[telling(folder)[:depth]].add(folder)
+            for depth in range(1, len(names := telling(folder)) + 1):
+                self._within[names[:depth]].add(folder)
+                for start in range(max(0, depth - _NAMES_COMPARED), depth):
+                    self._through[names[start:depth]].add(folder)
+
+    def through(self, *names: str) -> set[str]:
+        """Those whose path has these telling names in a row."""
+        return self._through.get(names, set())
 
     def within(self, home: Names) -> set[str]:
         return self._within.get(home, set())

@@ -74,14 +74,15 @@ def _choices(around: Surroundings, source: str, paths: Paths) -> dict[str, Folde
 
 def _pictures(paths: Paths, choices: Mapping[str, FolderChoice], doubts: list[str]) -> dict[str, list[str]]:
     chosen = _without_rivals(choices, {written: choice.folders() for written, choice in choices.items()})
-    found = {}
+    found, taken = {}, {written: set(folders) for written, folders in chosen.items()}
     for path, image in paths.items():
         written, key = Place.of(path)
-        pictures = choices[written].around.folders.pictures
-        if image and _folder_as_meant(path, image) in chosen[written]:
+        known = choices[written].around.folders
+        if image and _folder_as_meant(path, image) in taken[written]:
             found[path] = [image]
         else:
-            held = (_best_named(path, pictures[folder].get(key, [])) for folder in chosen[written])
+            holding = known.holding.get(key, set()) & taken[written]
+            held = (_best_named(path, known.pictures[folder][key]) for folder in holding)
             found[path] = sorted(name for names in held for name in names)
     for written, folders in chosen.items():
         if folders and folders[0] not in choices[written].settled and _is_doubtful(choices[written], folders):
@@ -108,10 +109,10 @@ def _without_rivals(
     return chosen
 
 
-def _is_doubtful(choice: FolderChoice, folders: Collection[str]) -> bool:
+def _is_doubtful(choice: FolderChoice, folders: Sequence[str]) -> bool:
     """The paths name another folder, or nothing but a count has told it from one much like it."""
-    best = next(iter(folders))
-    counts = (len(keys) for folder, keys in choice.found.items() if folder not in folders)
+    best, taken = folders[0], set(folders)
+    counts = (len(keys) for folder, keys in choice.found.items() if folder not in taken)
     is_close = 2 * max(counts, default=0) > len(choice.found[best]) and not choice.lies_beside(best)
     return is_close or choice.is_a_guess(best)
 

@@ -140,6 +140,17 @@ def test_photos_that_were_sorted_into_folders_are_all_found(datasets, path, toge
     assert summary.annotated == 5
 
 
+@pytest.mark.parametrize("folder", ["w/", "w/a/"])
+def test_bare_names_are_found_in_a_small_folder_too(datasets, folder):
+    photos = series(folder, *range(1, 10)) | series("w/b/", *range(10, 15))
+    assert add(datasets, photos | {"w/t.tps": digitised("", 1, *range(1, 12))}).annotated == 11
+
+
+def test_loose_photos_are_not_made_up_for_from_an_earlier_folder(datasets):
+    add(datasets, series("males/", 4, 5))
+    assert add(datasets, series("", 1, 2, 3) | {"t.tps": digitised("", 1, 1, 2, 3, 4, 5)}).annotated == 3
+
+
 @pytest.mark.parametrize("others", [(4,), (4, 5, 6), (3, 4)])
 def test_the_folder_that_has_most_wins_and_the_rest_have_no_image(datasets, others):
     add(
