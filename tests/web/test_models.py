@@ -1,6 +1,7 @@
 """The page runs the model that it names, and replaces none by accident."""
 
 import json
+import re
 import subprocess
 
 from playwright.sync_api import expect
@@ -84,3 +85,17 @@ def test_try_runs_no_other_model_and_calls_a_guess_a_guess(server, fish_model, v
     page.get_by_label("Always give a best guess").check()
     choose_files(page, "Choose an image", {"grey.pgm": b"P5 300 200 255\n" + b"\x80" * 60_000})
     expect(page.get_by_role("heading", name="Only a guess")).to_be_visible()
+
+
+def test_try_stays_within_the_services_limit_of_objects(server, fish_model, new_fish, visit):
+    def allow_five(route):
+        if re.search(r"max_objects=\d\d", route.request.url):
+            return route.fulfill(status=422, json={"code": "over_limit", "detail": "max_objects is over 5."})
+        route.fallback()
+
+    page = visit(server, f"try?model={fish_model}", refusals=True)
+    page.route("**/detect?*", allow_five)
+    page.get_by_label("Several objects").check()
+    choose_files(page, "Choose an image", {"fish.jpg": new_fish[0]})
+    expect(page.get_by_role("heading", name="Found", exact=True)).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)

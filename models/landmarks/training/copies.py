@@ -92,7 +92,9 @@ class _Search:
                     break
 
     def _repeats(self, original: int, copy: int, to_copy: Floats) -> bool:
-        ours, theirs, limits = self._ranked[original], self._ranked[copy], self._limits
+        ours, theirs = self._ranked[original], self._ranked[copy]
+        turned = abs(to_copy[0, 1]) + abs(to_copy[1, 0]) > 0.01 * scale_of(to_copy)
+        limits = self._limits[[int(turned), 2]]
         moves = self._points[copy] - self._points[original]
         moves = moves[is_marked(moves)]
         if ours.image_size == theirs.image_size and len(moves) and np.ptp(moves, axis=0).max() > 0.15:
@@ -185,11 +187,15 @@ class _ByLooks:
 
 
 def _limits(specimens: Sequence[Specimen], by_shape: _ByShape) -> Floats:
-    """For both mismatches. Parts from one mould all look alike, so a copy must be far closer than usual."""
+    """For a copy that is unturned, turned, or marked afresh. It must be far closer than is usual in the set.
+
+    Parts from one mould all look alike but for their pose, so the last two must beat even the close pairs.
+    """
     pairs = list(pairwise(np.random.default_rng(0).permutation(len(specimens))[:21]))
     found = [list(_mismatches(specimens[a], specimens[b], by_shape.transform(a, b))) for a, b in pairs]
     usual = np.minimum([[*each, 1][:2] for each in found], 1)
-    return np.clip(np.percentile(usual, 75, axis=0) / 4, IDENTICAL, COPIED)  # some pairs are copies
+    close, (far, shifted) = np.percentile(usual[:, 0], 25), np.percentile(usual, 75, axis=0)
+    return np.clip(np.array([far, close, min(close, shifted)]) / 4, IDENTICAL, COPIED)
 
 
 def _mismatches(original: Specimen, copy: Specimen, to_copy: Floats) -> Iterator[float]:
@@ -215,7 +221,7 @@ def _mismatch(original: Specimen, copy: Specimen, to_copy: Floats, shift: bool =
     low, high = np.nanmin(original.points, axis=0) - span / 2, np.nanmax(original.points, axis=0) + span / 2
     window, size = similarity(step, 0, low), np.ceil((high - low) / step).astype(int)
     (ours, we_have), (theirs, they_have) = _seen(original, window, size), _seen(copy, to_copy @ window, size)
-    both = cv2.erode(we_have & they_have, np.ones((5, 5), np.uint8))
+    both = cv2.erode(cv2.bitwise_and(we_have, they_have), np.ones((5, 5), np.uint8))
     if cv2.countNonZero(both) < 0.15 * cv2.countNonZero(we_have) + 1:
         return np.inf
     if shift:

@@ -172,3 +172,14 @@ def test_given_groups_that_share_pictures_are_not_joined_until_too_few_are_left(
     groups, _ = group_copies(cut_specimens(given + strays))
     assert len(set(groups.values())) == 3
     assert [groups[each.name] for each in strays] == [groups[given[n].name] for n in (0, 2)]
+
+
+def test_two_rigid_drawings_with_exact_labels_in_many_poses_are_no_copies():
+    corners, frames = np.array([[-40, 0], [10, -18], [35, 4], [5, 20]]), []
+    for number in range(16):
+        points = apply(similarity(1, 37 * number, (160, 160)), corners)
+        image = np.full((320, 320), 210, np.uint8)
+        cv2.fillPoly(image, [(16 * points).round().astype(np.int32)], 60, cv2.LINE_AA, 4)
+        cv2.circle(image, (160, 160), 6, (60, 210)[number % 2], -1)
+        frames.append(example_of(f"{number}", image, points[None]))
+    assert group_copies(cut_specimens(frames))[1] == 0
