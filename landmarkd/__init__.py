@@ -9,6 +9,7 @@ It speaks HTTP and imports none of the server's packages.
 
 from landmarkd.batch import Batch
 from landmarkd.behaviour import Behaviour
+from landmarkd.cameras import Points, Rig
 from landmarkd.dataset import Dataset
 from landmarkd.errors import Error, JobFailed, NotFound, Unreachable
 from landmarkd.job import Job
@@ -30,6 +31,8 @@ __all__ = [
     "JobFailed",
     "Model",
     "NotFound",
+    "Points",
+    "Rig",
     "Service",
     "Tracks",
     "Unreachable",

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from landmarkd.api import Api
 from landmarkd.batch import Batch
+from landmarkd.cameras import Points, Rig, View, calibrate, triangulate
 from landmarkd.dataset import Dataset
 from landmarkd.feedback import Feedback
 from landmarkd.job import Job
@@ -86,6 +87,38 @@ class Service:
         """Add an exported file as a new version of `model`."""
         with Path(path).expanduser().open("rb") as file:
             return Model(self.api, self.api.call("POST", "models", model, "versions", files={"file": file}))
+
+    def calibrate(
+        self, folder: Location, board: Location, *, rig: str | None = None, unit: str | None = None
+    ) -> Rig:
+        """`folder` has a subfolder of pictures, or a video, for each camera. `rig` keeps it by name."""
+        return calibrate(self.api, folder, board, rig, unit)
+
+    def triangulate(
+        self,
+        rig: Rig | Location,
+        views: Mapping[str, View],
+        *,
+        model: str | None = None,
+        lags: Mapping[str, int] | None = None,
+        **options: Any,
+    ) -> Points:
+        """`rig` may be a calibration.toml or a stored rig's name. `model` tracks the views that are videos.
+
+        `options` are `rate` and `min_confidence`.
+        """
+        return triangulate(self.api, rig, views, model, lags or {}, options)
+
+    def rig(self, ref: str) -> Rig:
+        """`arena@3`, `arena@staging`, or `arena`: the production version, or else the newest."""
+        found = self.api.call("GET", "rigs", ref)
+        return Rig(self.api, f"{found['name']}@{found['version']}", found["report"])
+
+    def import_rig(self, path: Location, rig: str) -> Rig:
+        """Add a calibration.toml as a new version of `rig`."""
+        with Path(path).expanduser().open("rb") as file:
+            added = self.api.call("POST", "rigs", rig, "versions", files={"file": file})
+        return self.rig(f"{rig}@{added['version']}")
 
     def dataset(self, name: str) -> Dataset:
         """It need not exist yet."""

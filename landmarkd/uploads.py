@@ -55,6 +55,10 @@ def find_files(locations: Sequence[Location]) -> Files:
     }
 
 
+def is_photo(name: str) -> bool:
+    return _PHOTO.search(name) is not None
+
+
 def is_label_file(name: str) -> bool:
     return _LABEL_FILE.search(name) is not None
 
@@ -93,7 +97,7 @@ def upload(api: Api, dataset: str, files: Files, **params: Any) -> dict[str, Any
         if len(requests) > 1 and any(_PHOTO.search(name) or is_label_file(name) for name in others):
             params["stacks"] = params.get("stacks") or "images"  # as if all had come in one request
         for some in requests:
-            body = _multipart(some, boundary, advance)
+            body = multipart(some, boundary, advance)
             summary = api.call(
                 "POST", "datasets", dataset, "files", content=body, headers=headers, params=params
             )
@@ -143,7 +147,7 @@ def _requests(files: Files) -> Iterator[Files]:
     yield some | {name: path for name, path in files.items() if not _PHOTO.search(name)}
 
 
-def _multipart(files: Files, boundary: str, advance: Callable[[int], None]) -> Iterator[bytes]:
+def multipart(files: Files, boundary: str, advance: Callable[[int], None]) -> Iterator[bytes]:
     """httpx would want every file open at once."""
     for name, path in files.items():
         quoted = name.replace("\\", "/").replace('"', '\\"').replace("\r", " ").replace("\n", " ")

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from runtime.errors import Invalid, NotFound
 from runtime.settings import Settings
+from store.cameras.points import CALIBRATION
+from store.cameras.rigs import RigStore
 from store.files import make_data_folder, move_into_place
 from store.jobs.chunks import finished_chunks
 from store.jobs.records import Failure, JobRecord
@@ -126,6 +128,9 @@ class Desk:
                 job=job.id,
                 problem=problem,
             )
+        if job.kind == "calibrate" and job.model:
+            content = (self._jobs.folder(job.id) / RESULTS / CALIBRATION).read_bytes()
+            job.version = RigStore(self._settings).publish(job.model, content, job=job.id)
         job.result = {"model": job.model, "version": job.version, **done.summary}
         job.end("succeeded")
 

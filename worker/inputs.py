@@ -37,9 +37,12 @@ def link_inputs(folder: Path, target: Path, *, with_results: bool) -> None:
 
 def list_inputs(job: JobRecord, index: int, folder: Path, dataset: Dataset) -> list[Input]:
     """A chunk needs only its own images or video, and the step after the chunks needs neither."""
-    dataset.identity()  # opening an index of an earlier release upgrades it, which changes its checksum
-    checksums = _of_files([*_entries(folder), *dataset.folder.iterdir()])
-    checksums |= _of_videos(job, index, folder) if job.videos else _of_images(job, index, dataset)
+    if job.dataset:
+        dataset.identity()  # opening an earlier release's index upgrades it, which changes its checksum
+        checksums = _of_files([*_entries(folder), *dataset.folder.iterdir()])
+        checksums |= _of_videos(job, index, folder) if job.videos else _of_images(job, index, dataset)
+    else:  # a job on cameras brings files of its own
+        checksums = _of_files((folder / DATA).rglob("*"))
     if index == job.chunks:
         checksums |= _of_files(folder.glob(f"{RESULTS}/*"))
     return [

@@ -88,8 +88,8 @@ def _checked_context(request: ContextRequest, dataset: Dataset) -> ContextReques
 
 
 def _fix_model(settings: Settings, job: JobRecord, dataset: Dataset, inputs: Path) -> None:
-    index = (models := ModelStore(settings)).index(job.request.model.partition("@")[0])
-    file = models.resolve_in(index, job.request.model)
+    index = (models := ModelStore(settings)).index(job.model.partition("@")[0])
+    file = models.resolve_in(index, job.model)
     description = file.verify()
     require_backbone(description.features)
     job.model, job.version, job.model_kind = file.name, file.version, description.kind
@@ -131,7 +131,9 @@ def _plan_batch(
 def _extend(settings: Settings, job: JobRecord, request: DetectRequest, inputs: Path) -> None:
     jobs = JobStore(settings)
     earlier = jobs.get(request.extends or "")
-    batch, options = open_batch(jobs, DatasetStore(settings), earlier), earlier.request.options
+    batch = open_batch(jobs, DatasetStore(settings), earlier)
+    assert isinstance(earlier.request, DetectRequest)
+    options = earlier.request.options
     same_model = (earlier.model, earlier.version) == (job.model, job.version)
     same_options = request.options.model_dump(exclude_unset=True).items() <= options.model_dump().items()
     if request.videos or not (same_model and same_options):

@@ -16,6 +16,7 @@ from store.datasets.frame_runs import repetitive_frames
 from store.datasets.index import open_index
 from store.datasets.landmarks import in_model_names, namings_of
 from store.datasets.traits import twins
+from store.jobs.camera_requests import CalibrateRequest, TriangulateRequest
 from store.jobs.records import JobRecord
 from store.jobs.requests import ContextRequest, EvaluateRequest, LandmarksRequest
 from store.jobs.store import MODEL, RESULTS, JobStore
@@ -49,6 +50,14 @@ def run_step(
     """None after a chunk, and the job's outcome after its last step."""
     jobs = JobStore(settings)
     request, dataset, folder = job.request, jobs.dataset(job.id), jobs.folder(job.id)
+    if isinstance(request, CalibrateRequest):
+        from worker.calibration import run_calibration
+
+        return Outcome(run_calibration(request, folder, settings.max_pixels, progress))
+    if isinstance(request, TriangulateRequest):
+        from worker.triangulation import run_triangulation
+
+        return Outcome(run_triangulation(request, folder, settings, progress))
     if isinstance(request, Training):
         return _train(request, dataset, folder, progress)
     model = cache.load(ModelFile(job.model, job.version or 0, folder / MODEL))

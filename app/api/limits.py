@@ -17,6 +17,8 @@ _PROBES = ("/healthz", "/readyz", "/metrics")  # must answer most of all when th
 _BODY_LIMITS = {  # by the last part of a POST's path; every other body is JSON
     "files": "max_upload_bytes",
     "outputs": "max_upload_bytes",
+    "calibrate": "max_upload_bytes",
+    "triangulate": "max_upload_bytes",
     "versions": "max_model_bytes",
     "detect": "max_image_bytes",
     "candidates": "max_image_bytes",

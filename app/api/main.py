@@ -17,6 +17,7 @@ from app.api.metrics import Metrics
 from app.api.routers import (
     access,
     behaviour,
+    cameras,
     datasets,
     datasets_images,
     detection,
@@ -30,6 +31,7 @@ from app.api.routers import (
     models,
     page,
     results,
+    rigs,
     shapes,
     steps,
     tracks,
@@ -48,6 +50,7 @@ from worker.queue import Dispatcher
 _RESOURCES = (
     *(detection, live, label_studio, models, steps, jobs, results, tracks, identities, behaviour),
     *(datasets, datasets_images, videos, measurements, shapes),
+    *(cameras, rigs),
     *(health, access, metrics, page),
 )
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import datasets, jobs, models
+from app.cli import cameras, datasets, jobs, models
 from app.cli.behaviour import behaviour
 from app.cli.detect import detect
 from app.cli.serve import serve, worker
@@ -32,11 +32,21 @@ def create_cli() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for command in (train, detect, behaviour, evaluate, serve, worker):
+    for command in (
+        train,
+        detect,
+        behaviour,
+        evaluate,
+        cameras.calibrate,
+        cameras.triangulate,
+        serve,
+        worker,
+    ):
         cli.command()(command)
     for name, purpose, commands in (
         ("models", "List, promote, export and import models.", models.COMMANDS),
         ("datasets", "Keep data sets, and convert their labels.", datasets.COMMANDS),
+        ("rigs", "List, promote, export and import calibrated cameras.", cameras.COMMANDS),
         ("jobs", "List and cancel jobs, and export their results.", jobs.COMMANDS),
     ):
         group = typer.Typer(help=purpose, no_args_is_help=True)

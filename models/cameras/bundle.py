@@ -106,6 +106,8 @@ class Bundle:
             derivatives = np.eye(9)[1:]
             derivatives[0, 0] = -1
             off = (derivatives @ camera[6:] - np.pad((size - 1) / 2, (1, 5))) / spreads
-            cost += off @ off
-            add(places[6:], derivatives / np.array(spreads)[:, None], off)
+            # Pixels may be oblong and a sensor cropped, so those three give way altogether when they must.
+            weights = np.append(1 / np.sqrt(1 + off[:3] ** 2), np.ones(5))
+            cost += np.log1p(off[:3] ** 2).sum() + off[3:] @ off[3:]
+            add(places[6:], derivatives * (weights / spreads)[:, None], off * weights)
         return cost, normal, slope

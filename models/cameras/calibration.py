@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 import cv2
 import numpy as np
@@ -75,9 +75,9 @@ def _alone(bundle: Bundle, view: int, name: str) -> tuple[Floats, Floats, float]
     own = replace(bundle, seen=bundle.seen[view : view + 1], sizes=bundle.sizes[view : view + 1])
     shown, size = _shows_board(own.seen[0]), own.sizes[0]
     starts = []
-    for focal in np.array([0.4, 0.8, 1.6, 3.2, 6.4]) * max(size):
+    for focal, aspect in product(np.array([0.4, 0.8, 1.6, 3.2, 6.4]) * max(size), (1, 0.75, 1.33)):
         camera = np.zeros((1, PER_CAMERA))
-        camera[0, 6:10] = focal, focal, *(size - 1) / 2
+        camera[0, 6:10] = focal, aspect * focal, *(size - 1) / 2
         poses = np.zeros((len(shown), PER_BOARD))
         poses[shown] = [_pose(bundle.corners, pixels, camera[0]) for pixels in own.seen[0, shown]]
         starts.append((float(np.nanmean(own.errors(camera, poses))), camera, poses))

@@ -142,8 +142,11 @@ def survey(
         with suppress(RigError):  # the lags were then a symptom of something else
             in_step = replace(recording, lags=recording.lags + found)
             in_step, faults = _judged(in_step, Jury.of(cameras, in_step.sample()))
-            late = [view for view in np.flatnonzero(found).tolist() if view not in in_step.left_out]
-            return in_step, [_out_of_step(cameras[view], int(found[view])) for view in late] + faults
+            found[list(in_step.left_out)] = 0
+            late = [
+                _out_of_step(camera, lag) for camera, lag in zip(cameras, found.tolist(), strict=True) if lag
+            ]
+            return replace(in_step, lags=recording.lags + found), late + faults
     return _judged(recording, jury)
 
 

@@ -16,8 +16,9 @@ from pydantic import (
 from models.context.options import ContextOptions, RootBox
 from models.detection import DetectOptions, Detector, Search
 from models.landmarks.options import LandmarkOptions
+from store.jobs.camera_requests import CalibrateRequest, TriangulateRequest
 
-JobKind = Literal["landmarks", "context", "evaluate", "detect"]
+JobKind = Literal["landmarks", "context", "evaluate", "detect", "calibrate", "triangulate"]
 
 _NULL_IS_EMPTY = BeforeValidator(lambda value: {} if value is None else value)
 
@@ -105,4 +106,8 @@ def _as_far_as_still_valid(request: Any, validate: ValidatorFunctionWrapHandler)
     return _as_far_as_still_valid(request | {"options": rest}, validate)
 
 
-StoredRequest = Annotated[JobRequest, WrapValidator(_as_far_as_still_valid)]
+StoredRequest = Annotated[
+    JobRequest | CalibrateRequest | TriangulateRequest,
+    Field(discriminator="kind"),
+    WrapValidator(_as_far_as_still_valid),
+]

@@ -9,6 +9,7 @@ const PATHS = {
   train: "M13 3 5 14h6l-1 7 9-11h-6z",
   review: "m3 7 2 2 4-4M3 17l2 2 4-4M13 7h8M13 17h8",
   video: "M3 6h13v12H3zM16 10l5-3v10l-5-3",
+  cameras: "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
   shapes: "M4 4v16h16" + ring(9, 14, 1) + ring(13, 9, 1) + ring(18, 12, 1),
   ruler: "M3 16 16 3l5 5L8 21zM8 11l2 2M12 7l2 2",
   play: "M7 4v16l13-8z",

@@ -1,5 +1,6 @@
 // One frame in the editor, with the tracked points to start from. What is saved is a label of the data set.
-import { Button, Pending } from "../components/controls.js";
+import { othersAnswer, whyItDisagrees } from "../cameras/disagreements.js";
+import { Button, Notice, Pending } from "../components/controls.js";
 import { Editor } from "../editor/editor.js";
 import { asSuggestion } from "../editor/suggestions.js";
 import { path } from "../lib/api.js";
@@ -16,20 +17,23 @@ export function Correction({ job, video, frame, name }) {
       Promise.all([
         api.json(path`datasets/${set}/labels`, { query: { image: name }, signal }),
         api.json(path`jobs/${job.id}/tracks`, { query, signal }),
+        api.json(path`jobs/${job.id}/disagreements`, { signal }),
       ]),
     [name],
   );
   if (!loaded.value) return html`<${Pending} of=${loaded} />`;
 
-  const [image, { items, landmarks }] = loaded.value;
+  const [image, { items, landmarks }, disagreements] = loaded.value;
+  const atOdds = disagreements.find((each) => each.digest === video.digest && each.frame === frame);
   const names = dataset.landmarks.length ? dataset.landmarks : landmarks;
   const back = () => amendRoute({ image: null });
   return html`
     <${Editor} place=${{ items: [image], index: 0, next: back }} image=${image} names=${names} judging
-      suggest=${() => asSuggestion(items[0].objects, names)}>
+      suggest=${() => (atOdds ? othersAnswer(atOdds, names) : asSuggestion(items[0].objects, names))}>
       <section class="row">
         <h2 class="grow">Frame ${frame}</h2>
         <${Button} kind="small" icon="video" onClick=${back}>Back to the video<//>
       </section>
+      ${atOdds && html`<section><${Notice}>${whyItDisagrees(atOdds)}<//></section>`}
     <//>`;
 }

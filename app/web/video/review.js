@@ -1,5 +1,6 @@
 // A video's tracks: play them, check who is who and the worst moments, correct frames and download.
 import { BehaviourView } from "../behaviour/view.js";
+import { Disagreements, useDisagreements } from "../cameras/disagreements.js";
 import { Button, Confidence, Failure, Notice, Segments, Select } from "../components/controls.js";
 import { Retrain } from "../components/retrain.js";
 import { freeKeys } from "../editor/workbench.js";
@@ -63,7 +64,8 @@ function Watching({ videos, video, job, runs, model, start }) {
     (each) => each.video === job.videos[job.video_digests.indexOf(video.digest)],
   );
   const identities = useIdentities(job, video, frames.reload);
-  const list = route.list ?? (outcome.tracks > 1 ? "who" : "worst");
+  const atOdds = useDisagreements(job).value?.filter(({ digest }) => digest === video.digest);
+  const list = route.list ?? (outcome.tracks > 1 && !atOdds?.length ? "who" : "worst");
   const here = { view: "video", set, video: video.name };
   return html`
     <${Player} video=${video} frames=${frames} frame=${frame} confidence=${strip.value?.parts} playing=${playing}
@@ -88,7 +90,8 @@ function Watching({ videos, video, job, runs, model, start }) {
         ${list === "who" && html`<${WhoIsWho} identities=${identities} frame=${frame} onOpen=${stopAt} />`}
         ${
           list === "worst" &&
-          html`<${Moments} label="Worst moments" moments=${strip.value?.worst} frame=${frame} onOpen=${stopAt}
+          html`<${Disagreements} items=${atOdds} isOpen=${(each) => each.frame === frame} onOpen=${(each) => stopAt(each.frame)} />
+          <${Moments} label="Worst moments" moments=${strip.value?.worst} frame=${frame} onOpen=${stopAt}
             describe=${({ confidence }) => html`<${Confidence} value=${confidence} />`} />`
         }
         ${list === "mark" && html`<${FramesToMark} job=${job} video=${video} frame=${frame} onOpen=${stopAt} />`}

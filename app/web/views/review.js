@@ -1,4 +1,5 @@
 // Review: run a model over the whole set, then go through its results, least confident first.
+import { othersAnswer, useDisagreements, whyItDisagrees } from "../cameras/disagreements.js";
 import { Button, Notice, Pending, Select, Switch } from "../components/controls.js";
 import { Downloads } from "../components/downloads.js";
 import { Findings } from "../components/findings.js";
@@ -40,7 +41,7 @@ function Inspector({ place, image, result, skeleton, footer, children }) {
     </aside>`;
 }
 
-function Results({ job, batches, results }) {
+function Results({ job, batches, results, disagreements }) {
   const { dataset, set, images, route, usableModels } = useWorkspace();
   const [corrected, setCorrected] = useState(true);
   const [allPoints, setAllPoints] = useState(false);
@@ -52,7 +53,9 @@ function Results({ job, batches, results }) {
     () => new Map(images.value.items.map((image) => [image.name, image])),
     [images.value],
   );
-  const ranked = useMemo(() => worstFirst(results.items), [results]);
+  // Photos in which other cameras contradict the model come before those of which it is merely unsure.
+  const offBy = ({ image }) => disagreements.find((each) => each.image === image)?.error ?? 0;
+  const ranked = useMemo(() => worstFirst(results.items).toSorted((a, b) => offBy(b) - offBy(a)), [results]);
   const present = ranked.filter(({ image }) => byName.has(image));
   const checked = ({ image }) => editable && isChecked(byName.get(image));
   // Fixed on opening, so that an image does not leave the list while it is being corrected.
@@ -66,6 +69,7 @@ function Results({ job, batches, results }) {
 
   const place = placeAmong(listed, route.image);
   const result = listed[place.index];
+  const atOdds = disagreements.find(({ image }) => image === result.image);
   const card = (each, rest) =>
     html`<${ResultCard} result=${each} image=${byName.get(each.image)} checked=${checked(each)} ...${rest} />`;
   const query = { current: true, corrected: editable && corrected, all_points: allPoints || null };
@@ -81,7 +85,7 @@ function Results({ job, batches, results }) {
   return html`
     <${Workbench} place=${place} label="Results, least confident first" card=${card}>
       <${editable ? Editor : Inspector} key=${result.image} place=${place} image=${byName.get(result.image)} result=${result}
-        names=${names} skeleton=${model?.skeleton} suggest=${() => asSuggestion(result.objects, names)} judging suspect=${route.image === result.image ? suspectIn(route) : null} footer=${footer}>
+        names=${names} skeleton=${model?.skeleton} suggest=${() => (atOdds ? othersAnswer(atOdds, names) : asSuggestion(result.objects, names))} judging suspect=${route.image === result.image ? suspectIn(route) : null} footer=${footer}>
         <section class="stack tight">
           <div class="row">
             <h2 class="grow">Least confident first</h2>
@@ -101,6 +105,7 @@ function Results({ job, batches, results }) {
           ${job.result?.unlike_training?.map((warning) => html`<${Notice} kind="warning">${warning}<//>`)}
           <${Unseen} job=${job} results=${results} />
           ${!results.unseen && html`<${Outlook} unchecked=${present.filter((each) => !checked(each))} />`}
+          ${atOdds && html`<${Notice} kind="warning">${whyItDisagrees(atOdds)}<//>`}
           ${result.error && html`<${Notice} kind="error">${result.error}<//>`}
           ${editable && !result.error && !result.objects.length && html`<${Notice} kind="warning">The model found nothing here.<//>`}
         </section>
@@ -127,10 +132,12 @@ export function ReviewView() {
     { format: "json", current: true },
     { identity: renamed },
   );
+  const disagreements = useDisagreements(ready && job);
 
   if (!jobs.value) return html`<${Pending} of=${jobs} />`;
   if (!ready) return html`<${NewBatch} last=${job} />`;
   const loading = [images, results].find(({ value }) => !value?.complete);
   if (loading) return html`<${Pending} of=${loading} />`;
-  return html`<${Results} key=${job.id} job=${job} batches=${finished} results=${results.value} />`;
+  if (disagreements.loading) return html`<${Pending} of=${disagreements} />`;
+  return html`<${Results} disagreements=${disagreements.value ?? []} key=${job.id} job=${job} batches=${finished} results=${results.value} />`;
 }

@@ -10,6 +10,7 @@ import { html, useLayoutEffect } from "../lib/preact.js";
 import { amendRoute, goTo, link, useRoute } from "../lib/route.js";
 import { isClash } from "../lib/saver.js";
 import { useLoadedWorkspace, useWorkspace, Workspace } from "../lib/workspace.js";
+import { CamerasView } from "./cameras.js";
 import { DataView } from "./data.js";
 import { MarkView } from "./mark.js";
 import { MeasureView } from "./measure.js";
@@ -26,6 +27,7 @@ const VIEWS = {
   train: { title: "Train", View: TrainView },
   review: { title: "Review", View: ReviewView, needsImages: true },
   video: { title: "Video", View: VideoView },
+  cameras: { title: "Cameras", View: CamerasView },
   measure: { title: "Measure", View: MeasureView, needsImages: true, icon: "ruler" },
   shapes: { title: "Shapes", View: ShapesView, needsImages: true },
 };

@@ -43,6 +43,15 @@ def test_a_planted_rig_is_found(fisheye):
     assert all(0.25 < camera.error < 0.31 for camera in report.cameras)
 
 
+def test_oblong_pixels_and_a_cropped_sensor_are_found():
+    rig = [
+        replace(each, matrix=each.matrix * [[1], [1.33], [1]] + [[0, 0, 200], [0, 0, -300], [0, 0, 0]])
+        for each in RIG
+    ]
+    found, report = calibrated(CHARUCO, corners_seen(CHARUCO, rig), rig)
+    assert length_error(found, rig) < 0.001 and report.error < 0.3
+
+
 def test_a_chessboard_may_be_numbered_from_any_corner():
     seen, random = corners_seen(CHESS), np.random.default_rng(0)
     for picture in seen.reshape(-1, 25, 2):

@@ -1,0 +1,21 @@
+// Starting a job that comes with files.
+import { useAction } from "../lib/loading.js";
+import { useState } from "../lib/preact.js";
+import { useWorkspace } from "../lib/workspace.js";
+
+/** An action whose `run(request, uploads)` sends each { name, file, field } to `route`. `share` is what has gone. */
+export function useSending(route, onAccepted) {
+  const { api, jobs, saver } = useWorkspace();
+  const [share, setShare] = useState(0);
+  const action = useAction(async (request, uploads) => {
+    await saver.finish();
+    const form = new FormData();
+    form.append("request", JSON.stringify(request));
+    for (const { name, file, field = "files" } of uploads) form.append(field, file, name);
+    const job = await api.upload(route, {}, form, setShare);
+    jobs.update((known) => [job, ...known.filter(({ id }) => id !== job.id)]);
+    jobs.reload();
+    onAccepted(job);
+  });
+  return { ...action, share };
+}
