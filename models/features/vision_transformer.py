@@ -56,8 +56,8 @@ class _Blocks(Graph):
     def embedded(self) -> Value:
         """From the BGR bytes of each patch, and each token's position code."""
         weight, bias = self._layer("embeddings.patch_embeddings.projection")
-        weight = (weight.transpose(2, 3, 1, 0) / np.float32(RGB_DEVIATION)[:, None])[:, :, ::-1]
-        bias = bias - np.float32(RGB_MEAN[::-1]) @ weight.sum(axis=(0, 1))
+        weight = (weight.transpose(2, 3, 1, 0) / np.array(RGB_DEVIATION, np.float32)[:, None])[:, :, ::-1]
+        bias = bias - np.array(RGB_MEAN[::-1], np.float32) @ weight.sum(axis=(0, 1))
         patches = self.add("Cast", self.input("patches", np.uint8, None, None, 3 * PATCH**2), to=1)
         tokens = self.add("Add", self.add("MatMul", patches, weight.reshape(-1, CHANNELS) / 255), bias)
         with_class = self.add("Pad", tokens, np.array([0, 1, 0, 0, 0, 0]))

@@ -25,7 +25,7 @@ NEAR = 0.3  # from where a track was expected, past which a find does not contin
 SAME = 0.12  # between the centres of two finds of one object
 DRIFT = 1.35  # times its usual size that following alone may make an object, or the inverse
 # Frames from one search to the next
-WHILE_IN_DOUBT, WHILE_SURE = 6, 120
+WHILE_IN_DOUBT, WHILE_SURE = 6, 125
 
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 

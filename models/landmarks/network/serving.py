@@ -27,7 +27,9 @@ def as_input(views: Sequence[Image]) -> Image:
     rows, columns = (side // 2 + _RIM for side in views[0].shape[:2])
     cells = np.empty((len(views), rows, columns, 2 * colours), np.uint16)  # two bytes are moved at once
     for view, own in zip(views, cells, strict=True):
-        padded = cv2.copyMakeBorder(view, *[_RIM] * 4, cv2.BORDER_CONSTANT, value=_padding(colours).tolist())
+        padded = cv2.copyMakeBorder(
+            view, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_CONSTANT, value=_padding(colours).tolist()
+        )
         pairs = padded.reshape(2 * rows, columns, -1).view(np.uint16)
         cv2.merge([pairs[::2], pairs[1::2]], own)
     return cells.view(np.uint8)
@@ -88,6 +90,7 @@ class NetworkGraph(Graph):
     def _convolution(self, step: Step, maps: Value) -> Value:
         layer = self._layers[step.name]
         strides, padding = ((1, 1), 0) if step.name == STEM else ((step.stride,) * 2, step.padding)
+        tensors: Sequence[Value | Floats]
         if self._ranges and layer.units is not None:
             units = layer.units.astype(np.float32)
             sum_units = units * self._ranges[step.inputs[0]].unit
