@@ -12,6 +12,7 @@ from models.inference.session import Session, has_gpu
 from models.inference.sharing import SharedPasses
 from models.landmarks.network.architecture import OUTPUT, STEM, Step, kernel_shapes, steps_of
 from models.landmarks.network.layers import Layer, Range
+from models.landmarks.network.pose_maps import POSE_STRIDE
 from models.landmarks.network.serving import NetworkGraph, as_input
 
 
@@ -102,4 +103,5 @@ class Network:
 
     def _session(self, colours: int, *names: str) -> Session:
         graph = NetworkGraph(self._steps, self.layers, self.ranges, colours)
-        return Session(graph, [graph.results[name] for name in names])
+        sees_whole_images = self.stride == POSE_STRIDE
+        return Session(graph, [graph.results[name] for name in names], shares_the_work=sees_whole_images)
