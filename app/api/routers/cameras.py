@@ -21,7 +21,7 @@ from runtime.settings import Settings
 from store.cameras.disagreements import disagreements
 from store.cameras.point_replies import PlacedFrame, placed_frames
 from store.cameras.points import CALIBRATION, Disagreement, open_points, results_of
-from store.exports.points import write_anipose, write_measurements, write_native
+from store.cameras.writers import write_anipose, write_measurements, write_native
 from store.files import scratch_folder
 from store.jobs.camera_requests import Calibrating, Triangulating
 from store.jobs.records import Job, JobRecord
