@@ -16,6 +16,7 @@ from rq.exceptions import DuplicateJobError
 from rq.job import Job
 from rq.registry import StartedJobRegistry
 from rq.serializers import JSONSerializer
+from rq.utils import as_text
 
 NAME = "landmarkd"
 OLDEST_REDIS = (6, 2)  # RQ takes jobs with BLMOVE. An older Redis accepts them and never hands one out.
@@ -61,7 +62,7 @@ class Tickets:
         """Waits that long for one. The caller holds it at once."""
         if (name := self.redis.blmove(self.queue.key, self.queue.intermediate_queue_key, seconds)) is None:
             return None
-        ticket = self.queue.fetch_job(name.decode())
+        ticket = self.queue.fetch_job(as_text(name))
         return ticket if isinstance(ticket, Ticket) else None
 
     def hold(self, ticket: Job, worker: str) -> None:
