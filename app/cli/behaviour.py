@@ -77,7 +77,9 @@ def behaviour(
         Literal["summary", "bouts", "distances", "frames", "paths"] | None,
         typer.Option(help="Which table, or the plot.", show_default="summary"),
     ] = None,
-    video: Annotated[str | None, typer.Option(help="Only this video. New zones are then its own.")] = None,
+    video: Annotated[
+        str | None, typer.Option(help="Only this video. New zones and --scale are its own.")
+    ] = None,
     smooth: Smooth = None,
     corrected: Annotated[bool, typer.Option("--corrected", help="Use the labels of marked frames.")] = False,
     force: Force = False,
@@ -85,7 +87,10 @@ def behaviour(
     """Speed, distance, time in zones and bouts, for each individual. The data set keeps what is defined."""
     stored = session.service.dataset(dataset)
     plan = options.plan_for(stored, video)
-    measurements.apply(stored)
+    if video:
+        measurements.apply_to_videos(stored, [video])
+    else:
+        measurements.apply(stored)
     if plan:
         stored.set_behaviour_plan(plan)
     found = stored.behaviour(video=video, smooth=smooth, corrected=corrected)
@@ -106,7 +111,7 @@ def _overview(found: Behaviour) -> list[str]:
         titles = [video, *(row.get("individual") or f"track {row.get('track', '')}" for row in rows)]
         keys = [key for key in rows[0] if key not in ("video", "track", "individual")]
         cells = [
-            [key, *(round(row[key], 3) if isinstance(row[key], float) else row[key] for row in rows)]
+            [key, *(f"{row[key]:.6g}" if isinstance(row[key], float) else row[key] for row in rows)]
             for key in keys
         ]
         lines += [*table_lines(titles, cells), ""]

@@ -92,15 +92,15 @@ def _traits(
         )
         return np.array([among - within, within])
 
-    whole, *halves = (scatters(sample & part) for part in (True, early, ~early))
-    axes, variety = discriminants(*(whole + told), count)
+    whole, *halves = (scatters(sample & part) + told for part in (True, early, ~early))
+    axes, variety = discriminants(whole[0], whole[1], count)
     shown = np.zeros(len(variety))
     for learned, other in (halves, halves[::-1]):
-        own = discriminants(*(learned + told), count)[0]
-        between, within = ((own * (each @ own)).sum(axis=0) for each in other + told)
+        own = discriminants(learned[0], learned[1], count)[0]
+        between, within = ((own * (each @ own)).sum(axis=0) for each in other)
         shown += between / (within + (own**2).sum(axis=0)) / 2
     kept = (shown := np.minimum(shown, variety)) > 1
-    return axes[:, kept] * np.sqrt(shown[kept] / variety[kept]), shown[kept], whole[1]
+    return axes[:, kept] * np.sqrt(shown[kept] / variety[kept]), shown[kept], (whole - told)[1]
 
 
 def _fragments(table: Records, looks: Floats, axes: Floats, variety: Floats) -> Fragments:

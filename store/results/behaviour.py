@@ -50,6 +50,7 @@ class Behaviour:
             path, leaps = animal.path, self._leaps(animal)
             row = self._who(animal) | {
                 "unit": self.arena.scale.unit,
+                "scale": self.arena.scale.per_pixel if self.arena.scale.is_known else None,
                 "video_seconds": clock.length,
                 "seen_seconds": path.seconds,
                 "missing_frames": len(clock.times) - len(path.frames),
@@ -167,7 +168,7 @@ class Behaviour:
         if name in ("speed", "nearest"):
             return animal.along(animal.path.speeds) if name == "speed" else animal.nearest
         known = ", ".join([*self._measurements, "speed", "nearest"])
-        detail = f"A bout needs the measurement {name!r}, which is not defined. There are {known}."
+        detail = f"A bout needs the measurement {name!r}. Define it, or remove the bout. There are {known}."
         raise Conflict(detail, code="unknown_measurement")
 
     def _factor(self, rule: BoutRule, name: str) -> float:
