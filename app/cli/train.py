@@ -62,10 +62,9 @@ def train(
     """Learn landmarks from marked images, or a context from one box."""
     check_name(model, "model")
     options: dict[str, object] = {"features": features, "hands": hands, "upright": upright, "seed": seed}
-    options |= {
-        "twins": twins and [pair.split(",") for pair in twins if pair != "none"],
-        "afresh": afresh or None,
-    }
+    if twins:
+        options["twins"] = [pair.split(",") for pair in twins if pair != "none"]
+    options["afresh"] = afresh or None
     options |= dict(map(_parse_option, option or []))
     roots = [_parse_root(text) for text in root or []]
     with marked_set(session.api, paths or [], dataset, labels.reading) as marked:

@@ -16,7 +16,7 @@ from models.learning.training_set import TrainingSet
 NEGLIGIBLE = 1.0  # held-out error, in percent of the span, that leaves too little to gain
 POOR = 3.5  # and from which it is more than the labels' own noise
 WORTHWHILE = 0.15  # share of the error that a slower locator must be able to remove
-UNFINISHED = 0.85  # the finished network's error over that which is validated, before its last steps
+UNFINISHED = 0.95  # the finished network's error over that which is validated, before its last steps
 
 
 def fit_chosen(

@@ -119,7 +119,7 @@ def _likeness_in_mirror(training_set: TrainingSet, twins: Indices, rng: np.rando
             pose, points = training_set.frame.align(seen.points)
             likeness = looks[1 + training_set.folds[index]].likeness(seen.crop, pose, np.nan_to_num(points))
             scores.append(likeness[twins >= 0].mean())
-    return float(np.mean(reflected) / max(np.mean(own), 1e-9))
+    return float(np.mean(reflected)) / max(float(np.mean(own)), 1e-9)
 
 
 def _differs_from_reflection(training_set: TrainingSet, upright: bool, rng: np.random.Generator) -> bool:

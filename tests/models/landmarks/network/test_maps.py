@@ -15,7 +15,7 @@ from models.geometry.hands import PosePrior
 from models.geometry.transforms import FLIP, apply, is_inside, similarity
 from models.landmarks.network import scenes
 from models.landmarks.network.crops import Sampler
-from models.landmarks.network.landmark_maps import LANDMARK_STRIDE, read_landmarks
+from models.landmarks.network.landmark_maps import read_landmarks
 from models.landmarks.network.losses import _shares_of_turns
 from models.landmarks.network.pose_maps import (
     CENTRE,
@@ -26,7 +26,7 @@ from models.landmarks.network.pose_maps import (
     POSES,
     read_poses,
 )
-from models.landmarks.network.window import fit_window
+from models.landmarks.network.window import LANDMARK_STRIDE, fit_window
 
 KITE = np.array([[-0.5, 0], [0, -0.25], [0.5, 0], [0.1, 0.3]])
 quick = settings(max_examples=20, derandomize=True, deadline=None)

@@ -10,10 +10,10 @@ from models.geometry.hands import PosePrior
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import apply, similarity
-from models.landmarks.network.landmark_maps import LANDMARK_STRIDE, Reading
+from models.landmarks.network.landmark_maps import Reading
 from models.landmarks.network.locator import NetworkLocator
 from models.landmarks.network.pose_maps import POSE_MAPS, POSE_STRIDE
-from models.landmarks.network.window import Window
+from models.landmarks.network.window import LANDMARK_STRIDE, Window
 
 SHAPE = np.array([(-0.5, 0.0), (0.0, 0.15), (0.5, 0.0)])
 FRAME = Frame(SHAPE, np.full(3, 1 / 3))

@@ -57,7 +57,7 @@ def choose(monkeypatch):
         ({"gradient": [1] * 9 + [6], "network": 0.9}, "network"),
         ({"gradient": 12, "network": 1.5}, "network"),
         ({"gradient": 12, "network": 4, "dinov2": 10}, "network"),
-        ({"gradient": 12, "network": 4, "dinov2": 3.3}, "network"),
+        ({"gradient": 12, "network": 4, "dinov2": 3.7}, "network"),
         ({"gradient": 12, "network": 4, "dinov2": 2.5}, "dinov2"),
     ],
 )
