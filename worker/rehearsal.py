@@ -54,3 +54,4 @@ def check_runs(model: Detector, label: str) -> None:
 if __name__ == "__main__":  # compiles the kernels, for an installation that will be read-only
     load_libraries()
     compile_kernels()
+    importlib.import_module("models.cameras.kernels")

@@ -1,3 +1,7 @@
+import io
+import pickle
+
+import h5py
 import numpy as np
 import pytest
 
@@ -111,3 +115,19 @@ def test_an_anipose_projects_config_describes_its_board():
         3,
         4,
     )
+
+
+def test_deeplabcuts_h5_gives_what_its_csv_gives(tmp_path):
+    def pickled(value):
+        return np.bytes_(pickle.dumps(value, 0))
+
+    rows = [line.split(",")[1:] for line in DEEPLABCUT.splitlines()]
+    titles, values = list(zip(*rows[:4], strict=True)), np.array(rows[4:], float)
+    with h5py.File(content := io.BytesIO(), "w") as file:
+        file["df/table"] = np.array(list(enumerate(values)), [("index", "i8"), ("block", "f8", 9)])
+        file["df/table"].attrs["block_kind"] = pickled(titles)
+        attributes = {"values_cols": pickled(["block"]), "non_index_axes": pickled([(1, titles)])}
+        file["df"].attrs.update(attributes, pandas_type="frame_table")
+    (tmp_path / "csv").mkdir()
+    expected = read(tmp_path / "csv", DEEPLABCUT.encode())[1][0:2]
+    np.testing.assert_array_equal(read(tmp_path, content.getvalue())[1][0:2], expected)
