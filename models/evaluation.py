@@ -95,7 +95,8 @@ def evaluate(
     if not outcomes:
         raise TrainingError("Every label of the model's landmarks is parked in a corner of its image.")
 
-    comparison = Comparison.of(outcome.pair for outcome in outcomes)
+    measuring = measuring or Measuring()
+    comparison = Comparison.of((outcome.pair for outcome in outcomes), model.names, measuring.curves)
     landmarks = landmark_errors(comparison, model.names)
     notes, scored = [], {landmark.name for landmark in landmarks}
     if unscored := [name for name in model.names if name not in scored]:
@@ -108,7 +109,7 @@ def evaluate(
             f"{', '.join(parked_in[:10])}."
         )
     return EvaluationReport(
-        **dict(score(comparison, model.names, measuring or Measuring())),
+        **dict(score(comparison, model.names, measuring)),
         images=len(set(comparison.images)),
         objects=len(outcomes),
         found=comparison.found,

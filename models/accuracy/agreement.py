@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from models.accuracy.comparison import Comparison
 from models.arrays import Floats
+from models.shapes.curves import Curve
 from models.shapes.measurements import MeasurementPlan
 from models.shapes.measurer import Measurer, unit_of
 from models.shapes.scales import PIXELS, Scale
@@ -18,10 +19,11 @@ LEAST_PAIRS = 3
 
 @dataclass(frozen=True)
 class Measuring:
-    """What is measured on a data set, and the scales that its images have, by name."""
+    """What is measured on a data set, the scales that its images have, by name, and its curves."""
 
     plan: MeasurementPlan = field(default_factory=MeasurementPlan)
     scales: Mapping[str, Scale] = field(default_factory=dict)
+    curves: tuple[Curve, ...] = ()
 
 
 class Agreement(BaseModel):

@@ -1,6 +1,6 @@
 """Marked objects beside what a model made of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from models.arrays import Floats, Mask
 from models.detection import DetectOptions
 from models.geometry.transforms import is_marked
+from models.shapes.curves import Curve, curves_among, nearest_on_curves
 
 CAP = 0.25  # spans. A point farther off is lost, and capped figures count it as this far.
 
@@ -35,18 +36,25 @@ class Comparison:
     points: Floats
     visible: Mask
     confidences: Floats
+    targets: (
+        Floats  # what the points are measured to: their labels, or the nearest places on a labelled curve
+    )
 
     @classmethod
-    def of(cls, pairs: Iterable[Pair]) -> "Comparison":
-        """From one pair or more."""
+    def of(
+        cls, pairs: Iterable[Pair], names: Sequence[str] = (), curves: Sequence[Curve] = ()
+    ) -> "Comparison":
+        """From one pair or more. `curves` take the landmarks' `names`."""
+        pairs, curves = list(pairs), curves_among(curves, names)
+        targets = [nearest_on_curves(each.points, each.truth, names, curves) for each in pairs]
         images, *columns = zip(*pairs, strict=True)
-        return cls(images, *map(np.array, columns))
+        return cls(images, *map(np.array, (*columns, targets)))
 
     @cached_property
     def distances(self) -> Floats:
         """(objects, landmarks) in pixels: NaN without a label, infinite without an answer."""
         distances = np.nan_to_num(
-            np.linalg.norm(self.points - self.truths, axis=2), nan=np.inf, posinf=np.inf
+            np.linalg.norm(self.points - self.targets, axis=2), nan=np.inf, posinf=np.inf
         )
         return np.where(is_marked(self.truths), distances, np.nan)
 

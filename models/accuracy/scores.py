@@ -12,6 +12,7 @@ from models.shapes.fidelity import ShapeFidelity, shape_fidelity
 from models.shapes.measurer import Measurer
 
 SHRUNK = 0.9  # a slope below which the report warns
+_ON_CURVES = "A point on a curve is measured to the labelled curve, and not along it."
 
 
 class Scores(BaseModel):
@@ -31,6 +32,7 @@ def score(comparison: Comparison, names: Sequence[str], measuring: Measuring) ->
     )
     scores.summary = [
         *_error_lines(errors, comparison.found),
+        *[_ON_CURVES] * bool(measuring.curves),
         *([_shape_line(scores.shape)] if scores.shape else []),
         *map(_agreement_line, scores.measurements),
     ]

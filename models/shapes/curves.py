@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.arrays import Floats, Indices
+from models.arrays import Floats, Indices, Mask
 
 _STEPS = 12  # straight pieces that stand for the smooth line between two points
 
@@ -91,12 +91,12 @@ def respaced(knots: Floats, curve: Curve) -> Floats:
     return spaced_along(smooth_line(knots, curve.closed), len(curve.path))[first : first + len(curve.points)]
 
 
-def with_even_curves(points: Floats, names: Sequence[str], curves: Iterable[Curve]) -> Floats:
-    """One object's (landmarks, 2) points. A curve that lacks a point stays as it is."""
+def with_even_curves(points: Floats, visible: Mask, names: Sequence[str], curves: Iterable[Curve]) -> Floats:
+    """One object's (landmarks, 2) points. A guess at a hidden one moves no other."""
     points = points.copy()
     for curve in curves:
-        if np.isfinite(knots := points[columns_of(curve.path, names)]).all():
-            points[columns_of(curve.points, names)] = respaced(knots, curve)
+        if visible[path := columns_of(curve.path, names)].all():
+            points[columns_of(curve.points, names)] = respaced(points[path], curve)
     return points
 
 

@@ -9,11 +9,12 @@ from models.accuracy.agreement import Measuring
 from models.shapes.measurements import MeasurementPlan
 from models.shapes.scales import PIXELS, millimetres
 from runtime.errors import Invalid
+from store.datasets.curves import curves_in
 from store.datasets.dataset import Dataset
 from store.datasets.footage import VIDEO_SCALE
 from store.datasets.history import Recorder
 from store.datasets.index import Index, open_index, read_settings
-from store.datasets.landmarks import FORMER_NAMES, all_layouts, former_namings, present_layout
+from store.datasets.landmarks import FORMER_NAMES, all_layouts, former_namings, namings_of, present_layout
 from store.models.file import Description, damaged
 from store.results.scales import has_unstated_scales, own_scale
 from store.wording import in_brief
@@ -84,11 +85,13 @@ def plan_of_model(description: Description | None, names: Mapping[int, str] | No
 
 def measuring_of(dataset: Dataset, names: Sequence[str], model: Description | None = None) -> Measuring:
     """What a report measures on a data set whose landmarks are called `names`: its plan, over the model's."""
-    own = plan_in(dataset.settings(), dict(zip(dataset.landmark_ids(), names, strict=True)))
-    plan = own.over(plan_of_model(model))
+    settings, by_id = dataset.settings(), dict(zip(dataset.landmark_ids(), names, strict=True))
+    plan, curves = plan_in(settings, by_id).over(plan_of_model(model)), curves_in(settings, by_id)
+    if model and not curves:
+        curves = curves_in(model.settings, namings_of(model)[0])
     records = dataset.records(annotated=True) if plan.measurements else []
     scales = {each.name: own_scale(each.facts, each.specimens) for each in records}
-    return Measuring(plan, {image: scale for image, scale in scales.items() if scale})
+    return Measuring(plan, {image: scale for image, scale in scales.items() if scale}, curves)
 
 
 def plan_in(settings: Mapping[str, Any], names: Mapping[str, str]) -> MeasurementPlan:

@@ -18,6 +18,7 @@ const PATHS = {
   down: "m5 9 7 7 7-7",
   history: "M12 7v5l3 2" + ring(12, 12, 9),
   lines: "m4 18 5-12 6 10 5-9",
+  curve: "M3 18C6 2 12 22 21 6",
   image: "M3 5h18v14H3zM3 16l5-5 5 5 3-2 5 4" + ring(16, 9.5, 1),
   upload: "M12 15V4M7 9l5-5 5 5M4 15v5h16v-5",
   download: "M12 4v11M7 10l5 5 5-5M4 15v5h16v-5",

@@ -6,16 +6,17 @@ import { CROWD, linksOf, Marks, Skeleton } from "../components/overlays.js";
 import { usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
 import { useKeys } from "../lib/browser.js";
+import { indexedCurves } from "../lib/curves.js";
 import { grade, percent } from "../lib/format.js";
 import { useAction, useLoaded } from "../lib/loading.js";
 import { html, useRef, useState } from "../lib/preact.js";
 import { isChecked, useWorkspace } from "../lib/workspace.js";
 import { useLabels, useStoredLabels } from "./labels.js";
 import { LandmarkList } from "./list.js";
-import { useMarking } from "./marking.js";
 import { markingKeys, Shortcuts } from "./shortcuts.js";
 import { withFound } from "./suggestions.js";
 import { doubtedIn, isStanding, Suspicion } from "./suspicion.js";
+import { Curves, useMarkingWithCurves } from "./tracing.js";
 import { Stage } from "./workbench.js";
 
 function SaveState({ image, labels }) {
@@ -66,11 +67,13 @@ function OpenEditor({
   });
   const latest = useRef(labels); // for edits that are made while the model answers
   latest.current = labels;
-  const marking = useMarking(labels, names, image, {
+  const opening = {
     object: suspect?.object ?? 0,
     landmark: suspect?.landmarks.length ? names.indexOf(suspect.landmarks[0]) : null,
-  });
-  const [named, setNamed] = useState(names.length <= CROWD);
+  };
+  const marking = useMarkingWithCurves(labels, names, image, opening, indexedCurves(dataset.curves, names));
+  const crowded = marking.rows.length > CROWD;
+  const [named, setNamed] = useState(!crowded);
   const { objects, landmark, placing } = marking;
 
   const replacement = useAction(async () => {
@@ -82,6 +85,7 @@ function OpenEditor({
   // The second half of a double click, or a held key, would accept an image that nobody has seen.
   function finish({ detail, repeat }) {
     if (detail > 1 || repeat) return;
+    if (marking.finishCurve) return marking.finishCurve();
     if (ready && labels.suggested) labels.change(labels.objects);
     place.next?.();
   }
@@ -107,15 +111,17 @@ function OpenEditor({
     const selected = current && index === landmark;
     const labelled = selected || (current && named) || (isDoubted(object, index) && doubted.length <= CROWD);
     const kind = current ? kindOf(object, index) : "other";
-    return { point, selected, kind, label: labelled ? names[index] : null, small: names.length > CROWD };
+    return { point, selected, kind, label: labelled ? names[index] : null, small: crowded };
   }
+  const isShown = (object, index) => !marking.curveAt(index, object) || isDoubted(object, index);
   const marks = objects.flatMap((points, object) =>
-    points.flatMap((point, index) => (point ? markOf(point, object, index) : [])),
+    points.flatMap((point, index) => (point && isShown(object, index) ? markOf(point, object, index) : [])),
   );
 
   const links = linksOf(dataset.skeleton, names);
   const draw = (toScreen, frame) => html`
     ${objects.map((points) => html`<${Skeleton} toScreen=${toScreen} points=${points} links=${links} />`)}
+    <${Curves} toScreen=${toScreen} marking=${marking} />
     <${Marks} toScreen=${toScreen} frame=${frame} marks=${marks} />`;
 
   const tools = html`
@@ -128,9 +134,10 @@ function OpenEditor({
   const hint =
     suggestion.loading || replacement.busy
       ? "Placing the points…"
-      : placing
-        ? html`Click <b class="name">${names[landmark]}</b>`
-        : labels.suggested && "Drag any point that is off, or accept";
+      : (marking.hint ??
+        (placing
+          ? html`Click <b class="name">${names[landmark]}</b>`
+          : labels.suggested && "Drag any point that is off, or accept"));
   const suspected =
     ready && suspect?.why && marking.object === suspect.object && isStanding(suspect, objects, names);
   const guessed = labels.suggested && grade(suggestion.value.confidence) === "doubtful";
@@ -159,8 +166,8 @@ function OpenEditor({
       </section>
       <section class="actions pair" inert=${!ready && !broken}>
         <${Button} disabled=${!ready || landmark < 0} title="This landmark cannot be seen (S)" onClick=${marking.skip}>Skip as hidden<//>
-        <${Button} kind="primary" disabled=${!labels.suggested && !place.next} title="Enter" onClick=${finish}>
-          ${labels.suggested ? "Accept" : "Next"}<${Icon} name=${labels.suggested ? "check" : "next"} />
+        <${Button} kind="primary" disabled=${!labels.suggested && !place.next && !marking.finishCurve} title="Enter" onClick=${finish}>
+          ${marking.finishCurve ? "Finish curve" : labels.suggested ? "Accept" : "Next"}<${Icon} name=${labels.suggested ? "check" : "next"} />
         <//>
       </section>
       ${footer}

@@ -1,15 +1,15 @@
 // What clicks, drags and keys do to the labels: which landmark is selected, and where it goes.
 import { useRef, useState } from "../lib/preact.js";
-import { blankObject, withPoint } from "./labels.js";
+import { blankObject } from "./labels.js";
 
 // How near, in screen pixels, a press must be to take a point. While placing, close neighbours must stay possible.
-const REACH = { placing: 5, mouse: 14, touch: 26 };
+export const REACH = { placing: 5, mouse: 14, touch: 26 };
 
-function nearest(objects, [x, y], reach) {
+function nearest(objects, [x, y], reach, isOnLine) {
   let best = null;
   objects.forEach((points, object) =>
     points.forEach((point, landmark) => {
-      const distance = point ? Math.hypot(point[0] - x, point[1] - y) : Infinity;
+      const distance = point && !isOnLine(points, landmark) ? Math.hypot(point[0] - x, point[1] - y) : Infinity;
       if (distance <= (best?.distance ?? reach)) best = { object, landmark, distance };
     }),
   );
@@ -22,7 +22,8 @@ function firstToPlace(points) {
   return next < points.length ? next : -1;
 }
 
-export function useMarking(labels, names, image, opening) {
+/** `place` is as withPoint. A point for which `isOnLine(points, landmark)` holds cannot be taken by itself. */
+export function useMarking(labels, names, image, opening, { place, isOnLine }) {
   const [choice, choose] = useState(opening);
   const [dragged, setDragged] = useState(null);
   const centre = useRef([0, 0]);
@@ -40,7 +41,7 @@ export function useMarking(labels, names, image, opening) {
   const select = (landmark) => choose({ object, landmark });
   const nextGap = () => points.findIndex((point, index) => index > landmark && !point);
   const inside = ([x, y]) => x >= -0.5 && y >= -0.5 && x <= image.width - 0.5 && y <= image.height - 0.5;
-  const put = (index, point) => labels.change(withPoint(objects, object, index, point));
+  const put = (index, point) => labels.change(place(objects, object, index, point));
 
   /** Goes back or forth in the history, and selects what that changed. */
   const travel = (step) =>
@@ -63,7 +64,7 @@ export function useMarking(labels, names, image, opening) {
     undo: travel(labels.undo),
     redo: travel(labels.redo),
     selectObject: (object) => choose({ object }),
-    step: (by) => select((Math.max(landmark, by < 0 ? 0 : -1) + by + names.length) % names.length),
+    inside,
 
     onTap(point) {
       if (!placing) return select(resumed);
@@ -71,24 +72,25 @@ export function useMarking(labels, names, image, opening) {
       put(landmark, point);
       choose({ object, landmark: nextGap(), placed: landmark });
     },
-    onGrab(start, scale, { pointerType }) {
-      const reach = placing ? REACH.placing : (REACH[pointerType] ?? REACH.mouse);
-      const hit = nearest(objects, start, reach / scale);
+    onGrab(start, scale, { pointerType }, tracing) {
+      const busy = placing || tracing;
+      const reach = busy ? REACH.placing : (REACH[pointerType] ?? REACH.mouse);
+      const hit = nearest(objects, start, reach / scale, isOnLine);
       if (!hit) return null;
       const [x, y] = objects[hit.object][hit.landmark];
       let moved = objects;
-      if (!placing) choose(hit); // mending an earlier point does not lose the place in the order
+      if (!busy) choose(hit); // mending an earlier point does not lose the place in the order
       return {
         move: ([u, v]) =>
           setDragged(
-            (moved = withPoint(objects, hit.object, hit.landmark, [x + u - start[0], y + v - start[1]])),
+            (moved = place(objects, hit.object, hit.landmark, [x + u - start[0], y + v - start[1]])),
           ),
         drop() {
           latest.current.change(moved);
           setDragged(null);
         },
         cancel: () => setDragged(null),
-        tap: placing ? null : () => choose(hit), // while placing, a click beside a point places the next
+        tap: busy ? null : () => choose(hit), // while placing, a click beside a point places the next
       };
     },
 

@@ -2,6 +2,7 @@
 import { Button, Dialog, Pending, Segments } from "../components/controls.js";
 import { Card, Progress, usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
+import { EditCurves } from "../editor/curves.js";
 import { Editor } from "../editor/editor.js";
 import { HelperPicker, HelperSection, useHelper } from "../editor/helper.js";
 import { EditNames, FirstNames } from "../editor/names.js";
@@ -37,6 +38,7 @@ function Naming({ place, image, children }) {
 const DIALOGS = {
   Names: { icon: "edit", title: "Edit the landmarks", Edit: EditNames },
   Lines: { icon: "lines", title: "Lines, and left and right", Edit: EditPairs },
+  Curves: { icon: "curve", title: "Curves", Edit: EditCurves },
 };
 
 function Landmarks({ place, image, children }) {
@@ -48,7 +50,7 @@ function Landmarks({ place, image, children }) {
   const nextHalf = place.items.slice(place.index + 1).find(isHalfMarked) ?? halves[0];
   const footer = html`
     <section class="stack tight">
-      <div class="row compact even">
+      <div class="pair">
         ${Object.entries(DIALOGS).map(
           ([text, each]) =>
             html`<${Button} kind="small" icon=${each.icon} onClick=${() => setDialog(each)}>${text}<//>`,

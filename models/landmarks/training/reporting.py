@@ -23,6 +23,7 @@ from models.landmarks.training.screening import LISTED, Screened
 from models.landmarks.training.suspects import find_suspects, find_upside_down
 from models.learning.specimens import Specimen
 from models.learning.training_set import GROUPS_TO_VALIDATE
+from models.shapes.curves import Curve, with_even_curves
 from models.shapes.fidelity import LEAST_OBJECTS
 
 EXAMPLES_SHOWN = 200
@@ -76,7 +77,7 @@ def _with_validation(
     report: LandmarkReport, fit: Fit, names: Sequence[str], data: Screened, measuring: Measuring
 ) -> LandmarkReport:
     unseen = _marked_in_one_group(data.specimens)
-    comparison = _comparison(fit, unseen)
+    comparison = _comparison(fit, unseen, names, measuring.curves)
     report = report.model_copy(update=dict(score(comparison, names, measuring)))
     report.held_out = part = _counts([held.example for held in fit.held_out])
     report.error = capped_mean(comparison.distances, comparison.spans[:, None])
@@ -130,7 +131,7 @@ def _marked_in_one_group(specimens: Sequence[Specimen]) -> Mask:
     return np.asarray(np.sum(list(by_group.values()), axis=0) < 2)
 
 
-def _comparison(fit: Fit, left_out: Mask) -> Comparison:
+def _comparison(fit: Fit, left_out: Mask, names: Sequence[str], curves: Sequence[Curve]) -> Comparison:
     pairs = []
     for held in fit.held_out:
         found = fit.detector.detection_of(held.proposal, held.points, held.cues, held.image_size)
@@ -140,12 +141,12 @@ def _comparison(fit: Fit, left_out: Mask) -> Comparison:
                 held.image_size,
                 span_of(held.truth),
                 np.where(left_out[:, None], np.nan, held.truth),
-                held.points,
+                with_even_curves(held.points, found.visible, names, curves),
                 found.visible,
                 found.confidence,
             )
         )
-    return Comparison.of(pair for pair in pairs if is_marked(pair.truth).any())
+    return Comparison.of((pair for pair in pairs if is_marked(pair.truth).any()), names, curves)
 
 
 def _counts(examples: Sequence[Example]) -> HeldOutPart:

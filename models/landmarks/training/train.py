@@ -75,7 +75,14 @@ def train_landmarks(
         fit = replace(fit, notes=(*fit.notes, note))
     parts = fit_parts(fit.training_set, fit.detector.locator, options, rng, part_of(progress, 0.85, 0.96))
     several = len({each.example.name for each in data.specimens}) < len(data.specimens)
+    measuring = measuring or Measuring()
     model = LandmarkModel(
-        tuple(names), fit.handed, fit.detector, parts, fit_occlusion_model(fit), MANY if several else 1
+        tuple(names),
+        fit.handed,
+        fit.detector,
+        parts,
+        fit_occlusion_model(fit),
+        MANY if several else 1,
+        curves=measuring.curves,
     )
-    return model, write_report(fit, model, data, measuring or Measuring(), part_of(progress, 0.96, 1.0))
+    return model, write_report(fit, model, data, measuring, part_of(progress, 0.96, 1.0))
