@@ -25,7 +25,7 @@ from store.datasets.index import (
 from store.datasets.landmark_names import Source
 from store.datasets.landmarks import Landmark, Layout
 from store.formats.frames import to_displayed
-from store.formats.records import Annotations, Naming, Record
+from store.formats.records import Annotations, Record
 from store.image_names import Namesakes, Reference, folded, stem_of, tidy
 from store.ingest.point_order import Points, order_by_labels, order_by_shape, shapes_tell_orders_apart
 from store.ingest.shape_files import by_position, ruler_ids
@@ -75,14 +75,19 @@ class FormerLayouts:
         lacking = set(present.ids) - {each.id for each in reading}
         if annotations.naming == "numbered" and lacking and lacking == set(ruler_ids(self._settings)):
             annotations = replace(annotations, naming="listed")  # so the ruler's points stay
-        return file, _renamed(annotations, dict(zip(annotations.landmarks, names, strict=True)))
+        # A file with all the landmarks of its time speaks for the whole object. Any other lacks some.
+        is_whole = annotations.naming != "listed" or self._is_whole(annotations.landmarks)
+        new = dict(zip(annotations.landmarks, names, strict=True))
+        return file, replace(_renamed(annotations, new), naming="placed" if is_whole else "listed")
+
+    def _is_whole(self, columns: Sequence[str]) -> bool:
+        return any(sorted(map(folded, each.names)) == sorted(map(folded, columns)) for each in self.layouts)
 
     def _readings(self, annotations: Annotations) -> Iterator[tuple[int, Reading]]:
         """With the number of each layout that the file could follow."""
         columns = annotations.landmarks
         whole = [each for each in self.layouts if len(each.landmarks) == len(columns)]
-        is_whole = any(set(map(folded, each.names)) == set(map(folded, columns)) for each in whole)
-        for layout in whole if annotations.naming == "listed" and is_whole else self.layouts:
+        for layout in whole if annotations.naming == "listed" and self._is_whole(columns) else self.layouts:
             named = {folded(each.name): each for each in layout.landmarks}
             named |= {each.name: each for each in layout.landmarks}
             found = [each for name in columns if (each := named.get(name) or named.get(folded(name)))]
@@ -200,13 +205,11 @@ def _renamed(annotations: Annotations, names: dict[str, str | None]) -> Annotati
         tuple((names.get(first) or "", names.get(second) or "") for first, second in pairs)
         for pairs in (annotations.skeleton, annotations.twins)
     )
-    naming: Naming = "listed" if annotations.naming == "listed" else "placed"
     records = [rename(record) for record in annotations.records]
     return replace(
         annotations,
         landmarks=landmarks,
         records=records,
-        naming=naming,
         skeleton=skeleton,
         twins=twins,
         curves=renamed_curves(annotations.curves, names),
