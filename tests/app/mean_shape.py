@@ -29,7 +29,7 @@ class NoReport(BaseModel):
     pass
 
 
-def learn_the_mean(request, dataset, progress):
+def learn_the_mean(request, dataset, parent, progress):
     objects = np.concatenate([example.objects for example in dataset.examples()])
     return MeanShape(dataset.landmarks(), np.nanmean(objects, axis=0)), NoReport()
 
