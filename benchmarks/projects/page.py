@@ -29,7 +29,7 @@ def write_page(results: Figures, folder: Path) -> None:
     tables = {
         "accuracy": _accuracy(sets),
         "further": _further(results),
-        "another day": _another_day(sets),
+        "another_day": _another_day(sets),
         "wings": _wings(results.get("wings")),
         "answers": _answers(sets),
         "confidences": _confidences(sets),

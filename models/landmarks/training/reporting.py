@@ -85,11 +85,14 @@ def _with_validation(
     group_of = {held.example.name: held.example.group for held in fit.held_out}
     errors = 100 * np.minimum(comparison.shares, CAP)
     report.found_interval = share_interval(comparison.found, len(errors))
-    if interval := mean_interval(errors, [group_of[image] for image in comparison.images]):
+    by_group = part.groups >= GROUPS_TO_VALIDATE  # else only the images can show how errors vary
+    samples = [group_of[image] if by_group else image for image in comparison.images]
+    if interval := mean_interval(errors, samples):
         report.error_interval = low, high = interval[0], min(interval[1], 100 * CAP)
         report.summary.append(
-            f"On further images like these, the capped mean error of {report.error.percent_of_span:.2f}% of "
-            f"the span may be from {low:.2f}% to {high:.2f}% (95% interval)."
+            f"On further images like those held out, the capped mean error of "
+            f"{report.error.percent_of_span:.2f}% of the span may be from {low:.2f}% to {high:.2f}% "
+            "(95% interval)." + " Other groups may differ by more." * (not by_group)
         )
     report.guess = guess_error(fit.held_out, data.specimens)
     if once := list(compress(names, unseen)):
@@ -104,7 +107,8 @@ def _with_validation(
     )
     report.summary.insert(
         0,
-        f"Measured on {which} marked images ({part.groups:,} groups), each by a model that had not seen "
+        f"Measured on {which} marked images ({part.groups:,} group{'s' * (part.groups != 1)}), "
+        "each by a model that had not seen "
         + ("its group." if fit.by_group else "it, but had seen others of its group, which flatters.")
         + _FEW * (part.objects < LEAST_OBJECTS),
     )
