@@ -13,6 +13,8 @@ from runtime.settings import Settings
 FULL, DETECT, FRONT_END = "the-full-key", "the-detect-key", "https://shop.example"
 OPEN = {"GET /healthz", "GET /readyz", "GET /v1/access"}
 DETECTING = {
+    *(f"GET /v1/models/{{ref}}/label-studio{path}" for path in ("", "/health")),
+    *(f"POST /v1/models/{{ref}}/label-studio/{path}" for path in ("setup", "predict")),
     "GET /metrics",
     "GET /v1/models",
     "GET /v1/models/{ref}",
