@@ -13,7 +13,7 @@ _SIZE = (480, 300)
 
 def scene(places):
     picture, points = draw_water(3, _SIZE), []
-    for seed, centre in zip((31, 32), places, strict=True):
+    for seed, centre in zip((31, 32), places, strict=False):
         fish = draw_fish(seed, rotation=0, span=150, centre=centre, onto=picture)
         picture, points = fish.image, [*points, fish.points]
     return picture, np.array(points)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import landmarkd
-from tests.video.clips import numbered_clip
+from tests.video.clips import numbered_clip, write_clip
 from tests.video.pair import FRAMES, scene, track_pair
 
 
@@ -58,6 +58,21 @@ def test_live_frames_have_names(service, pair):
         "ada": True,
         "=bo": False,
     }
+
+
+@pytest.mark.parametrize("arrival", [8, 14])
+def test_an_animal_is_reported_from_the_frame_in_which_it_comes(service, pair, tmp_path, arrival):
+    pictures = [scene([(120, 225), (340, 75)][: 1 + (frame >= arrival)])[0] for frame in range(16)]
+    tracks = service.model("pair").track(write_clip(tmp_path / "late.mp4", pictures, g="99"))
+    assert [len(frame.objects) for frame in tracks] == [1] * arrival + [2] * (16 - arrival)
+    assert tracks.outcome["frames_by_count"] == [0, arrival, 16 - arrival]
+
+
+def test_more_animals_than_tracks_is_a_warning_and_no_damage(service, pair, tmp_path):
+    clip = write_clip(tmp_path / "two.mp4", [scene([(120, 225), (340, 75)])[0]] * 3)
+    outcome = service.model("pair").track(clip, max_objects=1).outcome
+    assert (outcome["tracks"], outcome["damaged"]) == (1, False)
+    assert "more objects than the 1 tracked" in outcome["warnings"][0]
 
 
 def test_an_exchange_a_cut_and_a_join_are_in_every_download_until_undone(server, pair):
@@ -141,7 +156,7 @@ def test_the_command_gives_each_animals_bouts_and_zones_in_the_users_units(serve
 
 def test_a_video_without_animals_keeps_its_row_and_an_untracked_one_is_named(server, service, pair, tmp_path):
     tracks = service.model("pair").track(numbered_clip(tmp_path / "bars.mp4", 2), dataset="no-pair")
-    service.dataset("no-pair").add(numbered_clip(tmp_path / "later.mp4", 2))
+    service.dataset("no-pair").add(numbered_clip(tmp_path / "later.mp4", 3))
     reply = server.client.get("/v1/datasets/no-pair/behaviour").json()
     assert reply["summary"] == [{"video": "bars.mp4", "video_seconds": 0.08, "seen_seconds": 0}]
     assert reply["warnings"] == ["later.mp4 has not been tracked."]
