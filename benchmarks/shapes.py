@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import cv2
 import numpy as np
 from ktch.landmark import GeneralizedProcrustesAnalysis
 from scipy.linalg import orthogonal_procrustes
+from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 from benchmarks.harness import DataSet, merge_results, read_sets, take_turns, use_one_core
@@ -19,7 +21,10 @@ from benchmarks.manual import fill_page
 from benchmarks.service import Service
 from benchmarks.versus.tables import table
 from models.arrays import Floats
+from models.shapes.curves import Curve, columns_of
 from models.shapes.morphospace import morphospace
+from models.shapes.procrustes import align
+from models.shapes.sliding import bending_energy, slide
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks/results/shapes.json"
@@ -60,6 +65,45 @@ def beside_ktch(data: DataSet) -> dict[str, Any]:
         "scores": np.abs(np.abs(scores) - np.abs(space.scores[:, :3])).max(),
         "spread": space.scores[:, 0].std(),
     }
+
+
+def outlines(count: int, points: int) -> tuple[Floats, list[str], list[Curve]]:
+    """Drawn bodies whose back and belly vary in depth, each a curve that is marked unevenly."""
+    rng, half = np.random.default_rng(0), points // 2
+    slips = rng.uniform(-0.3, 0.3, (count, points)) * (np.arange(points) % half > 0)
+    angles = (np.arange(points) + slips) * np.pi / half
+    depths = 0.4 + sum(rng.normal(0, 0.02, (count, 1)) * np.cos(n * angles + n) for n in range(4))
+    names = list(map(str, range(points)))
+    curves = [
+        Curve("back", tuple(names[1:half]), names[0], names[half]),
+        Curve("belly", tuple(names[half + 1 :]), names[half], names[0]),
+    ]
+    return np.stack([np.cos(angles), depths * np.sin(angles)], axis=-1), names, curves
+
+
+def sliding_beside_ktch() -> dict[str, dict[str, float]]:
+    shapes, names, curves = outlines(100, 40)
+    sliders = np.array([columns_of(each, names) for curve in curves for each in curve.sliders])
+    theirs = GeneralizedProcrustesAnalysis(curves=sliders).fit_transform(shapes.reshape(len(shapes), -1))
+    ways = {
+        "Not slid": align(shapes),
+        "landmarkd": slide(align(shapes), names, curves),
+        "ktch": align(theirs.reshape(shapes.shape)),
+    }
+
+    def figures(aligned: Floats) -> dict[str, float]:
+        energies = np.einsum("nia,ij,nja->n", aligned, bending_energy(aligned.mean(axis=0)), aligned)
+        distances = [pdist(each.reshape(len(shapes), -1)) for each in (aligned, ways["ktch"])]
+        return {"energy": energies.mean(), "correlation": np.corrcoef(distances)[0, 1]}
+
+    return {name: figures(aligned) for name, aligned in ways.items()}
+
+
+def seconds_to_slide(count: int) -> float:
+    shapes, names, curves = outlines(count, 100)
+    before = time.process_time()
+    morphospace(shapes, None, names, curves)
+    return time.process_time() - before
 
 
 def project(count: int) -> bytes:
@@ -109,6 +153,14 @@ def tables(results: dict[str, Any]) -> dict[str, str]:
         "analysis": table(
             "landmarkd (ms), ktch and scikit-learn (ms)", [[round(ms) for ms in results["ms"].values()]]
         ),
+        "sliding": table(
+            "Semilandmarks, Mean bending energy, Correlation with ktch",
+            [
+                (name, f"{f['energy']:.4f}", f"{f['correlation']:.4f}")
+                for name, f in results["sliding"].items()
+            ],
+        ),
+        "slid": table("Specimens, CPU seconds", [(f"{int(n):,}", s) for n, s in results["slid"].items()]),
         "http": table("Specimens, Measurements CSV (s), Shapes view (s), Shapes CSV (s)", times),
     }
 
@@ -123,6 +175,8 @@ def main() -> None:
     for data in read_sets(arguments.data, arguments.sets):
         merge_results(RESULTS, ["ktch", data.name], beside_ktch(data))
     merge_results(RESULTS, ["ms"], take_turns({"ours": morphospace, "ktch": with_ktch}, [specimens(5000)]))
+    merge_results(RESULTS, ["sliding"], sliding_beside_ktch())
+    merge_results(RESULTS, ["slid"], {str(count): seconds_to_slide(count) for count in (1250, 5000, 20_000)})
     with tempfile.TemporaryDirectory() as folder, Service(Path(folder), api_processes=1) as service:
         service.wait_until_idle()
         service.client.timeout = None

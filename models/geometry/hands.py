@@ -10,6 +10,7 @@ import numpy as np
 from models.arrays import Floats, Mask, require_range
 from models.geometry.canonical import canonical_shape
 from models.geometry.transforms import is_marked, is_mirroring, rotation_of
+from models.shapes.procrustes import LANDMARKS_FOR_HANDS, best_exchanges, beyond_fence, has_shape
 
 Hands = Literal["one", "both"]
 
@@ -89,12 +90,23 @@ def mirrored_shapes(shapes: Floats, known_to_mix: bool = False) -> Mask:
     tries = [_misfits(shapes[telling], shapes[index]) for index in np.argsort(-counts, kind="stable")[:7]]
     misfits = min(tries, key=lambda each: each.min(axis=0).mean())
     flipped = np.where((misfits[1] < misfits[0])[:, None, None], shapes[telling] * [-1, 1], shapes[telling])
-    misfits = _misfits(shapes[telling], canonical_shape(flipped, "similarity", np.random.default_rng(0)))
+    misfits = _forgiving(shapes[telling], canonical_shape(flipped, "similarity", np.random.default_rng(0)))
     ratios = misfits.min(axis=0) / misfits.max(axis=0)
     hands = np.zeros(len(shapes))
     if known_to_mix or np.percentile(ratios, 75) < CLEAR_HAND:
         hands[telling] = np.sign(misfits[1] - misfits[0]) * (ratios < CLEAR_HAND**0.5)
     return np.asarray(hands == -(np.sign(hands.sum()) or hands[np.abs(hands).argmax()] or 1))
+
+
+def _forgiving(shapes: Floats, reference: Floats) -> Floats:
+    """As `_misfits`. A shape that fits neither hand until two landmarks are exchanged is judged then."""
+    misfits = _misfits(shapes, reference)
+    if len(reference) >= LANDMARKS_FOR_HANDS:
+        for row in np.flatnonzero(beyond_fence(misfits.min(axis=0)) & has_shape(shapes)):
+            mended = [best_exchanges(shapes[[row]] * hand, reference)[1][0] for hand in ([1, 1], [-1, 1])]
+            if min(mended) + LABEL_SLACK < CLEAR_HAND * misfits[:, row].min():
+                misfits[:, row] = np.add(mended, LABEL_SLACK)
+    return misfits
 
 
 def _misfits(shapes: Floats, reference: Floats) -> Floats:

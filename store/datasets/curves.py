@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -24,8 +24,8 @@ _STORED = TypeAdapter(tuple[Curve, ...])
 class CurveDefinition(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    points: int = Field(
-        default=SEMILANDMARKS, ge=1, le=MOST_SEMILANDMARKS, description="Besides `start` and `end`."
+    points: Annotated[int, Field(ge=1, le=MOST_SEMILANDMARKS)] | list[str] = Field(
+        default=SEMILANDMARKS, description="How many, besides `start` and `end`; or which of the landmarks."
     )
     start: str | None = Field(default=None, description="The landmark at which it begins.")
     end: str | None = Field(default=None, description="The landmark at which it ends.")
@@ -66,12 +66,15 @@ def set_curve(index: Index, name: str, definition: CurveDefinition, most_landmar
     old = next((each for each in curves if each.name == name), None)
     others = [each for each in curves if each is not old]
     new = _defined(definition.name or name, definition, layout, others, old)
-    stays = old is not None and len(old.points) == len(new.points)
-    if old and stays:
+    is_listed = isinstance(definition.points, list)
+    stays = is_listed or (old is not None and len(old.points) == len(new.points))
+    if old and stays and not is_listed:
         new = replace(new, points=old.points) if new.name == name else new
         renames = dict(zip(old.points, new.points, strict=True))
         names, ids = [renames.get(each, each) for each in layout.names], list(layout.ids)
-    elif not old and layout.id_of.keys() >= set(new.points):  # as from a CSV file, which has no curves
+    elif (is_listed or not old) and layout.id_of.keys() >= set(
+        new.points
+    ):  # as from a CSV file, which has no curves
         names, ids = list(layout.names), list(layout.ids)
     else:
         kept = [each for each in layout.names if not old or each not in old.points]
@@ -110,15 +113,18 @@ def _defined(
 ) -> Curve:
     start, end = definition.start or None, definition.end or None
     closed = definition.closed or (start is not None and start == end)
-    points = numbered_names(definition.points, f"{name}_")
+    given = definition.points
+    points = tuple(given) if isinstance(given, list) else numbered_names(given, f"{name}_")
     curve = Curve(name, points, start, None if end == start else end, closed)
     check_landmark_names([name], 1)
     taken = {point for each in others for point in each.points}
     fixed = set(layout.names) - taken - {*points, *(old.points if old else ())}
     if loose := [each for each in (start, end) if each and each not in fixed]:
         fault = f"{loose[0][:80]!r} is no fixed landmark of the data set"
+    elif isinstance(given, list) and len(set(given) & set(layout.names)) < len(given):
+        fault = "its points must be landmarks of the data set, each given once"
     elif any(each.name == name for each in others) or taken.intersection(points):
-        fault = "another curve has that name"
+        fault = "another curve has that name, or one of its points"
     elif any({each.start, each.end} & {*points} for each in others):
         fault = "another curve ends at one of its points"
     elif len(set(curve.path)) < 3:

@@ -1,14 +1,17 @@
 """The user's own table of specimens, such as their species and sex, joined to the objects of an export."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from runtime.errors import Invalid
 from store.exports.tps import ids_of
-from store.formats.sheets import find_sheet, from_text_cell
+from store.formats.sheets import Sheet, find_sheet, from_text_cell
 from store.image_names import folded, has_image_extension, tidy
 from store.results.table import Row
+
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
 class _Known(NamedTuple):
@@ -52,10 +55,11 @@ def join_rows(text: str, folder: str, places: Sequence[tuple[Row, int]]) -> Join
     Each of `places` is an object's row, and its index there.
     """
     objects = [_Known(folder, row.image, ids_of(row)[index], row.group) for row, index in places]
-    if not (sheet := find_sheet(text, lambda row: sum(map(bool, row)) > 1)):
+    if not (sheet := find_sheet(text, _is_header)):
         raise Invalid("The table needs a row of titles, and two columns or more.", code="bad_table")
     rows = [list(map(from_text_cell, row)) for _, row in sheet.rows]
-    titles = {place: from_text_cell(title) for place, title in enumerate(sheet.header) if title}
+    # R and pandas give the column of row names no title.
+    titles = {place: from_text_cell(title) for place, title in enumerate(sheet.header) if title or not place}
     if len(set(titles.values())) < len(titles):
         raise Invalid("Two columns of the table have the same title.", code="bad_table")
     cells = {place: {row[place] for row in rows} - {""} for place in titles}
@@ -77,10 +81,21 @@ def join_rows(text: str, folder: str, places: Sequence[tuple[Row, int]]) -> Join
     return Joined(
         titles[place],
         {
-            title: [by_key[key][column] if key in by_key else "" for key in keys]
+            title: [_with_point(by_key[key][column], sheet) if key in by_key else "" for key in keys]
             for column, title in titles.items()
-            if column != place and by_key
+            if title and column != place and by_key
         },
         list(dict.fromkeys(each.image for each, key in zip(objects, keys, strict=True) if key not in by_key)),
         [row[place] for row in rows if spell(row[place]) not in by_key],
     )
+
+
+def _is_header(row: list[str]) -> bool:
+    """Under the wrong delimiter, the right one is left in the cells."""
+    return (sum(map(bool, row)) > 1 or (len(row) == 2 and not row[0])) and not re.search(
+        "[;\t]", "".join(row)
+    )
+
+
+def _with_point(cell: str, sheet: Sheet) -> str:
+    return cell.replace(",", ".") if sheet.commas_expected and _DECIMAL_COMMA.fullmatch(cell) else cell

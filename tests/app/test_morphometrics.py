@@ -113,6 +113,9 @@ def test_names_alone_give_a_set_of_an_earlier_release_its_curves(empty):
     assert [each["points"] for each in renamed["curves"]] == [["tip", "curve1_02", "curve1_03"]]
     freed = empty.server.client.delete(f"{empty.base}/curves?curve=curve1&keep_points=true").json()
     assert (freed["curves"], freed["landmarks"]) == ([], renamed["landmarks"])
+    joined = empty.put("curves?curve=rim", points=["eye", "tip"], start="lm01").json()
+    assert (joined["curves"][0]["points"], joined["landmarks"]) == (["eye", "tip"], renamed["landmarks"])
+    assert empty.put("curves?curve=rim", points=["eye", "tip", "fin"]).json()["code"] == "bad_curve"
 
 
 def test_another_number_of_points_is_spaced_along_the_same_line_and_can_be_undone(fish):
@@ -139,11 +142,11 @@ def test_a_ruler_gives_a_tps_file_its_scale_and_none_of_its_points(empty):
 
 
 def test_the_specimen_table_is_joined_by_whichever_column_names_the_images(fish):
-    table = "age;File;sex\r\n-1;C:\\photos\\A.JPG;f\r\n2;it's b;=m\r\n3;later;f\r\n"
+    table = "age;File;sex\r\n-1;C:\\photos\\A.JPG;f\r\n2,5;it's b;=m\r\n3;later;f\r\n"
     reply = fish.put("specimens", table.encode("utf-16"))
     assert (reply.json()["without_row"], reply.json()["unused_rows"]) == (["c.png"], ["later"])
     assert fish.get("shapes", slide=True).json()["columns"] == {
-        "age": ["-1", "", "2"],
+        "age": ["-1", "", "2.5"],
         "sex": ["f", "", "=m"],
     }
     for bad, cause in (

@@ -9,7 +9,10 @@ from fastapi import APIRouter, Request, Response, UploadFile
 from pydantic import BaseModel, Field, StrictInt
 
 from app.api.dependencies import ModelsDep
+from models.shapes.curves import Curve
 from runtime.errors import Conflict, Invalid, NotFound
+from store.datasets.curves import curves_in
+from store.datasets.landmarks import namings_of
 from store.models.file import SUFFIX, ModelKind, verify
 from store.models.store import ModelStore
 from store.names import check_name
@@ -36,6 +39,7 @@ class Model(BaseModel):
     landmarks: list[str] = []
     landmark_ids: list[str] = []
     skeleton: list[tuple[str, str]] = []
+    curves: list[Curve] = []
     settings: dict[str, Any] = Field(
         default={}, description="Those of the data set, such as its measurements."
     )
@@ -125,7 +129,8 @@ def _describe(models: ModelStore, ref: str) -> Model:
             file = models.resolve_in(index, f"{ref}@{max(index.versions)}")
         facts |= {"version": file.version, "versions": sorted(index.versions), "aliases": index.aliases}
         facts |= dict(index.versions[file.version])
-        facts |= dict(file.describe())
+        facts |= dict(described := file.describe())
+        facts["curves"] = curves_in(described.settings, namings_of(described)[0])
     except Invalid as refusal:
         facts["error"] = refusal.detail
     return Model(**facts)

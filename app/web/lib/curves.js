@@ -47,9 +47,11 @@ function smoothPieces(given, closed) {
 export const smoothLine = (knots, closed) => smoothPieces(knots, closed).flat();
 
 /** { distance, point, piece }: where the line comes nearest to `spot`, and after which knot. */
-export function nearestOnLine(knots, closed, spot) {
+export const nearestOnLine = (knots, closed, spot) => nearestOn(smoothPieces(knots, closed), spot);
+
+function nearestOn(pieces, spot) {
   let best = { distance: Infinity };
-  smoothPieces(knots, closed).forEach((line, piece) =>
+  pieces.forEach((line, piece) =>
     line.slice(1).forEach((to, k) => {
       const from = line[k];
       const along = (spot[0] - from[0]) * (to[0] - from[0]) + (spot[1] - from[1]) * (to[1] - from[1]);
@@ -85,7 +87,9 @@ export function fewestKnots(knots, closed) {
   const chosen = new Set([0, knots.length >> 1, knots.length - 1]);
   for (;;) {
     const kept = knots.filter((_, k) => chosen.has(k));
-    const misses = knots.map((knot, k) => (chosen.has(k) ? 0 : nearestOnLine(kept, closed, knot).distance));
+    const pieces = smoothPieces(kept, closed);
+    let piece = -1;
+    const misses = knots.map((knot, k) => (chosen.has(k) ? (piece++, 0) : nearestOn([pieces[piece]], knot).distance));
     if (Math.max(...misses) <= slack) return kept;
     chosen.add(misses.indexOf(Math.max(...misses)));
   }

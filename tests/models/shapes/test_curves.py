@@ -3,6 +3,7 @@ import pytest
 from scipy.interpolate import RBFInterpolator
 
 from models.accuracy.comparison import Comparison, Pair
+from models.geometry.hands import mirrored_shapes
 from models.shapes.curves import Curve, with_even_curves
 from models.shapes.morphospace import morphospace
 from models.shapes.procrustes import reflected
@@ -76,5 +77,6 @@ def test_no_exchange_of_two_landmarks_is_taken_for_a_mirror_image(two_hands):
         shapes[3, pair] = shapes[3, pair[::-1]]
         space = morphospace(posed(reflected(shapes, hands)))
         assert (space.mirrored == hands).all()
+        assert (mirrored_shapes(posed(reflected(shapes, hands))) == hands).all()
         assert space.outliers[0] == 3
         assert sorted(space.faults(space.outliers)[0]) == list(pair)
