@@ -22,6 +22,7 @@ class Example:
     load: Callable[[], Image]
     empty: bool = False  # known to hold no object, which an image that is merely unmarked is not
     part: str = ""  # of a video: the stretch that stands in for the group where groups are too few
+    repeats: tuple[Floats, ...] = ()  # (markings, landmarks, 2) of each object that is the mean of several
 
 
 def no_progress(share: float, stage: str) -> None:

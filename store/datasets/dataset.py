@@ -31,6 +31,7 @@ from store.datasets.index import (
     stored_specimens,
 )
 from store.datasets.landmarks import Layout, all_layouts, landmark_names, present_layout
+from store.datasets.repeats import Marks
 from store.datasets.skeleton import Line, skeleton
 from store.formats.records import Specimen
 from store.image_names import Namesakes, Reference, is_plain_text, shared_folder, stem_of, tidy
@@ -48,8 +49,9 @@ class ImageRecord:
     width: int  # as displayed; 0 for a damaged file that was kept
     height: int
     group: str
-    objects: Floats  # (objects, landmarks, 2), NaN where missing
+    objects: Floats  # (objects, landmarks, 2), NaN where missing. A specimen's repeats are one: their mean.
     specimens: tuple[Specimen, ...]
+    marks: Marks  # the same with every repeat
     cleared: bool  # someone has said that it shows no object
     origin: Origin | None = None  # of its labels
     default_id: str = ""  # for a specimen without an ID: unique in the set, and never changed
@@ -105,7 +107,13 @@ class Dataset:
         groups, parts = groups | parts_of_few_videos(marked), parts_of_videos(marked)
         return [
             Example(
-                name, groups[name], each.objects, partial(self.load, each), each.cleared, parts.get(name, "")
+                name,
+                groups[name],
+                each.objects,
+                partial(self.load, each),
+                each.cleared,
+                parts.get(name, ""),
+                each.marks.repeated(),
             )
             for name, each in zip(groups, records, strict=True)
         ]
@@ -125,7 +133,7 @@ class Dataset:
             digest = hashlib.sha256(json.dumps(landmark_names(index)).encode())
             for record in image_records(index):
                 digest.update(json.dumps([record.name, record.digest, record.group]).encode())
-                digest.update(b"empty" if record.cleared else pack_points(record.objects))
+                digest.update(b"empty" if record.cleared else pack_points(record.marks.objects))
                 if any(names := [each.individual for each in record.specimens]):
                     digest.update(json.dumps(names).encode())
         return digest.hexdigest()
@@ -225,6 +233,8 @@ def _record(index: Index, row: sqlite3.Row, layout: Layout, tag: str) -> ImageRe
     placed = np.flatnonzero(np.isfinite(objects).any(axis=(1, 2))).tolist()
     if len(placed) < len(objects):  # an undo has brought back an object whose landmarks are all dropped
         objects, specimens = objects[placed], tuple(specimens[n] for n in placed if n < len(specimens))
+    marks = Marks.of(objects, specimens)
+    objects, specimens = marks.merged()
     return ImageRecord(
         name=row["name"],
         digest=row["digest"],
@@ -233,6 +243,7 @@ def _record(index: Index, row: sqlite3.Row, layout: Layout, tag: str) -> ImageRe
         group=row["individual"] or facts.get("group") or video_of_frame(row["name"]),
         objects=objects,
         specimens=specimens,
+        marks=marks,
         cleared=bool(row["cleared"]),
         origin=row["origin"] if len(objects) or row["cleared"] else None,
         default_id=row["default_id"],

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
-from models.arrays import Floats, Mask
+from models.arrays import Floats
 from runtime.errors import Invalid, Stale, TooLarge
 from runtime.settings import Settings
 from store.datasets.dataset import ImageRecord
@@ -14,12 +14,13 @@ from store.datasets.history import Recorder, earlier_labels
 from store.datasets.index import Index, Origin, image_row, label_of, next_upload, pack_points, pack_specimens
 from store.datasets.landmark_names import Source, respelled
 from store.datasets.landmarks import Layout, all_layouts, set_layout
+from store.datasets.repeats import Marks, one_each
 from store.datasets.schema import BY_HAND
-from store.datasets.specimens import specimens_for, with_generated_ids, with_individuals
+from store.datasets.specimens import specimens_for, with_fields, with_generated_ids
 from store.datasets.traits import add_individuals, forget_individuals
 from store.formats.checks import check_landmark_names, check_record
 from store.formats.frames import Frame
-from store.formats.records import Annotations, Record
+from store.formats.records import Annotations, Record, Specimen
 from store.image_names import is_plain_text, stem_of
 
 _VERSIONS_SEARCHED_FOR_AN_ID = 100
@@ -33,6 +34,7 @@ class Edit:
     origin: Origin = "hand"
     individuals: Sequence[str] | None = None  # each object's name; without, each keeps the one in its place
     extends: int | None = None  # an earlier edit of the image, with which this may be one change
+    markings: Sequence[tuple[str, str]] | None = None  # each object's observer and replicate, or kept too
 
 
 def check_fresh(tag: str, if_match: str | None, what: str) -> None:
@@ -67,17 +69,19 @@ def set_labels(index: Index, record: ImageRecord, edit: Edit, settings: Settings
     columns = [column for column, slot in enumerate(slots) if slot is not None]
     objects[:, [slot for slot in slots if slot is not None]] = given[:, columns]
     placed = np.isfinite(objects).any(axis=(1, 2))
-    objects, individuals = objects[placed], _individuals(edit, placed)
-    unchanged = np.array_equal(objects[:, layout.slots], record.objects, equal_nan=True)
-    unchanged &= individuals in (None, individuals_of(record))
+    objects, fields, before = objects[placed], list(compress(_fields(edit), placed)), record.marks
+    unchanged = np.array_equal(objects[:, layout.slots], before.objects, equal_nan=True)
+    if unchanged:
+        known = one_each(before.specimens, len(objects))
+        unchanged = with_fields(known, fields) == known
     if not (unchanged and (record.origin, record.cleared) == (edit.origin, not len(objects))):
-        _put(recorder, record, objects, edit.origin, individuals, cleared=not len(objects))
+        _put(recorder, record, objects, edit.origin, fields, cleared=not len(objects))
     verb = "Accepted the model's points for" if edit.origin == "model" else "Edited"
     summary = f"{verb} {record.name}."
     if (
         edit.extends
         and record.objects.shape[1] == len(layout.slots)
-        and _is_one_step(record.objects, objects[:, layout.slots])
+        and _is_one_step(before.objects, objects[:, layout.slots])
     ):
         return recorder.extend(edit.extends, summary) or recorder.commit("edit", summary)
     return recorder.commit("edit", summary)
@@ -95,7 +99,7 @@ def remove_labels(index: Index, record: ImageRecord) -> int | None:
     recorder = Recorder(index)
     if len(record.objects) or record.cleared:
         width = max(layout.width for layout in all_layouts(index))
-        _put(recorder, record, np.empty((0, width, 2)), "hand", None, cleared=False)
+        _put(recorder, record, np.empty((0, width, 2)), "hand", [], cleared=False)
     return recorder.commit("remove_labels", f"Removed the labels of {record.name}.")
 
 
@@ -105,18 +109,28 @@ def individuals_of(record: ImageRecord) -> list[str]:
     return names if len(names) == len(record.objects) else [""] * len(record.objects)
 
 
-def _individuals(edit: Edit, placed: Mask) -> list[str] | None:
+def _fields(edit: Edit) -> list[dict[str, str]]:
+    """What the edit says of each object besides its points."""
+    fields: list[dict[str, str]] = [{} for _ in edit.objects]
+    if (markings := edit.markings) is not None:
+        if len(markings) != len(fields) or not all(map(is_plain_text, chain(*markings))):
+            raise Invalid(
+                f"`markings` needs an entry for each of the {len(fields)} objects: null, or a short observer "
+                "and replicate.",
+                code="invalid_request",
+            )
+        fields = [{"observer": who.strip(), "replicate": which.strip()} for who, which in markings]
     if edit.individuals is None:
-        return None
+        return fields
     names = [name.strip() for name in edit.individuals]
-    named = list(filter(None, names))
-    if len(names) != len(placed) or len(set(named)) < len(named) or not all(map(is_plain_text, names)):
+    named = [(name, Specimen(**each).marking) for name, each in zip(names, fields, strict=False) if name]
+    if len(names) != len(fields) or len(set(named)) < len(named) or not all(map(is_plain_text, names)):
         raise Invalid(
-            f"`individuals` needs an entry for each of the {len(placed)} objects: null, or a short name that "
-            "no other object of the image has.",
+            f"`individuals` needs an entry for each of the {len(fields)} objects: null, or a short name that "
+            "no other object of the image has, but for its repeats.",
             code="invalid_request",
         )
-    return list(compress(names, placed))
+    return [each | {"individual": name} for each, name in zip(fields, names, strict=True)]
 
 
 def _put(
@@ -124,17 +138,20 @@ def _put(
     record: ImageRecord,
     objects: Floats,
     origin: Origin,
-    individuals: list[str] | None,
+    fields: list[dict[str, str]],
     *,
     cleared: bool,
 ) -> None:
     index, image = recorder.index, record.name
     old = label_of(index, image)
     versions = [old, *earlier_labels(index, image, _VERSIONS_SEARCHED_FOR_AN_ID)] if old else []
-    versions = [with_generated_ids(each, record.default_id) for each in versions]
+    versions = [with_generated_ids(each, record.default_id, objects.shape[1]) for each in versions]
     specimens = specimens_for(objects, versions, image_row(index, image))
-    if individuals:
-        specimens = with_individuals(specimens, individuals)
+    if any(fields):
+        specimens = with_fields(specimens, fields)
+    if (marks := Marks.of(objects, specimens)).has_repeats:
+        specimens = marks.completed()
+    if individuals := [each["individual"] for each in fields if "individual" in each]:
         add_individuals(index, individuals)
     label = {
         "upload": next_upload(index),

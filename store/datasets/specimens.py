@@ -1,13 +1,14 @@
 """Keeps a specimen's ID, SCALE and name with the object that they were given for, when labels change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from sqlite3 import Row
 
 import numpy as np
 
 from models.arrays import Floats
-from store.datasets.index import Label, displayed_points, pack_specimens, stored_specimens
+from store.datasets.index import Label, displayed_points, pack_specimens, stored_points, stored_specimens
+from store.datasets.repeats import Marks
 from store.formats.records import Specimen
 
 _NEIGHBOURS = 8
@@ -43,20 +44,21 @@ def specimens_for(objects: Floats, labels: Sequence[Label], image: Row | None) -
     return [found.get(place, unnamed) for place in range(len(objects))]
 
 
-def with_individuals(specimens: Sequence[Specimen], names: Sequence[str]) -> list[Specimen]:
-    """A name for each object, empty for none. `specimens` has one for each, or is empty."""
-    known = specimens or [Specimen()] * len(names)
-    named = [each._replace(individual=name) for each, name in zip(known, names, strict=True)]
-    return named if specimens or any(names) else []
+def with_fields(specimens: Sequence[Specimen], fields: Sequence[Mapping[str, str]]) -> list[Specimen]:
+    """`fields` has what to set for each object. `specimens` has one for each, or is empty."""
+    known = specimens or [Specimen()] * len(fields)
+    named = [each._replace(**given) for each, given in zip(known, fields, strict=True)]
+    return named if specimens or any(map(any, named)) else []
 
 
-def with_generated_ids(label: Label, default_id: str) -> Label:
+def with_generated_ids(label: Label, default_id: str, slots: int) -> Label:
     """Several objects without IDs are exported as `wing`, `wing.2`, ..., which an edit must not shift."""
     specimens = stored_specimens(label) or [Specimen()] * label["objects"]
     if label["objects"] < 2 or any(each.id for each in specimens):
         return label
-    ids = [default_id, *(f"{default_id}.{number}" for number in range(2, len(specimens) + 1))]
-    named = [each._replace(id=name) for each, name in zip(specimens, ids, strict=True)]
+    owners = Marks.of(stored_points(label, slots), specimens).owners
+    ids = [f"{default_id}.{owner + 1}" if owner else default_id for owner in owners]
+    named = [each._replace(id=name) for each, name in zip(specimens, ids, strict=False)]
     return dict(label) | {"specimens": pack_specimens(named)}
 
 

@@ -13,10 +13,10 @@ from models.arrays import Floats
 from store.exports.extras import blanked
 from store.exports.individuals import names_of_tracks, places_of_objects
 from store.exports.packing import through_a_path
+from store.formats.deeplabcut import SCORER
 from store.formats.sheets import as_text_cell
 from store.results.table import Row, Table
 
-SCORER = "landmarkd"
 _PYTABLES = threading.Lock()  # it is not safe for threads
 _FRAMES = re.compile(r"(?:^|/)(labeled-data/[^/]+/[^/]+)$")
 

@@ -11,8 +11,9 @@ from typing import Any, TextIO
 import yaml
 
 from runtime.errors import Conflict
-from store.exports.deeplabcut import SCORER, Block, Sheet
+from store.exports.deeplabcut import Block, Sheet
 from store.exports.packing import picture_of
+from store.formats.deeplabcut import SCORER
 from store.formats.predictions import RESULTS_MARK
 from store.results.table import Row, Table
 

@@ -16,29 +16,40 @@ class Extras:
     oblong: bool
     named: bool
     timed: bool
+    repeated: bool
 
     @classmethod
-    def of(cls, table: Table) -> tuple[Iterable[Row], Self]:
-        """With the table's rows. A video's are too many to look through first."""
+    def of(cls, table: Table, *, repeats: bool = False) -> tuple[Iterable[Row], Self]:
+        """With the table's rows, or their `repeats`. A video's are too many to look through first."""
+        repeated = False
         if table.videos:
             rows, blank = table.rows, np.full((1, len(table.landmarks), 2), np.nan)
             scales = [scale for video in table.videos for scale in video.scales(blank) if scale]
             named = any(any(video.individuals) for video in table.videos)
             scaled = any(scale.is_known or scale.source == "ruler" for scale in scales)
         else:
-            rows = list(table.rows)
+            rows = [(repeats and row.repeats) or row for row in table.rows]
+            repeated = any(row.owners for row in rows)
             scales = [scale for row in rows for scale in row.scales if scale]
             named = any(row.individual(index) for row in rows for index in range(len(row.objects)))
             scaled = any(scale.is_known for scale in scales)
-        return rows, cls(scaled, any(scale.aspect != 1 for scale in scales), named, bool(table.videos))
+        return rows, cls(
+            scaled, any(scale.aspect != 1 for scale in scales), named, bool(table.videos), repeated
+        )
 
     @property
     def titles(self) -> list[str]:
         """Of the last columns."""
-        return ["individual"] * self.named + ["frame", "time", "track", "status"] * self.timed
+        return (
+            ["individual"] * self.named
+            + ["observer", "replicate"] * self.repeated
+            + ["frame", "time", "track", "status"] * self.timed
+        )
 
     def cells(self, row: Row, index: int) -> list[object]:
         cells: list[object] = [as_text_cell(row.individual(index))] if self.named else []
+        if self.repeated:
+            cells += map(as_text_cell, row.marking(index)) if len(row.objects) else ["", ""]
         if moment := row.moment:
             cells += [moment.frame, moment.time, moment.tracks[index] if moment.tracks else "", moment.status]
         return cells

@@ -23,3 +23,12 @@ specimens <- droplevels(specimens[complete, ])
 
 # Semilandmarks slide by bending energy. Go on with gm.prcomp(gpa$coords), or procD.lm.
 gpa <- gpagen(coords, curves = if (nrow(sliders) > 0) sliders, ProcD = FALSE, print.progress = FALSE)
+
+# Repeated markings share a number in specimens$specimen. Test for measurement error on gpa$coords, and
+# analyse `means` and `mean_sizes`, which have each specimen once, in the order of `once`.
+if (!is.null(specimens[["replicate"]]) && !is.null(specimens[["specimen"]])) {
+  rows <- split(seq_len(nrow(specimens)), specimens$specimen)
+  means <- simplify2array(lapply(rows, function(each) apply(gpa$coords[, , each, drop = FALSE], 1:2, mean)))
+  mean_sizes <- sapply(rows, function(each) mean(gpa$Csize[each]))
+  once <- specimens[sapply(rows, min), ]
+}

@@ -42,7 +42,8 @@ def write(table: Table, file: TextIO) -> None:
         layout = replace(layout, curves=())
     text = io.StringIO()
     for record in records:
-        readable = replace(record.row, image=_readable(record.row.image))
+        specimens = tuple(each._replace(observer=_readable(each.observer)) for each in record.row.specimens)
+        readable = replace(record.row, image=_readable(record.row.image), specimens=specimens)
         layout.write(record._replace(row=readable, name=_readable(record.name)), text)
     with zipfile.ZipFile(file.buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.comment = RESULTS_MARK.encode() * table.predicted
@@ -67,8 +68,13 @@ def _specimens(
         "unit": [each.scale.unit if each.scale else PIXELS for each in records],
         "mirrored": mirrored.tolist(),
     }
+    places = [each.specimen for each in records]
+    if any(each.row.owners for each in records):
+        numbers: dict[tuple[str, int], int] = {}
+        columns["specimen"] = [numbers.setdefault((row.image, n), len(numbers) + 1) for row, n in places]
+        markings = (each.row.marking(each.place) for each in records)
+        columns["observer"], columns["replicate"] = zip(*markings, strict=True)
     if table.specimen_table:
-        places = [(each.row, each.place) for each in records]
         for title, cells in join_rows(table.specimen_table, table.folder, places).columns.items():
             while title in columns:
                 title += "_table"

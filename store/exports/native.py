@@ -1,4 +1,4 @@
-"""Our own CSV, with a row an object. An image or a frame without one keeps a row, with no points."""
+"""Our own CSV, with a row a marking. An image or a frame without one keeps a row, with no points."""
 
 import csv
 from typing import TextIO
@@ -9,7 +9,7 @@ from store.results.table import Table
 
 
 def write(table: Table, file: TextIO) -> None:
-    rows, extras = Extras.of(table)
+    rows, extras = Extras.of(table, repeats=True)
     titles = [f"{name}_{axis}" for name in table.landmarks for axis in "xy"]
     titles += ["confidence", *(f"{name}_confidence" for name in table.landmarks)] * table.predicted
     titles += ["box_width", "box_height", "box_rotation"] * table.boxed + ["pixel_aspect"] * extras.oblong

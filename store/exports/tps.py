@@ -1,5 +1,6 @@
 """TPS, as tpsDig and geomorph read it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import NamedTuple, TextIO
@@ -25,6 +26,7 @@ class Record(NamedTuple):
     place: int
     name: str
     scale: Scale | None
+    specimen: tuple[Row, int]  # its row and place where repeats are one object
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class RecordLayout:
         return record.row.or_blank()[record.place, self.columns]
 
     def write(self, record: Record, file: TextIO) -> None:
-        (row, index, name, scale), (fixed, counts) = record, counts_of(self.names, self.curves)
+        (row, index, name, scale, _), (fixed, counts) = record, counts_of(self.names, self.curves)
         flipped = flip_y(self.points_of(record), row.height).tolist()
         pairs = (f"{_plain(x)} {_plain(y)}\n" if x == x else f"{self.missing}\n" for x, y in flipped)
         file.write(f"LM={fixed}\n")
@@ -68,8 +70,16 @@ class RecordLayout:
                 f" box {each.width} {each.height} {each.rotation}" for each in row.boxes[index : index + 1]
             )
             file.write(f"COMMENT={RESULTS_MARK}{confidences}{box}\n")
-        elif scale and millimetres(scale.unit):
-            file.write(f"COMMENT={UNIT_COMMENT}{scale.unit}\n")
+        elif remarks := "; ".join(_remarks(record)):
+            file.write(f"COMMENT={remarks}\n")
+
+
+def _remarks(record: Record) -> Iterator[str]:
+    if record.scale and millimetres(record.scale.unit):
+        yield UNIT_COMMENT + record.scale.unit
+    if record.row.owners:
+        observer, replicate = record.row.marking(record.place)
+        yield f"replicate {replicate}" + f" by {observer}" * bool(observer)
 
 
 def write(table: Table, file: TextIO) -> None:
@@ -80,11 +90,7 @@ def write(table: Table, file: TextIO) -> None:
 
 def records_of(table: Table) -> list[Record]:
     """All have a scale, in one unit, or none has: geomorph drops every scale if one record lacks its own."""
-    records = [
-        Record(row, place, name, scale)
-        for row in table.rows
-        for place, (name, scale) in enumerate(zip(ids_of(row), row.scales, strict=True))
-    ]
+    records = [record for row in table.rows for record in _records_in(row)]
     if table.unscaled == "pixels":
         return [each._replace(scale=None) for each in records]
     oblong = (each.row.image for each in records if each.row.pixel_aspect != 1 and _is_marked(each))
@@ -113,6 +119,14 @@ def records_of(table: Table) -> list[Record]:
         for each, scale in zip(records, scales, strict=True)
         if scale or not _is_marked(each)
     ]
+
+
+def _records_in(row: Row) -> Iterator[Record]:
+    """One for each marking. A repeat without an ID of its own has its specimen's."""
+    ids, marked = ids_of(row), row.repeats or row
+    for place, owner in enumerate(marked.owners or range(len(ids))):
+        own = marked.specimens[place].id if marked.owners else ""
+        yield Record(marked, place, own or ids[owner], marked.scales[place], (row, owner))
 
 
 def _is_marked(record: Record) -> bool:

@@ -44,7 +44,14 @@ def check_record(record: Record) -> None:
     if not record.image.strip():
         raise Unreadable(f"{record.where}: the image's name is empty.")
     specimen = record.specimen or Specimen()
-    for text in (record.image, record.group, record.kind, *specimen[:3], specimen.individual):
+    for text in (
+        record.image,
+        record.group,
+        record.kind,
+        *specimen[:3],
+        specimen.individual,
+        *specimen.marking,
+    ):
         if not is_plain_text(text):
             raise Unreadable(f"{record.where}: {text[:40]!r} is too long, or holds a control character.")
     where = record.where if record.image in record.where.split() else f"{record.where} ({record.image})"

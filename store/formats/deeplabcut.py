@@ -1,6 +1,7 @@
 """DeepLabCut's CSV, with its header rows scorer, [individuals,] bodyparts and coords, and its project."""
 
 from dataclasses import replace
+from itertools import accumulate
 
 from store.formats.limits import Limits
 from store.formats.numbers import Cells, read_points, refuse_ambiguous_marks
@@ -11,6 +12,7 @@ from store.image_names import tidy
 from store.wording import in_brief
 
 SCENERY = "single"  # the "individual" that holds points which belong to no animal
+SCORER = "landmarkd"  # of our exports, who is no person
 
 
 def is_header(row: list[str]) -> bool:
@@ -32,10 +34,20 @@ def read_project_file(text: str) -> Annotations:
 
 def read(sheet: Sheet, limits: Limits) -> Annotations:
     animals, index_width = columns_of_animals(sheet)
-    scenery = animals.pop(SCENERY, {}) if len(animals) > 1 else {}
+    has_animals = any(name != SCENERY for _, name in animals)
+    scenery = {
+        part: None for key in list(animals) if has_animals and key[1] == SCENERY for part in animals.pop(key)
+    }
     layouts = [(tuple(parts), [i for pair in parts.values() for i in pair]) for parts in animals.values()]
     limits.check_landmarks(max(map(len, animals.values())))
-    individuals = ["" if name == SCENERY else from_text_cell(name) for name in animals]
+    who = [
+        Specimen(
+            individual="" if name == SCENERY else from_text_cell(name),
+            observer="" if scorer == SCORER else from_text_cell(scorer),
+        )
+        for scorer, name in animals
+    ]
+    individuals = dict.fromkeys(each.individual for each in who)
     records, coordinates, repeats = [], [], []
     marked_at: dict[str, str] = {}
     for where, row in sheet.rows:
@@ -45,7 +57,7 @@ def read(sheet: Sheet, limits: Limits) -> Annotations:
             Cells(f"{where} ({image[:200]})", [row[i] for i in columns], names) for names, columns in layouts
         ]
         objects = [Record(image, where, tuple(each.names), read_points(each)) for each in cells]
-        objects = list(map(_named, objects, individuals))
+        objects = list(map(_named, objects, who))
         is_marked = any(each.is_marked for each in objects)
         if (
             is_marked and marked_at.setdefault(image, where) != where
@@ -61,16 +73,12 @@ def read(sheet: Sheet, limits: Limits) -> Annotations:
     return Annotations(names, records, "listed", notes=notes, individuals=tuple(filter(None, individuals)))
 
 
-def _named(record: Record, individual: str) -> Record:
-    return (
-        replace(record, specimen=Specimen(individual=individual))
-        if individual and record.is_marked
-        else record
-    )
+def _named(record: Record, specimen: Specimen) -> Record:
+    return replace(record, specimen=specimen) if any(specimen) and record.is_marked else record
 
 
-def columns_of_animals(sheet: Sheet) -> tuple[dict[str, dict[str, tuple[int, int]]], int]:
-    """Each animal's x and y column for each body part, and how many columns hold the image's path."""
+def columns_of_animals(sheet: Sheet) -> tuple[dict[tuple[str, str], dict[str, tuple[int, int]]], int]:
+    """By scorer and animal, each body part's x and y column. And how many columns hold the image's path."""
     headers = {}
     for _, row in sheet.rows:
         headers[row[0].lower()] = row
@@ -79,15 +87,16 @@ def columns_of_animals(sheet: Sheet) -> tuple[dict[str, dict[str, tuple[int, int
     axes = [title.lower() for title in headers.get("coords", [])]
     if "bodyparts" not in headers or "x" not in axes:
         raise Unreadable(f"{sheet.where}: the rows 'bodyparts' and 'coords' must follow 'scorer'.")
+    scorers = accumulate(sheet.header, lambda last, title: title or last)  # a spreadsheet merges like cells
     owners = list(
         zip(
-            headers.get("individuals", [""] * len(axes)),
+            zip(scorers, headers.get("individuals", [""] * len(axes)), strict=False),
             map(from_text_cell, headers["bodyparts"]),
             axes,
             strict=False,
         )
     )
-    animals: dict[str, dict[str, tuple[int, int]]] = {}
+    animals: dict[tuple[str, str], dict[str, tuple[int, int]]] = {}
     for column, (animal, part, axis) in enumerate(owners):
         if axis == "x":
             if owners[column + 1 : column + 2] != [(animal, part, "y")] or part in animals.get(animal, {}):

@@ -27,6 +27,13 @@ class Specimen(NamedTuple):
     coco: str = ""  # JSON: the ids, category and hidden points of a COCO annotation
     part: str = ""  # `toe`, if it came from a file such as `9_toe.TPS` for the image `9.jpg`
     individual: str = ""  # the animal's name, such as `female`
+    observer: str = ""  # who marked it
+    replicate: str = ""  # which of that person's markings it is, such as `2`
+    source: str = ""  # the file that it came in, where an image has markings from several
+
+    @property
+    def marking(self) -> tuple[str, str]:
+        return self.observer, self.replicate or "1"
 
     def completed_by(self, other: "Specimen") -> "Specimen":
         return Specimen(*(ours or theirs for ours, theirs in zip(self, other, strict=True)))
@@ -68,6 +75,7 @@ class Annotations:
     curves: tuple[Curve, ...] = ()
     runs: Mapping[str, int] = field(default_factory=dict)  # how many unnamed points lie under each label
     individuals: tuple[str, ...] = ()  # their names, where the file lists them
+    predicted: bool = False  # a model wrote it
     kinds: Mapping[str, tuple[str, ...]] = field(
         default_factory=dict
     )  # those it declares, with their landmarks

@@ -31,6 +31,8 @@ IMAGE_TITLES = (
     "name",
     "specimen",
 )
+_OBSERVER_TITLES = ("observer", "operator", "digitiser", "digitizer", "annotator", "scorer", "rater")
+_REPLICATE_TITLES = ("replicate", "rep", "repeat", "round")
 
 
 def is_header(row: list[str]) -> bool:
@@ -56,6 +58,12 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
     image = _image_column(titles, sheet.where)
     wanted = ("group", "individual", *(("scale", "unit") if {"scale", "unit"} <= set(titles) else ()))
     optional = {title: titles.index(title) for title in wanted if title in titles}
+    optional |= {
+        spellings[0]: titles.index(title)
+        for spellings in (_OBSERVER_TITLES, _REPLICATE_TITLES)
+        for title in reversed(spellings)
+        if title in titles
+    }
     if not named and y_axis is None:
         raise Unreadable(
             f"{sheet.where}: columns such as X1,Y1 do not say whether y runs up from the bottom, as in "
@@ -85,9 +93,10 @@ def read(sheet: Sheet, y_axis: YAxis | None, limits: Limits) -> Annotations:
 
 
 def _specimen(said: dict[str, str]) -> Specimen | None:
-    scale, name = said.get("scale", "").replace(",", "."), said.get("individual", "")
+    scale = said.get("scale", "").replace(",", ".")
     unit = stated_unit(said["unit"]) if scale else ""
-    specimen = Specimen(scale=scale, unit=unit, individual="" if name == "NA" else name)
+    names = {key: said[key] for key in ("individual", "observer", "replicate") if said.get(key, "NA") != "NA"}
+    specimen = Specimen(scale=scale, unit=unit, **names)
     return specimen if any(specimen) else None
 
 

@@ -21,6 +21,9 @@ _START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
 MISSING = -1
 NO_SCALE = 1.0  # on a record without points, since geomorph wants a SCALE on every one
 UNIT_COMMENT = "lengths in "  # our exports say what the format cannot
+_OUR_COMMENT = re.compile(
+    rf"({UNIT_COMMENT}(?P<unit>[^;]*))?(; )?(replicate (?P<replicate>.*?)( by (?P<observer>.*))?)?"
+)
 
 
 @dataclass
@@ -138,8 +141,10 @@ def _record(entry: _Entry, names: tuple[str, ...], curves: int, semilandmarks: i
     scale, comment = entry.fields.get("SCALE", "").replace(",", "."), entry.fields.get("COMMENT", "")
     if scale == f"{NO_SCALE:g}" and not np.isfinite(points).any() and not comment.startswith(UNIT_COMMENT):
         scale = ""
-    unit = comment.removeprefix(UNIT_COMMENT) if scale and comment.startswith(UNIT_COMMENT) else ""
-    specimen = Specimen(entry.fields.get("ID", ""), scale, unit if millimetres(unit) else "")
+    said = match.groupdict("") if (match := _OUR_COMMENT.fullmatch(comment)) else {}
+    if not (scale and millimetres(said.get("unit", ""))):
+        said["unit"] = ""
+    specimen = Specimen(entry.fields.get("ID", ""), scale, **said)
     return Record(entry.image, entry.runs[0].where, names[: len(points)], points, specimen=specimen)
 
 

@@ -103,7 +103,7 @@ class LabelFiles:
         """A result's scale is only an echo of whatever was set when it was written."""
         if is_result:
             self._results.add(file)
-            found = replace(found, records=list(map(_without_scale, found.records)))
+            found = replace(found, records=list(map(_without_scale, found.records)), predicted=True)
         frame = ignoring_orientation(found.frame) if self.options.ignore_exif else found.frame
         self.sources.append((file, replace(found, embedded_image=None, frame=frame)))
 

@@ -22,6 +22,7 @@ from store.datasets.index import (
     stored_specimens,
 )
 from store.datasets.landmarks import Layout
+from store.datasets.repeats import one_each
 from store.formats.frames import Frame
 from store.formats.overlap import Footprints
 from store.formats.records import Specimen
@@ -64,13 +65,17 @@ class Matching:
         """Give the image its label. Returns the claimants that must mean some other image."""
         name = image["name"]
         winners = _strongest(name, claimants)
+        for label in (each for each in reversed(claimants) if not each["image"] and each not in winners):
+            if _are_two_markings([one for each in winners for one in stored_specimens(each)], label):
+                winners.insert(0, label)  # an earlier marking, which has waited for the image too
         winner = max(winners, key=lambda label: (label["objects"], label["cleared"]))
         objects = self._objects(winner, image)
         merged = [winner, *(label for label in winners if label is not winner)]
         specimens = stored_specimens(winner)
         for rival in merged[1:]:
             theirs = self._objects(rival, image)
-            if _are_two_folders(winner, rival) or (joined := _joined(objects, theirs)) is None:
+            join = _one_after_another if _are_two_markings(specimens, rival) else _joined
+            if _are_two_folders(winner, rival) or (joined := join(objects, theirs)) is None:
                 self._ambiguous(
                     rival,
                     f"{name} is also labelled, differently, as {winner['written']!r} in {winner['source']} "
@@ -87,7 +92,8 @@ class Matching:
             )
         if winner["image"] != name and image["width"]:
             self._note_points_outside(objects, image)
-        outdated = [each for each in claimants if each["image"] == name and each["upload"] < winner["upload"]]
+        newest = max(each["upload"] for each in winners)
+        outdated = [each for each in claimants if each["image"] == name and each["upload"] < newest]
         individual = next(filter(None, (each["individual"] for each in merged)), "")
         merged += outdated
         self._delete(merged[1:])
@@ -162,14 +168,24 @@ def _joined(ours: Floats, theirs: Floats) -> tuple[Floats, list[int]] | None:
     return np.array(objects), places
 
 
+def _are_two_markings(ours: Sequence[Specimen], rival: Row) -> bool:
+    theirs = stored_specimens(rival)
+    sources = [{each.source for each in specimens} for specimens in (ours, theirs)]
+    return all(each and "" not in each for each in sources) and sources[0].isdisjoint(sources[1])
+
+
+def _one_after_another(ours: Floats, theirs: Floats) -> tuple[Floats, list[int]] | None:
+    return np.concatenate([ours, theirs]), list(range(len(ours), len(ours) + len(theirs)))
+
+
 def _with_specimens(
     ours: tuple[Specimen, ...], theirs: tuple[Specimen, ...], places: list[int], count: int
 ) -> tuple[Specimen, ...]:
     """For `count` objects. Those at `places` take from `theirs` whatever they lack."""
     if not (theirs and places):
-        return _one_each(ours, count) if ours and count else ours or theirs
-    specimens = list(_one_each(ours, count))
-    for place, each in zip(places, _one_each(theirs, len(places)), strict=True):
+        return tuple(one_each(ours, count)) if ours and count else ours or theirs
+    specimens = one_each(ours, count)
+    for place, each in zip(places, one_each(theirs, len(places)), strict=True):
         specimens[place] = specimens[place].completed_by(each)
     return tuple(specimens)
 
@@ -178,10 +194,6 @@ def _are_two_folders(first: Row, second: Row) -> bool:
     """One file marks `day1/a.png` and `day2/a.png`, so these are two pictures."""
     folders = {telling(Place.of(label["written"]).folder) for label in (first, second)}
     return first["source"] == second["source"] and len(folders) > 1
-
-
-def _one_each(specimens: tuple[Specimen, ...], objects: int) -> tuple[Specimen, ...]:
-    return (*specimens, *[Specimen()] * objects)[:objects]
 
 
 def _reference(label: Row) -> Reference:

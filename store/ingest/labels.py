@@ -10,6 +10,7 @@ import numpy as np
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import Settings
 from store.datasets.curves import adopt_curves, read_curves
+from store.datasets.dataset import named_records
 from store.datasets.history import Recorder
 from store.datasets.index import (
     Index,
@@ -35,6 +36,7 @@ from store.ingest.numbered import with_numbers_resolved
 from store.ingest.parts import part_named_by
 from store.ingest.placing import place_labels
 from store.ingest.replacing import LabelsAdded, Replacing
+from store.ingest.rounds import Rounds
 from store.ingest.tool_names import with_our_image_names
 from store.ingest.turned_images import settle_orientation
 from store.ingest.upload_options import UploadOptions
@@ -79,10 +81,14 @@ def add_labels(
         _insert(index, upload, source, layout)
     placing = place_labels(index, upload, arriving)
     doubts = settle_orientation(index, slots, placing.images)
+    rounds = Rounds(
+        index, slots, options.overwrite, frozenset(file for file, each in sources if each.predicted)
+    )
+    rounds.tell(upload, placing)
     matching = Matching(index, upload, slots, layout, placing.images)
     lacking = _lacking(sources, layout)
     replacing = Replacing(
-        recorder, upload, layout if mismatch is None else known, slots, options.overwrite, lacking
+        recorder, upload, layout if mismatch is None else known, slots, options.overwrite, lacking, rounds
     )
     for stem in sorted(placing.stems):
         with replacing.watching(stem):
@@ -97,14 +103,22 @@ def add_labels(
     if mismatch or (choice.name and not choice.known):
         write_setting(index, "kind", choice.name or None)
     added = replacing.outcome
+    repeated = {
+        each.name
+        for each in named_records(index, {*matching.combined, *replacing.combined})
+        if len(each.marks.repeated()) == len(each.objects)
+    }
     added.notes = choice.notes + former.notes + matching.notes
     added.listed = doubts | {
         "Label files whose paths do not tell the folder. Check that it is the one given here": placing.doubts,
         "Files that lack some landmarks, and were joined by name": [
             f"{file} ({in_brief([each.name for each in some], 3)})" for file, some in lacking.items()
         ],
+        "Files read as repeated markings, whose mean counts (to replace instead, overwrite)": rounds.repeats,
         "Labels outside the picture": matching.off_image,
-        "Images with objects from several files": sorted({*matching.combined, *replacing.combined}),
+        "Images with objects from several files": sorted(
+            {*matching.combined, *replacing.combined} - repeated
+        ),
     }
     if known.names and (new := [name for name in names if name not in known.id_of]):
         added.notes.append(f"New landmarks: {', '.join(new)}")
@@ -194,6 +208,8 @@ def _insert(index: Index, upload: int, source: Source, layout: Layout) -> None:
 def _specimens(marked: list[Record], records: list[Record], part: str) -> list[Specimen]:
     """One for each object, or none at all. An unmarked image keeps its first for later."""
     given = [each.specimen for each in marked or records[:1]]
+    if not marked and given[0]:  # nor has anyone marked it
+        given = [blank if any(blank := given[0]._replace(observer="", replicate="")) else None]
     if not marked and len(records) > 1 and given[0]:  # there is no telling who will be marked first
         given = [given[0]._replace(individual="")]
     return [(each or Specimen())._replace(part=part) for each in given] if any(given) else []

@@ -26,11 +26,13 @@ from store.datasets.index import (
     stored_specimens,
 )
 from store.datasets.landmarks import Landmark, Layout
+from store.datasets.repeats import Marks
 from store.datasets.specimens import same_objects, specimens_for
 from store.formats.frames import Frame
 from store.formats.records import Specimen
 from store.image_names import Reference
 from store.ingest.parts import with_other_parts
+from store.ingest.rounds import Rounds
 
 _VERSIONS_COMPARED = 1000
 
@@ -52,6 +54,7 @@ class Replacing:
     slots: int
     overwrite: bool  # even labels that were edited
     lacking: Mapping[str, Sequence[Landmark]]  # those that each file says nothing of
+    rounds: Rounds
     outcome: LabelsAdded = field(default_factory=LabelsAdded)
     combined: list[str] = field(default_factory=list)  # images that keep objects from other files
 
@@ -85,12 +88,15 @@ class Replacing:
 
     def _settle(self, old: Row, uploaded: Row) -> None:
         image, name = image_row(self.index, uploaded["image"]), uploaded["image"] or old["written"]
-        new = with_other_parts(self._completed(uploaded, old, image), old, image, self.slots)
+        completed = self._completed(uploaded, old, image)
+        if (new := self.rounds.with_other_markings(completed, old, image)) is completed:
+            new = with_other_parts(completed, old, image, self.slots)
         only_adds = 0 < old["objects"] == new["objects"] - uploaded["objects"]
-        same = self._agree(old, new, image)
+        is_mean = self._is_mean_of(uploaded, old, image)
+        same = is_mean or self._agree(old, new, image)
         edited = old["origin"] != "file" and not self.overwrite and (_answers(old) or self._was_removed(new))
         stays = same or (edited and not only_adds) or not _answers(new)
-        if only_adds:
+        if only_adds and not same:
             self.combined.append(name)
         elif not same and _answers(new) and (edited or _answers(old)):
             (self.outcome.kept if edited else self.outcome.replaced).append(name)
@@ -98,7 +104,7 @@ class Replacing:
         label = dict(old if stays else new) | {"image": new["image"]}
         label["individual"] = new["individual"] or old["individual"]
         if stays:
-            label["specimens"] = self._restated(old, new, image)
+            label["specimens"] = old["specimens"] if is_mean else self._restated(old, new, image)
         elif not new["specimens"]:
             objects = displayed_points(new, self.slots, image)
             label["specimens"] = pack_specimens(specimens_for(objects, [old], image))
@@ -136,6 +142,8 @@ class Replacing:
             and any(each.individual for each in stored_specimens(old))
         ):
             theirs = [each._replace(individual="") for each in theirs]  # names too are put right by hand
+        if old["origin"] != "file":  # a file is no witness of who placed these
+            theirs = [each._replace(observer="", replicate="", source="") for each in theirs]
         pairs = zip_longest(theirs, stored_specimens(old), fillvalue=Specimen())
         return pack_specimens([given.completed_by(kept) for given, kept in pairs])
 
@@ -148,6 +156,13 @@ class Replacing:
             and first["cleared"] == second["cleared"]
             and same_points(self._points(first, image), self._points(second, image))
         )
+
+    def _is_mean_of(self, new: Label, old: Label, image: Row | None) -> bool:
+        """An export that has one object for each specimen must not replace its repeats."""
+        if not 0 < new["objects"] < old["objects"]:
+            return False
+        means = Marks.of(self._points(old, image), stored_specimens(old)).merged()[0]
+        return same_points(self._points(new, image), means)
 
     def _points(self, label: Label, image: Row | None) -> Floats:
         return displayed_points(label, self.slots, image)[:, self.layout.slots]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -34,7 +35,7 @@ def labels_table(dataset: Dataset) -> Iterator[Table]:
         records = named_records(index, names_in_reading_order(index))
         yield Table(
             layout.names,
-            (image_row(record, measurer, dataset, folder) for record in records),
+            (_with_repeats(record, measurer, dataset, folder) for record in records),
             skeleton=tuple(skeleton(index)),
             twins=tuple(
                 (names[a], names[b]) for a, b in settings.get("twins", ()) if a in names and b in names
@@ -63,6 +64,14 @@ def image_row(record: ImageRecord, measurer: Measurer, pictures: Dataset, folder
         read_file=partial(pictures.read_file, record),
         frame_of=(video.removeprefix(folder), frame_number(record.name)) if video else None,
     )
+
+
+def _with_repeats(record: ImageRecord, measurer: Measurer, pictures: Dataset, folder: str) -> Row:
+    row, marks = image_row(record, measurer, pictures, folder), record.marks
+    if not marks.has_repeats:
+        return row
+    marked = replace(record, objects=marks.objects, specimens=marks.specimens)
+    return replace(row, repeats=replace(image_row(marked, measurer, pictures, folder), owners=marks.owners))
 
 
 def video_row(video: VideoRecord, measurer: Measurer, facts: Mapping[str, Any]) -> Row:

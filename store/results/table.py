@@ -48,6 +48,8 @@ class Row:
     read_file: Callable[[], bytes] | None = None  # for the formats that pack the images too
     frame_of: tuple[str, int] | None = None  # the video and the frame that an image was taken from
     moment: Moment | None = None
+    repeats: "Row | None" = None  # of labels: the same image with an object for each marking, if it has more
+    owners: tuple[int, ...] = ()  # in such a row, which of the image's specimens each object is
 
     @property
     def pixel_aspect(self) -> float:
@@ -55,6 +57,14 @@ class Row:
 
     def individual(self, index: int) -> str:
         return self.specimens[index].individual if index < min(len(self.specimens), len(self.objects)) else ""
+
+    def marking(self, index: int) -> tuple[str, str]:
+        """The observer and the replicate."""
+        return (
+            self.specimens[index].marking
+            if index < min(len(self.specimens), len(self.objects))
+            else ("", "1")
+        )
 
     def marked(self) -> list[int]:
         """The objects that have a point. All those of a predicted one may be hidden."""

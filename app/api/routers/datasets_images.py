@@ -10,9 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 from app.api.dependencies import DatasetsDep, SettingsDep
 from app.api.inference import IMAGE_BODY
 from store.datasets.dataset import ImageRecord, count_images, find_image, image_records
-from store.datasets.edits import Edit, individuals_of
+from store.datasets.edits import Edit
 from store.datasets.index import Origin, open_index
 from store.datasets.landmarks import Layout, present_layout
+from store.datasets.repeats import one_each
 from store.datasets.store import Edited
 from store.media.images import for_browser
 from store.media.kinds import media_type
@@ -31,6 +32,15 @@ _PICTURE: dict[int | str, dict[str, Any]] = {
 }
 
 
+class Marking(BaseModel):
+    """Who marked an object, and which time."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    observer: str = ""
+    replicate: str = ""
+
+
 class LabelledImage(BaseModel):
     name: str
     width: int
@@ -40,6 +50,8 @@ class LabelledImage(BaseModel):
     video: str | None = Field(description="For a frame, the digest of the video that it was taken from.")
     objects: Objects = Field(description="Each object's points in the set's order; null is a missing one.")
     individuals: list[str | None] = Field(description="Each object's name, such as `female`, or null.")
+    markings: list[Marking | None] = Field(description="Each object's observer and replicate, or null.")
+    specimens: list[int] = Field(description="Objects with one number are repeats. Results count by these.")
     cleared: bool = Field(description="It was given an empty list of objects, to say that it shows none.")
     origin: Origin | None = Field(description="Of its labels. `model` is a suggestion that was accepted.")
     etag: str = Field(
@@ -71,6 +83,9 @@ class Labels(BaseModel):
     landmark_ids: list[str] | None = Field(default=None, description="Or their ids, which no rename upsets.")
     individuals: list[str | None] | None = Field(
         default=None, description="Each object's name, or null. Without it, each keeps the one that it had."
+    )
+    markings: list[Marking | None] | None = Field(
+        default=None, description="Each object's observer and replicate, or null. Kept likewise."
     )
     origin: Literal["hand", "model"] = "hand"
     extends: int | None = Field(
@@ -137,7 +152,11 @@ def set_labels(
     """Replace one image's objects. Its group stays, and each name, ID and SCALE stays with its specimen."""
     objects = [np.array([point or (np.nan, np.nan) for point in points]) for points in labels.objects]
     names = None if labels.individuals is None else [name or "" for name in labels.individuals]
-    edit = Edit(objects, labels.landmarks, labels.landmark_ids, labels.origin, names, labels.extends)
+    given = [(each.observer, each.replicate) if each else ("", "") for each in labels.markings or ()]
+    markings = None if labels.markings is None else given
+    edit = Edit(
+        objects, labels.landmarks, labels.landmark_ids, labels.origin, names, labels.extends, markings
+    )
     return _reply(response, datasets.set_labels(name, image, edit, if_match))
 
 
@@ -168,7 +187,8 @@ def _reply(response: Response, edited: Edited) -> ImageLabels:
 
 
 def _labelled(record: ImageRecord) -> LabelledImage:
-    objects = [[[x, y] if x == x else None for x, y in points] for points in record.objects.tolist()]
+    objects = [[[x, y] if x == x else None for x, y in points] for points in record.marks.objects.tolist()]
+    specimens = one_each(record.marks.specimens, len(objects))
     return LabelledImage(
         name=record.name,
         width=record.width,
@@ -177,7 +197,14 @@ def _labelled(record: ImageRecord) -> LabelledImage:
         group=record.group,
         video=record.facts.get("video"),
         objects=objects,
-        individuals=[name or None for name in individuals_of(record)],
+        individuals=[each.individual or None for each in specimens],
+        markings=[
+            Marking(observer=each.observer, replicate=each.replicate)
+            if each.observer or each.replicate
+            else None
+            for each in specimens
+        ],
+        specimens=list(record.marks.owners),
         cleared=record.cleared,
         origin=record.origin,
         etag=record.etag,
