@@ -120,7 +120,10 @@ def _native(sheet: Sheet) -> TrackFile:
 
 
 def _deeplabcut(sheet: Sheet) -> TrackFile:
-    animals, index_width = deeplabcut.columns_of_animals(sheet)
+    by_scorer, index_width = deeplabcut.columns_of_animals(sheet)
+    animals = {name: parts for (_, name), parts in by_scorer.items()}
+    if len(animals) < len(by_scorer):
+        raise Unreadable(f"{sheet.where}: it has the tracks of several scorers. Give each a file.")
     scored = len(sheet.header) - index_width >= 3 * sum(map(len, animals.values()))
     if len(animals) > 1:
         animals.pop(deeplabcut.SCENERY, None)
