@@ -12,7 +12,7 @@ from models.accuracy.agreement import Measuring
 from models.accuracy.comparison import CAP, Comparison, Pair
 from models.accuracy.errors import capped_mean, error_figures, landmark_errors
 from models.accuracy.parked import is_parked
-from models.accuracy.scores import score
+from models.accuracy.scores import add_repeats, score
 from models.arrays import Floats, Image
 from models.detection import Detection, DetectOptions, Detector
 from models.evaluation_report import (
@@ -108,8 +108,11 @@ def evaluate(
             f"Points parked in a corner were not scored, in {len(parked_in)} images: "
             f"{', '.join(parked_in[:10])}."
         )
+    scores = score(comparison, model.names, measuring)
+    repeats = {each.name: [_reordered(marks, columns) for marks in each.repeats] for each in marked}
+    add_repeats(scores, repeats, comparison, model.names, measuring)
     return EvaluationReport(
-        **dict(score(comparison, model.names, measuring)),
+        **dict(scores),
         images=len(set(comparison.images)),
         objects=len(outcomes),
         found=comparison.found,

@@ -1,6 +1,6 @@
 """The figures that training and evaluation reports share, and their wording."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 from models.accuracy.agreement import Agreement, Measuring, agreements
 from models.accuracy.comparison import Comparison
 from models.accuracy.errors import Error, ErrorFigures, error_figures
+from models.accuracy.repeats import Repeats, compare_repeats
+from models.arrays import Floats
 from models.shapes.fidelity import ShapeFidelity, shape_fidelity
 from models.shapes.measurer import Measurer
 
@@ -19,6 +21,7 @@ class Scores(BaseModel):
     errors: ErrorFigures | None = None
     shape: ShapeFidelity | None = None
     measurements: list[Agreement] = []
+    repeats: Repeats | None = None
     summary: list[str] = Field(default=[], description="The main figures, as sentences to print.")
 
 
@@ -37,6 +40,42 @@ def score(comparison: Comparison, names: Sequence[str], measuring: Measuring) ->
         *map(_agreement_line, scores.measurements),
     ]
     return scores
+
+
+def add_repeats(
+    scores: Scores,
+    repeats: Mapping[str, Sequence[Floats]],
+    comparison: Comparison | None,
+    names: Sequence[str],
+    measuring: Measuring,
+) -> None:
+    """What the specimens that were marked several times show, if there are any."""
+    scores.repeats = compare_repeats(repeats, comparison, names, measuring)
+    scores.summary += _repeat_lines(scores.repeats) if scores.repeats else []
+
+
+def _repeat_lines(repeats: Repeats) -> Iterator[str]:
+    person, model = repeats.person.mean, repeats.model and repeats.model.mean
+    yield (
+        f"Repeats: {repeats.markings:,} markings of {repeats.specimens:,} specimens count as their means."
+        + (
+            f" One marking lies {_distance(person, ' of the span')} from another on average."
+            if person
+            else ""
+        )
+        + (
+            f" The model lies {_distance(model)} from one ({repeats.model_specimens:,} specimens)."
+            if model
+            else ""
+        )
+    )
+    if anova := repeats.anova:
+        yield (
+            f"Repeatability of shape: {anova.repeatability:.3f} (Procrustes ANOVA of {anova.specimens:,} "
+            f"specimens, F = {anova.f:.1f} on {anova.among.df:,} and {anova.within.df:,} degrees of freedom)."
+        )
+    if repeats.at_odds:
+        yield f"Check the markings of {', '.join(repeats.at_odds[:10])}: they disagree widely."
 
 
 def _error_lines(errors: ErrorFigures, found: float) -> Iterator[str]:

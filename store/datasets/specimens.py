@@ -40,7 +40,7 @@ def specimens_for(objects: Floats, labels: Sequence[Label], image: Row | None) -
         # The image's one specimen, wherever it is marked. But an animal elsewhere may well be another.
         lone_points = all(np.isfinite(points[..., 0]).sum() < 2 for points, _ in marked)
         return [first._replace(individual=found.get(0, first if lone_points else Specimen()).individual)]
-    unnamed = Specimen(scale=first.scale, unit=first.unit)
+    unnamed = Specimen(scale=first.scale, unit=first.unit, observer=first.observer, replicate=first.replicate)
     return [found.get(place, unnamed) for place in range(len(objects))]
 
 

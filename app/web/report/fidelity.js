@@ -10,7 +10,7 @@ import { Section } from "./parts.js";
 
 const signed = (value) => value.toLocaleString("en", { maximumSignificantDigits: 2, signDisplay: "exceptZero" });
 
-const Table = ({ titles, rows }) => html`
+export const Table = ({ titles, rows }) => html`
   <div class="scrolls">
     <table>
       <thead><tr>${titles.map((title) => html`<th>${title}</th>`)}</tr></thead>

@@ -5,6 +5,7 @@ import { html, useState } from "../lib/preact.js";
 import { CanonicalSpace } from "./canonical.js";
 import { Agreements, MoreLabels, ShapeKept } from "./fidelity.js";
 import { Figures, Notes, Section } from "./parts.js";
+import { Repeats } from "./repeats.js";
 import { Suspects } from "./suspects.js";
 
 function Errors({ model, versions, focus, onFocus }) {
@@ -87,6 +88,7 @@ export function LandmarkReport({ model, versions }) {
         <${CanonicalSpace} ...${canonical} names=${model.landmarks} focus=${focus} onFocus=${setFocus} />
       <//>
     </div>
+    ${report.repeats && html`<${Repeats} ...${report.repeats} />`}
     ${report.measurements?.length > 0 && html`<${Agreements} measurements=${report.measurements} />`}
     <div class="columns">
       ${report.shape && html`<${ShapeKept} ...${report.shape} />`}

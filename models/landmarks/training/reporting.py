@@ -10,8 +10,8 @@ from models.accuracy.agreement import Measuring
 from models.accuracy.comparison import CAP, Comparison, Pair
 from models.accuracy.errors import capped_mean, landmark_errors
 from models.accuracy.intervals import mean_interval, share_interval
-from models.accuracy.scores import score
-from models.arrays import Mask
+from models.accuracy.scores import add_repeats, score
+from models.arrays import Floats, Mask
 from models.examples import Example, Progress
 from models.geometry.transforms import is_marked, span_of
 from models.landmarks.model import LandmarkModel
@@ -52,6 +52,7 @@ def write_report(
     if report.validated:
         report = _with_validation(report, fit, model.names, data, measuring)
     else:
+        add_repeats(report, _repeats(data), None, model.names, measuring)
         report.notes.insert(
             0, f"Not validated: that takes marked images of {GROUPS_TO_VALIDATE} groups or more."
         )
@@ -94,6 +95,7 @@ def _with_validation(
             f"{report.error.percent_of_span:.2f}% of the span may be from {low:.2f}% to {high:.2f}% "
             "(95% interval)." + " Other groups may differ by more." * (not by_group)
         )
+    add_repeats(report, _repeats(data), comparison, names, measuring)
     report.guess = guess_error(fit.held_out, data.specimens)
     if once := list(compress(names, unseen)):
         report.notes.append(
@@ -120,6 +122,10 @@ def _with_validation(
         report.problem = verdict(report.error, report.guess, likely_cause(data.specimens, report))
         report.notes.insert(0, report.problem)
     return report
+
+
+def _repeats(data: Screened) -> dict[str, tuple[Floats, ...]]:
+    return {example.name: example.repeats for example in data.examples}
 
 
 def _twin_names(fit: Fit, names: Sequence[str]) -> list[tuple[str, str]]:
