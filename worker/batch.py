@@ -8,16 +8,18 @@ from typing import Any
 
 from models.detection import DetectOptions, Detector
 from models.proportions import detect_in_proportion
+from models.shapes.measured import FoundRuler
 from runtime.errors import Refusal
 from store.datasets.dataset import Dataset, ImageRecord
 from store.jobs.chunks import ImageResult, Results, write_chunk
 from store.jobs.earlier import earlier_results
 from store.replies import FoundObject, found_object
+from worker.rulers import read_ruler
 
 CHUNK = 32  # images. Jobs that are queued rely on it, so a change needs a new format of job record.
 _MOST_FAILURES_LISTED = 100
 
-Find = Callable[[ImageRecord], list[FoundObject]]
+Find = Callable[[ImageRecord], tuple[list[FoundObject], FoundRuler | None]]
 
 logger = logging.getLogger(__name__)
 
@@ -27,10 +29,11 @@ def chunk_count(dataset: Dataset) -> int:
 
 
 def finder(dataset: Dataset, model: Detector, options: DetectOptions) -> Find:
-    def find(record: ImageRecord) -> list[FoundObject]:
+    def find(record: ImageRecord) -> tuple[list[FoundObject], FoundRuler | None]:
         image, aspect = dataset.load(record, colour=model.uses_colour), record.facts.get("pixel_aspect", 1)
         detections = detect_in_proportion(model, image, aspect, options)
-        return [found_object(detection, model.names) for detection in detections]
+        ruler = read_ruler(model, image, aspect)
+        return [found_object(detection, model.names) for detection in detections], ruler
 
     return find
 
@@ -61,7 +64,7 @@ def finish_batch(dataset: Dataset, folder: Path) -> dict[str, Any]:
 def _detect(record: ImageRecord, find: Find) -> ImageResult:
     result = ImageResult(image=record.name, width=record.width, height=record.height)
     try:
-        result.objects = find(record)
+        result.objects, result.ruler = find(record)
     except Refusal as refusal:
         result.error = refusal.detail
     except Exception as error:  # one image must not cost the user the other thousands

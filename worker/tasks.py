@@ -28,6 +28,7 @@ from worker.batch import finder, finish_batch, run_chunk
 from worker.conditions import sample_chunk, training_conditions, unlike_training
 from worker.parents import fingerprints, read_parent
 from worker.rehearsal import rehearse
+from worker.rulers import with_ruler
 from worker.video import run_stretch
 from worker.video_joining import finish_tracking
 
@@ -109,6 +110,7 @@ def _learn(
     )
     if spare:
         report.notes.append(f"{len(spare):,} marked frames were not learned: they follow closely on others.")
+    model = with_ruler(model, report, dataset)
     return with_individuals(model, examples, [individuals_of(each) for each in dataset.records()]), report
 
 

@@ -12,6 +12,7 @@ from models.landmarks.parts.candidates import Candidate, PartDetector
 from models.landmarks.parts.fallback import PartsFallback
 from models.landmarks.parts.training import Parts
 from models.landmarks.refine.occlusion import OcclusionModel
+from models.rulers.ruler import Ruler
 from models.shapes.curves import Curve, with_even_curves
 from models.tracking.individuals import Individuals
 
@@ -26,6 +27,7 @@ class LandmarkModel:
     most_objects: int = 1
     individuals: Individuals | None = None
     curves: tuple[Curve, ...] = ()
+    ruler: Ruler | None = None
 
     def __post_init__(self) -> None:
         require_shape("shape", self.shape, len(self.names), 2)

@@ -8,6 +8,7 @@ from models.accuracy.errors import Error, LandmarkError
 from models.accuracy.intervals import Interval
 from models.accuracy.scores import Scores
 from models.landmarks.options import Features
+from models.rulers.report import RulerReport
 
 Point = tuple[float, float]
 Slip = Literal["exchanged", "flipped_y", "misplaced", "parked"]
@@ -77,3 +78,4 @@ class LandmarkReport(Scores):
     more_labels: MoreLabels | None = None
     canonical: CanonicalSpace
     notes: list[str]
+    ruler: RulerReport | None = None

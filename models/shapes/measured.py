@@ -17,3 +17,9 @@ class FoundScale(BaseModel):
     )
     unit: str
     source: ScaleSource
+
+
+class FoundRuler(BaseModel):
+    per_pixel: float | None = Field(description="Null if the model's ruler was not found.")
+    unit: str
+    ends: list[list[float]] = Field(default=[], description="The two marks that it was read between.")

@@ -93,10 +93,10 @@ class Measurer:
     def scale(self, points: Floats, size: tuple[int, int], own: Scale | None = None) -> Scale | None:
         """The scale of one object's (landmarks, 2) points, in an image of `size` that has the scale `own`.
 
-        It is NaN where a ruler's point is missing and nothing else gives one.
+        It is NaN where a ruler or its point is missing and nothing else gives one.
         """
         aspect = own.aspect if own else 1.0
-        scale = self.plan.unit != PIXELS and self._first_scale(points, aspect, size, known(own))
+        scale = self.plan.unit != PIXELS and self._first_scale(points, aspect, size, own)
         return scale._replace(aspect=aspect) if scale else Scale.of_pixels(aspect)
 
     def measure(self, objects: Floats, scales: Sequence[Scale | None]) -> Floats:
@@ -118,18 +118,20 @@ class Measurer:
         self, points: Floats, aspect: float, size: tuple[int, int], own: Scale | None
     ) -> Scale | None:
         plan, ruler = self.plan, self.plan.ruler_length
+        if own and (own.unit == PIXELS or (own.source == "ruler" and "ruler" in plan.without)):
+            own = None
         own = own and own._replace(unit=own.unit or plan.file_unit or "").in_unit(plan.unit)
-        if own and own.source != "image":
+        if own and own.is_known and own.source != "image":
             return own
         if plan.ruler and ruler:
             (pixels,) = _length(self._pick(stretched(points[None], aspect), plan.ruler.landmarks)).tolist()
             if pixels > 0:
                 return ruler._replace(per_pixel=ruler.per_pixel / pixels)
-        if own:
+        if known(own):
             return own
         if plan.scale and sorted(plan.scale_image_size or size) == sorted(size):
             return plan.set_scale
-        return ruler and ruler._replace(per_pixel=math.nan)
+        return ruler._replace(per_pixel=math.nan) if ruler else own
 
     @cached_property
     def _columns(self) -> dict[str, int]:

@@ -12,7 +12,7 @@ from store.datasets.index import IMAGES, Index, insert_row, read_value
 from store.datasets.videos import Video
 from store.media.images import decode_image
 
-HAND_SCALE = "hand_scale"  # among an image's facts: [the length of a pixel, its unit]
+HAND_SCALE = "hand_scale"  # among an image's facts: [a pixel's length, its unit, any two clicked points]
 VIDEO_SCALE = "scale of "  # and a digest: the same, among the set's settings
 _FRAMES_COMPARED = 3
 _SAME_GREY = 16  # levels by which two decoders may differ

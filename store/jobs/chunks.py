@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel, Field, computed_field
 
+from models.shapes.measured import FoundRuler
 from store.files import make_folder, move_into_place
 from store.replies import FoundObject
 
@@ -27,6 +28,7 @@ class ImageResult(BaseModel):
     height: int
     error: str | None = None
     objects: list[FoundObject] = []
+    ruler: FoundRuler | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

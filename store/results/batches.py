@@ -26,6 +26,7 @@ from store.results.columns import pick
 from store.results.labels import image_row
 from store.results.measured_replies import add_measurements
 from store.results.resolution import Resolution, resolve
+from store.results.scales import FOUND_RULER
 from store.results.table import Row, Table
 from store.wording import natural_key
 
@@ -85,7 +86,9 @@ class Batch:
             if resolution.corrected and record.origin:
                 if len(record.objects):
                     resolution.check_correctable()
-                labelled = replace(record, objects=pick(record.objects, in_set))
+                labelled = replace(
+                    _with_ruler(record, self._result(record)), objects=pick(record.objects, in_set)
+                )
                 yield image_row(labelled, resolution.measurer, resolution.dataset, folder)
             else:
                 yield self._predicted(record, self._result(record), folder, all_points)
@@ -134,7 +137,10 @@ class Batch:
         arranged = pick(shaped, [each.in_model for each in resolution.columns])
         objects = np.where(arranged[..., 3:] == 1, arranged[..., :2], np.nan)
         predicted = replace(
-            record, objects=objects, specimens=_specimens(record, shaped[..., :2]), cleared=False
+            _with_ruler(record, result),
+            objects=objects,
+            specimens=_specimens(record, shaped[..., :2]),
+            cleared=False,
         )
         return replace(
             image_row(predicted, resolution.measurer, resolution.dataset, folder),
@@ -164,6 +170,14 @@ def open_batch(
         raise Invalid(f"Job {job.id} tracked videos, and has no results for images.", code="wrong_kind")
     resolution = resolve(jobs, datasets, job, "set" if current or corrected else "model", corrected=corrected)
     return Batch(Results.open(jobs.folder(job.id) / RESULTS), resolution)
+
+
+def _with_ruler(record: ImageRecord, result: ImageResult | None) -> ImageRecord:
+    return (
+        replace(record, facts={**record.facts, FOUND_RULER: result.ruler})
+        if result and result.ruler
+        else record
+    )
 
 
 def _digests(dataset: Dataset) -> dict[str, str]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.shapes.measured import FoundScale, Measured
+from models.shapes.measured import FoundRuler, FoundScale, Measured
 from models.shapes.measurements import MeasurementPlan
 from models.shapes.measurer import Measurer, rounded, unit_of
 from models.shapes.scales import Scale
@@ -15,7 +15,7 @@ from store.media.metadata import image_facts
 from store.models.store import ModelFile
 from store.replies import FoundObject
 from store.results.plans import plan_of_model
-from store.results.scales import object_scales
+from store.results.scales import FOUND_RULER, object_scales
 from store.results.table import Row
 
 
@@ -25,12 +25,17 @@ def measure_reply(
     size: tuple[int, int],
     content: bytes = b"",
     scale: float | None = None,
+    ruler: FoundRuler | None = None,
 ) -> None:
     """By the model's plan, for an image of `size` whose file is `content`. `scale` is in units to a pixel."""
     plan = _plan_of(model, model.stat().st_mtime_ns)
     if objects and plan.measurements:
         measurer = Measurer(plan, tuple(point.name for point in objects[0].landmarks))
-        facts = image_facts(content) | ({HAND_SCALE: (scale, plan.unit or "")} if scale else {})
+        facts = (
+            image_facts(content)
+            | {FOUND_RULER: ruler}
+            | ({HAND_SCALE: (scale, plan.unit or "")} if scale else {})
+        )
         points = np.array(
             [
                 [(p.x, p.y) if p.visible else (math.nan, math.nan) for p in found.landmarks]

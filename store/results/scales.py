@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 from models.arrays import Floats
+from models.shapes.measured import FoundRuler
 from models.shapes.measurer import Measurer
 from models.shapes.scales import Scale
 from store.datasets.dataset import exact_image
@@ -13,17 +14,22 @@ from store.datasets.footage import HAND_SCALE, VIDEO_SCALE
 from store.datasets.history import Recorder
 from store.datasets.index import Index, read_value
 from store.datasets.videos import VideoRecord
-from store.formats.records import Specimen
+from store.formats.records import Specimen, stated_unit
+
+FOUND_RULER = "found_ruler"  # laid among an image's facts, from a model's answer
 
 
 def own_scale(facts: Mapping[str, Any], specimens: Iterable[Specimen] = ()) -> Scale | None:
     """Of an image or a video with these facts. It has the pixels' aspect, even if nothing more."""
     aspect = facts.get("pixel_aspect", 1.0)
     if HAND_SCALE in facts:
-        per_pixel, unit = facts[HAND_SCALE]
+        per_pixel, unit, *_ = facts[HAND_SCALE]
         return Scale(per_pixel, unit, "video" if "video" in facts else "hand", aspect)
     if labelled := next(filter(None, map(_labelled, specimens)), None):
         return labelled._replace(aspect=aspect)
+    ruler: FoundRuler | None = facts.get(FOUND_RULER)
+    if ruler and (ruler.per_pixel or "scale" not in facts):
+        return Scale(ruler.per_pixel or math.nan, stated_unit(ruler.unit), "ruler", aspect)
     if "scale" in facts:
         return Scale(facts["scale"], facts.get("unit", ""), "image", aspect)
     return Scale.of_pixels(aspect)
@@ -54,15 +60,15 @@ def has_unstated_scales(index: Index) -> bool:
     return any(index.execute(query).fetchone() for query in queries)
 
 
-def set_image_scale(index: Index, image: str, scale: Scale | None) -> int | None:
-    """None removes it. A frame's scale is its whole video's. Returns the change."""
+def set_image_scale(index: Index, image: str, scale: Scale | None, ends: object = None) -> int | None:
+    """None removes it. `ends` were clicked for it. A frame's scale is its video's. Returns the change."""
     record, recorder = exact_image(index, image), Recorder(index)
     if video := record.facts.get("video"):
         if scale or not read_value(index, record.name, HAND_SCALE):
             recorder.put_value(None, VIDEO_SCALE + video, _stored(scale))
         recorder.put_value(record.name, HAND_SCALE, None)
     else:
-        recorder.put_value(record.name, HAND_SCALE, _stored(scale))
+        recorder.put_value(record.name, HAND_SCALE, (*scale[:2], ends) if scale and ends else _stored(scale))
     return _commit(recorder, f"the video of {record.name}" if video else record.name, scale)
 
 

@@ -13,6 +13,7 @@ from app.api.overlays import detections_png, likelihood_png
 from models.arrays import Image
 from models.detection import Detector
 from models.proportions import detect_in_proportion
+from models.shapes.measured import FoundRuler
 from models.shapes.measurements import Length
 from runtime.errors import Invalid
 from store.jobs.requests import SearchOptions
@@ -20,6 +21,7 @@ from store.media.images import decode_image
 from store.media.metadata import image_facts
 from store.replies import PIXEL_DIGITS, FoundObject, found_object
 from store.results.measured_replies import measure_reply
+from worker.rulers import read_ruler
 from worker.submission import check_count
 
 router = APIRouter(prefix="/v1/models/{ref}", tags=["detection"], route_class=DirectRoute)
@@ -54,6 +56,7 @@ class Reply(BaseModel):
 
 class DetectReply(Reply):
     objects: list[FoundObject]
+    ruler: FoundRuler | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class Place(BaseModel):
@@ -90,8 +93,9 @@ async def detect(ref: str, query: Annotated[DetectQuery, Query()], request: Requ
             skeleton = asked.file.describe().skeleton
             return asked.picture(detections_png(asked.in_colour(), detections, asked.model.names, skeleton))
         objects = [found_object(detection, asked.model.names) for detection in detections]
-        measure_reply(objects, asked.file, asked.size, content, query.scale)
-        return asked.reply(DetectReply, objects=objects)
+        ruler = None if query.scale else read_ruler(asked.model, asked.image, aspect)
+        measure_reply(objects, asked.file, asked.size, content, query.scale, ruler)
+        return asked.reply(DetectReply, objects=objects, ruler=ruler)
 
     return await request.app.state.inference.run(request, work)
 

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.dependencies import DatasetsDep, JobsDep, SettingsDep
-from app.api.routers.datasets_images import Objects
+from app.api.routers.datasets_images import Objects, Point
 from models.shapes.measured import FoundScale, Measured
 from models.shapes.measurements import Length, MeasurementPlan, Unit
 from models.shapes.measurer import Measurer
@@ -15,7 +16,7 @@ from runtime.errors import Invalid, NotFound
 from store.datasets.dataset import find_image
 from store.datasets.footage import video_facts
 from store.datasets.frame_names import frame_number
-from store.datasets.index import open_index
+from store.datasets.index import Index, open_index
 from store.datasets.landmarks import landmark_names
 from store.datasets.store import DatasetStore
 from store.datasets.videos import find_video
@@ -38,10 +39,15 @@ class ImageScale(BaseModel):
 
     per_pixel: Length
     unit: Unit | None = Field(default=None, description="Left out: the data set's.")
+    ends: tuple[Point, Point] | None = Field(
+        default=None,
+        description="The two marks of a ruler that it was read between. Models learn the ruler from these.",
+    )
 
 
 class MeasuredImage(BaseModel):
     scale: FoundScale | None = Field(description="That of the first object, or of the image without one.")
+    lacks_ruler: bool = Field(description="Its ruler was not found, so its lengths are empty.")
     pixel_aspect: float = Field(description="A pixel's width over its height.")
     objects: list[list[Measured]]
     landmarks: list[str]
@@ -147,10 +153,23 @@ def _set_scale(
     with datasets.editing(name) as (folder, index):
         scale = Scale(given.per_pixel, read_plan(index).stated_unit(given.unit)) if given else None
         if video is None:
-            change = set_image_scale(index, _needed(image), scale)
+            change = set_image_scale(index, _needed(image), scale, _ends(index, _needed(image), given))
         else:
             change = set_video_scale(index, find_video(folder, video).record, scale)
     return measure_image(name, datasets, image, video).model_copy(update={"change": change})
+
+
+def _ends(index: Index, image: str, given: ImageScale | None) -> object:
+    if not (given and given.ends):
+        return None
+    record, ends = find_image(index, image), np.array(given.ends)
+    if (
+        (ends < -1).any()
+        or (ends > (record.width, record.height)).any()
+        or np.linalg.norm(ends[1] - ends[0]) < 1
+    ):
+        raise Invalid(f"`ends` must be two different points of {record.name}.", code="invalid_request")
+    return given.ends
 
 
 def _needed(image: str | None) -> str:
@@ -162,6 +181,7 @@ def _needed(image: str | None) -> str:
 def _measured(measurer: Measurer, row: Row) -> MeasuredImage:
     return MeasuredImage(
         scale=found_scale(row.scales[0]),
+        lacks_ruler=bool(row.scales[0] and np.isnan(row.scales[0].per_pixel)),
         pixel_aspect=row.pixel_aspect,
         objects=measured(measurer, row),
         landmarks=list(measurer.names),

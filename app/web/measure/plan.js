@@ -42,10 +42,10 @@ export function usePlan(image, job, onSaved) {
       ...(name === "scale" || name === "ruler" ? { [name]: null } : { measurements: now.measurements.filter((each) => each.name !== name) }),
       without: used.value.inherits ? [...new Set([...now.without, name])] : now.without,
     }));
-  const imageScale = (per_pixel, unit) =>
+  const imageScale = (per_pixel, unit, ends) =>
     action.run(async () => {
       if (unit) await amend((now) => ({ unit: now.unit ?? unit }));
-      const request = per_pixel === null ? { method: "DELETE" } : { method: "PUT", json: { per_pixel, unit } };
+      const request = per_pixel === null ? { method: "DELETE" } : { method: "PUT", json: { per_pixel, unit, ends } };
       await api.json(path`datasets/${set}/scale`, { query, ...request });
     });
   return { used, measured, reload, changes: { ...action, imageScale, plan, remove } };

@@ -8,7 +8,7 @@ const SOURCES = {
   hand: "set for this image",
   video: "set for this video",
   labels: "from the label file",
-  ruler: "from the ruler's landmarks",
+  ruler: "from the ruler",
   image: "from the image file",
   set: "set for all images",
 };
@@ -36,7 +36,7 @@ export function TwoPointsForm({ plan, image, aspect, draft, changes, onCancel })
   const [from, to] = draft.points;
   const pixels = to ? Math.hypot((to[0] - from[0]) * aspect, to[1] - from[1]) : 0;
   const save = ({ length, unit }) =>
-    reach === "set" ? changes.plan((now) => ({ unit: now.unit ?? unit, scale: length / pixels, scale_unit: unit, scale_image_size: null })) : changes.imageScale(length / pixels, unit);
+    reach === "set" ? changes.plan((now) => ({ unit: now.unit ?? unit, scale: length / pixels, scale_unit: unit, scale_image_size: null })) : changes.imageScale(length / pixels, unit, draft.points);
   return html`
     <${Form} aria-label="Scale from two points" onSubmit=${save}>
       <h2>Scale from two points</h2>
@@ -44,6 +44,7 @@ export function TwoPointsForm({ plan, image, aspect, draft, changes, onCancel })
       <${LengthFields} unit=${plan.unit} />
       <${Segments} label="Use it for" value=${reach} onChange=${setReach}
         options=${[["image", image.video ? "This video" : "This image"], ["set", "All without one"]]} />
+      <p class="muted small">Do this on the same ruler in three photos or more, and a model finds it in the others.</p>
       <${FormButtons} ready=${pixels > 0} busy=${changes.busy} onCancel=${onCancel} />
     <//>`;
 }
@@ -64,7 +65,7 @@ const Removable = ({ label, onRemove, children }) => html`
     <${Button} kind="quiet small" icon="close" label=${label} onClick=${onRemove} />
   </div>`;
 
-export function Scales({ plan, inherited, scale, changes, canUseRuler, onDraft }) {
+export function Scales({ plan, inherited, scale, lacksRuler, changes, canUseRuler, onDraft }) {
   const unit = plan.unit ?? "units";
   const whose = (part) => (inherited(part) ? `, from ${inherited(part)}` : "");
   const set = (field) => (event) => changes.plan({ [field]: event.target.value.trim() || null });
@@ -76,7 +77,9 @@ export function Scales({ plan, inherited, scale, changes, canUseRuler, onDraft }
           ${
             scale
               ? html`<b>1 px = ${quantity(scale.per_pixel, scale.unit)}</b>, ${SOURCES[scale.source]}${whose({ set: "scale", ruler: "ruler" }[scale.source])}`
-              : `This image has none, so its lengths are ${plan.ruler ? "empty" : "in pixels"}.`
+              : lacksRuler
+                ? "The ruler was not found here, so lengths are empty."
+                : "This image has none, so its lengths are in pixels."
           }
         </p>
         ${

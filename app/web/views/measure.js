@@ -88,7 +88,7 @@ function Measuring({ place, image }) {
           ? html`<section><${Form} ...${shared} onCancel=${() => setDraft(null)} /></section>`
           : html`
             <${SourcePicker} ...${sources} />
-            <${Scales} ...${shared} scale=${measured.value?.scale} canUseRuler=${names.length > 1} />
+            <${Scales} ...${shared} scale=${measured.value?.scale} lacksRuler=${measured.value?.lacks_ruler} canUseRuler=${names.length > 1} />
             <${Definitions} ...${shared} values=${measured.value?.objects[object]} canAdd=${names.length > 1} focus=${focus} onFocus=${setFocus}>
               ${
                 objects.length > 1 &&

@@ -1,0 +1,1 @@
+"""Finding a ruler anywhere in a picture, for its scale."""

@@ -1,0 +1,157 @@
+"""Laying a stretch of ruler over a photo: roughly by SIFT features, then exactly by its ticks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from models.arrays import Complexes, Floats, Image, Mask
+
+_SEARCHED_SIDE = 1600  # pixels of a photo's long side in which features are looked for
+_NEIGHBOURS = 4  # ticks repeat, so a feature's nearest match is seldom the right one
+_TRIED = 12  # placements
+_BEYOND_DOUBT = 0.92  # a likeness
+_AGREES = 0.02  # of the stretch's width, by which a feature may miss its place
+_INERTIA = 50  # square pixels of spread that a guessed turn weighs as much as
+_BLURS = (4, 2, 1)  # pixels, from coarse to fine
+_EDGES = 0.7  # how far the long edges are discounted
+
+
+class Features(NamedTuple):
+    places: Complexes
+    axes: Complexes  # each one's size and direction
+    descriptors: Floats
+
+    @classmethod
+    def of(cls, grey: Image, mask: Mask | None = None) -> "Features":
+        zoom = min(1.0, _SEARCHED_SIDE / max(grey.shape))
+        small = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) if zoom < 1 else grey
+        sift = cv2.SIFT.create(
+            nfeatures=8000, contrastThreshold=0.02, edgeThreshold=20, enable_precise_upscale=True
+        )
+        points, descriptors = sift.detectAndCompute(small, None if mask is None else mask.astype(np.uint8))
+        places = np.array([complex(*each.pt) for each in points], complex)
+        axes = np.array([each.size * np.exp(1j * np.radians(each.angle)) for each in points], complex)
+        return cls((places + 0.5 + 0.5j) / zoom - 0.5 - 0.5j, axes / zoom, descriptors)
+
+
+class Fit(NamedTuple):
+    likeness: float  # the correlation of the fine detail
+    warp: Floats  # (2, 3), from the stretch to the photo
+
+    @property
+    def zoom(self) -> float:
+        """Along the ruler."""
+        return float(np.hypot(*self.warp[:, 0]))
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A piece of ruler, lying along x."""
+
+    picture: Image
+    mask: Mask  # the ruler itself, without what it lies on
+
+    def find(self, grey: Image, guesses: Iterable[Floats] = ()) -> Fit | None:
+        """The first placement that is beyond doubt, or else the best."""
+        best = None
+        for warp in chain(guesses, self._placements(grey)):
+            if (fit := self._refined(grey, warp)) and (best is None or fit.likeness > best.likeness):
+                best = fit
+            if best and best.likeness > _BEYOND_DOUBT:
+                break
+        return best
+
+    @cached_property
+    def _features(self) -> Features:
+        """Also blurred, as a small ruler is."""
+        soft = cv2.GaussianBlur(self.picture, (0, 0), 1.5)
+        found = [
+            each
+            for each in (Features.of(view, self.mask) for view in (self.picture, soft))
+            if len(each.places)
+        ]
+        return (
+            Features(*map(np.concatenate, zip(*found, strict=True)))
+            if found
+            else Features.of(self.picture[:1])
+        )
+
+    def _placements(self, grey: Image) -> Iterator[Floats]:
+        """Each match of two features is a guess at the place, size and turn. The best explain most others."""
+        ours, theirs = self._features, Features.of(grey)
+        if not len(ours.places) or len(theirs.places) < _NEIGHBOURS:
+            return
+        matches = cv2.BFMatcher().knnMatch(ours.descriptors, theirs.descriptors, _NEIGHBOURS)
+        partners = np.array([[each.trainIdx for each in row] for row in matches])
+        sources, targets = np.repeat(ours.places, _NEIGHBOURS), theirs.places[partners].ravel()
+        turns = (theirs.axes[partners] / ours.axes[:, None]).ravel()
+        (height, width), guessed = self.picture.shape, turns[:, None]
+        shifts = (targets - guessed[:, 0] * sources)[:, None]
+        alike = np.abs(turns / guessed - 1) < 0.4
+        for slack in (4, 2, 1):
+            misses = np.abs(guessed * sources + shifts - targets) / np.abs(guessed).clip(1e-9)
+            agreeing = alike & (misses < slack * _AGREES * width)
+            guessed, shifts = _similarities(sources, targets, agreeing, guessed)
+        support = agreeing.reshape(len(turns), -1, _NEIGHBOURS).any(axis=2).sum(axis=1)
+        ends = guessed * np.array([0, width]) + guessed * 0.5j * height + shifts
+        for _ in range(_TRIED):
+            if support[best := support.argmax()] < 3:
+                return
+            turn, shift = guessed[best, 0], shifts[best, 0]
+            yield np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+            support[np.abs(ends - ends[best]).max(axis=1) <= _AGREES * width * abs(turn)] = 0
+
+    def _refined(self, grey: Image, warp: Floats) -> Fit | None:
+        rough, picture = Fit(0, warp), self.picture.astype(np.float32)
+        if not 0.2 < rough.zoom < 100:
+            return None
+        seen, mask = straightened(grey, warp, self.picture.shape), self.mask.astype(np.uint8)
+        step = np.eye(2, 3, dtype=np.float32)
+        softness = 0.5 / min(rough.zoom, 1)  # a small ruler is that much less sharp
+        try:
+            for blur in _BLURS:
+                views = _detail(picture, np.hypot(blur, softness)), _detail(seen, blur)
+                criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-4
+                likeness, step = cv2.findTransformECC(*views, step, cv2.MOTION_AFFINE, criteria, mask, 1)
+        except cv2.error:  # it does not converge
+            return None
+        fit = Fit(float(likeness), warp @ np.vstack([step, (0, 0, 1)]))
+        is_rigid = np.allclose(np.linalg.svd(fit.warp[:, :2] / fit.zoom, compute_uv=False), 1, atol=0.1)
+        return fit if is_rigid else None
+
+
+def straightened(grey: Image, warp: Floats, shape: tuple[int, ...]) -> Floats:
+    """What `warp` covers of a photo, in the pixels of the stretch."""
+    finer = int(np.ceil(Fit(0, warp).zoom))  # sampled that much finer and averaged, or thin ticks would alias
+    fine = warp @ [[1 / finer, 0, 0.5 / finer - 0.5], [0, 1 / finer, 0.5 / finer - 0.5], [0, 0, 1]]
+    size, flags = (shape[1] * finer, shape[0] * finer), cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    seen = cv2.warpAffine(grey, fine, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.resize(seen, shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def _detail(picture: Floats, blur: float) -> Floats:
+    """Mostly that along the ruler, since its long edges fit at any scale."""
+    smooth = cv2.GaussianBlur(picture, (0, 0), blur)
+    return (
+        smooth
+        - _EDGES * cv2.GaussianBlur(smooth, (0, 1), 4 * blur)
+        - (1 - _EDGES) * cv2.GaussianBlur(smooth, (0, 0), 4 * blur)
+    )
+
+
+def _similarities(
+    sources: Complexes, targets: Complexes, agreeing: Mask, former: Complexes
+) -> tuple[Complexes, Complexes]:
+    """The least-squares turn and shift of each row of `agreeing`. With few points, the `former` holds."""
+    weights = agreeing.astype(float)
+    count = weights.sum(axis=1, keepdims=True).clip(1)
+    source, target = weights @ sources[:, None] / count, weights @ targets[:, None] / count
+    spread = weights @ np.abs(sources[:, None]) ** 2 - count * np.abs(source) ** 2
+    product = weights @ (targets * sources.conj())[:, None] - count * target * source.conj()
+    turns = (product + _INERTIA * former) / (spread + _INERTIA)
+    return turns, target - turns * source
