@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from app.demo.fish import NAMES
 from app.demo.samples import fish_examples, fish_files
+from benchmarks.service import wait_until
 from tests.web.driving import (
     button,
     choose_files,
@@ -101,6 +102,15 @@ def test_from_unmarked_fish_with_a_curve_to_geomorph(server, visit, set_name):
         assert spacing(points[[0, *range(4, 10), 2]]) > 0.99
     summary = server.client.get(f"/v1/models/{set_name}").json()["report"]["summary"]
     assert any("to the labelled curve" in line for line in summary)
+
+    # Another set takes the curve from the model, with the first result that is accepted.
+    server.upload(other := f"{set_name}-more", fish_files([20], marked=False))
+    server.run("detect", other, set_name)
+    page = visit(server, f"review?set={other}")
+    expect(page.locator(".viewer .curve")).to_have_count(1)
+    button(page, "Accept").click()
+    (curve,) = wait_until(lambda: server.client.get(f"/v1/datasets/{other}").json()["curves"])
+    assert (curve["name"], curve["start"], len(curve["points"])) == ("back", "snout", ON_THE_BACK)
 
 
 def test_an_outline_is_drawn_corrected_and_undone_by_its_handles(server, edit, set_name):

@@ -1,15 +1,35 @@
 // Defining curves: a name, a number of points, and the landmarks that each runs between.
 import { Button, Failure, Field, Form, Notice, Select, Switch } from "../components/controls.js";
 import { path } from "../lib/api.js";
+import { indexedCurves } from "../lib/curves.js";
 import { count } from "../lib/format.js";
 import { useAction } from "../lib/loading.js";
-import { html, useState } from "../lib/preact.js";
+import { html, useEffect, useRef, useState } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
 
 const NEW = { name: "", points: Array.from({ length: 10 }), closed: false };
 
+const replacing = (summary) => (known) => known.map((each) => (each.name === summary.name ? summary : each));
+
 const described = ({ points, start, end, closed }) =>
   [count(points.length, "point"), start && `from ${start}`, end && `to ${end}`, closed && "closed"].filter(Boolean).join(", ");
+
+/** A set without landmarks may take a model's names. It then gets the model's curves too. */
+export function useCurvesOf(model) {
+  const { api, dataset, set, datasets } = useWorkspace();
+  const offered = useRef([]);
+  if (!dataset.landmarks.length) offered.current = model?.curves ?? [];
+  const adopt = useAction(async () => {
+    const fitting = indexedCurves(offered.current, dataset.landmarks).map(({ name }) => name);
+    const curves = offered.current.filter(({ name }) => fitting.includes(name));
+    for (const { name, ...json } of curves) await api.request(path`datasets/${set}/curves`, { method: "PUT", query: { curve: name }, json });
+    const summary = await api.json(path`datasets/${set}`);
+    offered.current = [];
+    datasets.update(replacing(summary));
+  });
+  useEffect(() => void (dataset.landmarks.length && offered.current.length && adopt.run()), [dataset.landmarks.length > 0]);
+  return offered.current.length && !adopt.error ? offered.current : dataset.curves;
+}
 
 function CurveForm({ curve, onSaved }) {
   const { api, dataset, set, saver, datasets, reloadData } = useWorkspace();
@@ -18,7 +38,7 @@ function CurveForm({ curve, onSaved }) {
   const send = useAction(async (request) => {
     await saver.finish();
     const summary = await api.json(path`datasets/${set}/curves`, request);
-    datasets.update((known) => known.map((each) => (each.name === set ? summary : each)));
+    datasets.update(replacing(summary));
     reloadData();
     onSaved();
   });

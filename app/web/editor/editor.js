@@ -37,6 +37,7 @@ function OpenEditor({
   place,
   image,
   names,
+  curves,
   suggest,
   suggester,
   suspect,
@@ -71,7 +72,7 @@ function OpenEditor({
     object: suspect?.object ?? 0,
     landmark: suspect?.landmarks.length ? names.indexOf(suspect.landmarks[0]) : null,
   };
-  const marking = useMarkingWithCurves(labels, names, image, opening, indexedCurves(dataset.curves, names));
+  const marking = useMarkingWithCurves(labels, names, image, opening, indexedCurves(curves ?? dataset.curves, names));
   const crowded = marking.rows.length > CROWD;
   const [named, setNamed] = useState(!crowded);
   const { objects, landmark, placing } = marking;

@@ -2,7 +2,7 @@
 import { Button, Dialog, Pending, Segments } from "../components/controls.js";
 import { Card, Progress, usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
-import { EditCurves } from "../editor/curves.js";
+import { EditCurves, useCurvesOf } from "../editor/curves.js";
 import { Editor } from "../editor/editor.js";
 import { HelperPicker, HelperSection, useHelper } from "../editor/helper.js";
 import { EditNames, FirstNames } from "../editor/names.js";
@@ -76,8 +76,9 @@ function Landmarks({ place, image, children }) {
 }
 
 export function MarkView() {
-  const { dataset, set, images, route } = useWorkspace();
+  const { dataset, set, images, route, usableModels } = useWorkspace();
   const boxes = useRoots(dataset);
+  useCurvesOf(usableModels.find(({ name }) => name === route.helper));
   const { items, complete } = images.value;
   // Chosen once: marking this image must not move the view on to the next unmarked one.
   const [first] = useState(() => items.find((image) => !isMarked(image))?.name);

@@ -7,6 +7,7 @@ import { Detections } from "../components/overlays.js";
 import { Retrain } from "../components/retrain.js";
 import { usePicture } from "../components/thumbnail.js";
 import { Viewer } from "../components/viewer.js";
+import { useCurvesOf } from "../editor/curves.js";
 import { Editor } from "../editor/editor.js";
 import { asSuggestion } from "../editor/suggestions.js";
 import { suspectIn } from "../editor/suspicion.js";
@@ -41,7 +42,7 @@ function Inspector({ place, image, result, skeleton, footer, children }) {
     </aside>`;
 }
 
-function Results({ job, batches, results, disagreements }) {
+function Results({ job, curves, batches, results, disagreements }) {
   const { dataset, set, images, route, usableModels } = useWorkspace();
   const [corrected, setCorrected] = useState(true);
   const [allPoints, setAllPoints] = useState(false);
@@ -85,7 +86,7 @@ function Results({ job, batches, results, disagreements }) {
   return html`
     <${Workbench} place=${place} label="Results, least confident first" card=${card}>
       <${editable ? Editor : Inspector} key=${result.image} place=${place} image=${byName.get(result.image)} result=${result}
-        names=${names} skeleton=${model?.skeleton} suggest=${() => (atOdds ? othersAnswer(atOdds, names) : asSuggestion(result.objects, names))} judging suspect=${route.image === result.image ? suspectIn(route) : null} footer=${footer}>
+        names=${names} curves=${curves} skeleton=${model?.skeleton} suggest=${() => (atOdds ? othersAnswer(atOdds, names) : asSuggestion(result.objects, names))} judging suspect=${route.image === result.image ? suspectIn(route) : null} footer=${footer}>
         <section class="stack tight">
           <div class="row">
             <h2 class="grow">Least confident first</h2>
@@ -114,7 +115,7 @@ function Results({ job, batches, results, disagreements }) {
 }
 
 export function ReviewView() {
-  const { api, dataset, images, jobs, route } = useWorkspace();
+  const { api, dataset, images, jobs, route, usableModels } = useWorkspace();
   const batches = jobs.value?.filter(({ kind, videos }) => kind === "detect" && !videos?.length) ?? [];
   const finished = batches.filter(({ status }) => status === "succeeded");
   const job = route.new
@@ -133,11 +134,12 @@ export function ReviewView() {
     { identity: renamed },
   );
   const disagreements = useDisagreements(ready && job);
+  const curves = useCurvesOf(usableModels.find(({ name }) => name === job?.model));
 
   if (!jobs.value) return html`<${Pending} of=${jobs} />`;
   if (!ready) return html`<${NewBatch} last=${job} />`;
   const loading = [images, results].find(({ value }) => !value?.complete);
   if (loading) return html`<${Pending} of=${loading} />`;
   if (disagreements.loading) return html`<${Pending} of=${disagreements} />`;
-  return html`<${Results} disagreements=${disagreements.value ?? []} key=${job.id} job=${job} batches=${finished} results=${results.value} />`;
+  return html`<${Results} disagreements=${disagreements.value ?? []} key=${job.id} job=${job} curves=${curves} batches=${finished} results=${results.value} />`;
 }
