@@ -3,14 +3,7 @@
 # docker build -t landmarkd-slim --target slim .        for `serve --model`: no PyTorch, Redis or weights
 
 ARG BASE=python:3.11-slim-bookworm
-
-# Kernels that are compiled for a family of processors serve on any machine of it.
-FROM $BASE AS amd64
-ENV NUMBA_CPU_NAME=x86-64-v3
-FROM $BASE AS arm64
-ENV NUMBA_CPU_NAME=generic
-
-FROM $TARGETARCH AS base
+FROM $BASE AS base
 ENV PATH=/opt/landmarkd/bin:$PATH \
     PIP_CONSTRAINT=/opt/landmarkd/constraints.txt \
     PIP_NO_CACHE_DIR=1 \
@@ -18,6 +11,10 @@ ENV PATH=/opt/landmarkd/bin:$PATH \
     NUMBA_CPU_FEATURES="" \
     LANDMARKD_HOST=0.0.0.0
 RUN useradd --uid 10001 --create-home landmarkd && python -m venv /opt/landmarkd
+# Kernels that are compiled for a family of processors serve on any machine of it. ENV cannot choose the family.
+RUN family=$([ "$(uname -m)" = x86_64 ] && echo x86-64-v3 || echo generic) \
+    && echo "import os; os.environ.setdefault('NUMBA_CPU_NAME', '$family')" \
+        > "$(python -c 'import site; print(site.getsitepackages()[0])')/kernels.pth"
 COPY constraints.txt pyproject.toml scripts/slim-requirements.py /opt/landmarkd/
 ARG PIP_EXTRA_INDEX_URL
 RUN cd /opt/landmarkd && python slim-requirements.py > slim.txt && pip install -r slim.txt
