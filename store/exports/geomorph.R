@@ -21,14 +21,17 @@ if (!all(complete)) message("Left out for a missing point: ", toString(specimens
 coords <- coords[, , complete, drop = FALSE]
 specimens <- droplevels(specimens[complete, ])
 
-# Semilandmarks slide by bending energy. Go on with gm.prcomp(gpa$coords), or procD.lm.
-gpa <- gpagen(coords, curves = if (nrow(sliders) > 0) sliders, ProcD = FALSE, print.progress = FALSE)
+# Semilandmarks slide by bending energy.
+align <- function(coords) gpagen(coords, curves = if (nrow(sliders) > 0) sliders, ProcD = FALSE, print.progress = FALSE)
 
-# Repeated markings share a number in specimens$specimen. Test for measurement error on gpa$coords, and
-# analyse `means` and `mean_sizes`, which have each specimen once, in the order of `once`.
-if (!is.null(specimens[["replicate"]]) && !is.null(specimens[["specimen"]])) {
+# A specimen that was marked several times counts once, as its mean. `repeats` keeps every marking.
+if (identical(names(specimens)[6:8], c("specimen", "observer", "replicate")) && anyDuplicated(specimens$specimen)) {
+  repeats <- list(specimens = specimens, coords = coords, gpa = align(coords))
   rows <- split(seq_len(nrow(specimens)), specimens$specimen)
-  means <- simplify2array(lapply(rows, function(each) apply(gpa$coords[, , each, drop = FALSE], 1:2, mean)))
-  mean_sizes <- sapply(rows, function(each) mean(gpa$Csize[each]))
-  once <- specimens[sapply(rows, min), ]
+  specimens <- specimens[sapply(rows, min), -(7:8)]
+  coords <- simplify2array(lapply(rows, function(each) apply(coords[, , each, drop = FALSE], 1:2, mean)))
+  dimnames(coords)[[3]] <- make.unique(specimens$id)
 }
+
+# Go on with gm.prcomp(gpa$coords), or procD.lm.
+gpa <- align(coords)

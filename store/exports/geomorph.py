@@ -29,7 +29,9 @@ _MISREAD = re.compile(r"""['"\t=]""")  # by R's scan(), or by geomorph's search 
 def write(table: Table, file: TextIO) -> None:
     """To the text file's buffer. An image without points has no record."""
     layout = replace(tps.RecordLayout.of(table), missing="NA NA")  # a negative number may be a real place
-    records = [each for each in tps.records_of(table) if np.isfinite(layout.points_of(each)).any()]
+    records = [
+        each for each in tps.records_of(table, repeats=True) if np.isfinite(layout.points_of(each)).any()
+    ]
     if not records:
         raise Conflict(
             "No object has points yet, so geomorph would have nothing to read.", code="too_few_shapes"

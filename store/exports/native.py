@@ -9,7 +9,7 @@ from store.results.table import Table
 
 
 def write(table: Table, file: TextIO) -> None:
-    rows, extras = Extras.of(table, repeats=True)
+    rows, extras = Extras.of(table, repeats=not table.predicted)
     titles = [f"{name}_{axis}" for name in table.landmarks for axis in "xy"]
     titles += ["confidence", *(f"{name}_confidence" for name in table.landmarks)] * table.predicted
     titles += ["box_width", "box_height", "box_rotation"] * table.boxed + ["pixel_aspect"] * extras.oblong

@@ -84,13 +84,13 @@ def _remarks(record: Record) -> Iterator[str]:
 
 def write(table: Table, file: TextIO) -> None:
     layout = RecordLayout.of(table)
-    for record in records_of(table):
+    for record in records_of(table, repeats=not table.predicted):
         layout.write(record, file)
 
 
-def records_of(table: Table) -> list[Record]:
+def records_of(table: Table, *, repeats: bool) -> list[Record]:
     """All have a scale, in one unit, or none has: geomorph drops every scale if one record lacks its own."""
-    records = [record for row in table.rows for record in _records_in(row)]
+    records = [record for row in table.rows for record in _records_in(row, repeats)]
     if table.unscaled == "pixels":
         return [each._replace(scale=None) for each in records]
     oblong = (each.row.image for each in records if each.row.pixel_aspect != 1 and _is_marked(each))
@@ -121,9 +121,9 @@ def records_of(table: Table) -> list[Record]:
     ]
 
 
-def _records_in(row: Row) -> Iterator[Record]:
-    """One for each marking. A repeat without an ID of its own has its specimen's."""
-    ids, marked = ids_of(row), row.repeats or row
+def _records_in(row: Row, repeats: bool) -> Iterator[Record]:
+    """One for each specimen, or marking. A repeat without an ID of its own has its specimen's."""
+    ids, marked = ids_of(row), (repeats and row.repeats) or row
     for place, owner in enumerate(marked.owners or range(len(ids))):
         own = marked.specimens[place].id if marked.owners else ""
         yield Record(marked, place, own or ids[owner], marked.scales[place], (row, owner))

@@ -1,5 +1,6 @@
 """DeepLabCut's CSV, with its header rows scorer, [individuals,] bodyparts and coords, and its project."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate
 
@@ -87,7 +88,8 @@ def columns_of_animals(sheet: Sheet) -> tuple[dict[tuple[str, str], dict[str, tu
     axes = [title.lower() for title in headers.get("coords", [])]
     if "bodyparts" not in headers or "x" not in axes:
         raise Unreadable(f"{sheet.where}: the rows 'bodyparts' and 'coords' must follow 'scorer'.")
-    scorers = accumulate(sheet.header, lambda last, title: title or last)  # a spreadsheet merges like cells
+    # A spreadsheet may have merged the cells of one scorer.
+    scorers: Iterable[str] = accumulate(sheet.header, lambda last, title: title or last)
     owners = list(
         zip(
             zip(scorers, headers.get("individuals", [""] * len(axes)), strict=False),

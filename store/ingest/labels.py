@@ -1,6 +1,6 @@
 """Adds the labels of one upload to a data set."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -103,21 +103,19 @@ def add_labels(
     if mismatch or (choice.name and not choice.known):
         write_setting(index, "kind", choice.name or None)
     added = replacing.outcome
-    repeated = {
-        each.name
-        for each in named_records(index, {*matching.combined, *replacing.combined})
-        if len(each.marks.repeated()) == len(each.objects)
-    }
+    repeated, unmatched = _with_repeats(index, upload)
     added.notes = choice.notes + former.notes + matching.notes
     added.listed = doubts | {
         "Label files whose paths do not tell the folder. Check that it is the one given here": placing.doubts,
         "Files that lack some landmarks, and were joined by name": [
             f"{file} ({in_brief([each.name for each in some], 3)})" for file, some in lacking.items()
         ],
-        "Files read as repeated markings, whose mean counts (to replace instead, overwrite)": rounds.repeats,
+        "Files read as repeated markings (to replace the earlier ones instead, overwrite)": rounds.repeats,
+        "Images marked several times, whose mean counts": repeated,
+        "Images whose markings do not match, and count as different specimens": unmatched,
         "Labels outside the picture": matching.off_image,
         "Images with objects from several files": sorted(
-            {*matching.combined, *replacing.combined} - repeated
+            {*matching.combined, *replacing.combined}.difference(repeated)
         ),
     }
     if known.names and (new := [name for name in names if name not in known.id_of]):
@@ -127,6 +125,17 @@ def add_labels(
     files = in_brief([file for file, _ in sources]) or "images whose labels were waiting"
     added.change = recorder.commit("upload", f"Uploaded {files}.")
     return added
+
+
+def _with_repeats(index: Index, upload: int) -> tuple[list[str], list[str]]:
+    """The upload's images that have repeats, and those with more specimens than any one marking has."""
+    several = "SELECT image FROM labels WHERE upload = ? AND objects > 1 AND image IS NOT NULL ORDER BY image"
+    repeated, unmatched = [], []
+    for record in named_records(index, [name for (name,) in index.execute(several, (upload,))]):
+        counts = Counter(each.marking for each in record.marks.specimens)
+        repeated += [record.name] * record.marks.has_repeats
+        unmatched += [record.name] * (len(counts) > 1 and len(record.objects) > max(counts.values()))
+    return repeated, unmatched
 
 
 def _lacking(sources: Sequence[Source], layout: Layout) -> dict[str, list[Landmark]]:

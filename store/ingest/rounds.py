@@ -141,13 +141,13 @@ class Rounds:
 
     def _labels(
         self, upload: int, placing: Placing
-    ) -> tuple[dict[tuple[str | None, str], list[Row]], dict[tuple[str | None, str], Row]]:
+    ) -> tuple[dict[tuple[str, str], list[Row]], dict[tuple[str, str], Row]]:
         """The arriving ones and those that stand, by their image, or else by the path that they wait for."""
         new, old = defaultdict(list), {}
         query = "SELECT * FROM labels WHERE stem = ? AND objects > 0 ORDER BY id"
         for label in (each for stem in sorted(placing.stems) for each in self.index.execute(query, (stem,))):
             found = placing.images.get(label["id"]) or [label["image"]]
-            key = found[0], "" if found[0] else Reference(label["written"], label["source"]).path
+            key = found[0] or "", "" if found[0] else Reference(label["written"], label["source"]).path
             if label["upload"] == upload or (found[0] and not label["image"]):
                 new[key].append(label)
             else:

@@ -23,7 +23,7 @@ from store.jobs.chunks import ImageResult, Order, Results
 from store.jobs.records import JobRecord
 from store.jobs.store import RESULTS, JobStore
 from store.results.columns import pick
-from store.results.labels import image_row
+from store.results.labels import image_row, labelled_row
 from store.results.measured_replies import add_measurements
 from store.results.resolution import Resolution, resolve
 from store.results.scales import FOUND_RULER
@@ -87,9 +87,11 @@ class Batch:
                 if len(record.objects):
                     resolution.check_correctable()
                 labelled = replace(
-                    _with_ruler(record, self._result(record)), objects=pick(record.objects, in_set)
+                    _with_ruler(record, self._result(record)),
+                    objects=pick(record.objects, in_set),
+                    marks=replace(record.marks, objects=pick(record.marks.objects, in_set)),
                 )
-                yield image_row(labelled, resolution.measurer, resolution.dataset, folder)
+                yield labelled_row(labelled, resolution.measurer, resolution.dataset, folder)
             else:
                 yield self._predicted(record, self._result(record), folder, all_points)
 

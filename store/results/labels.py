@@ -35,7 +35,7 @@ def labels_table(dataset: Dataset) -> Iterator[Table]:
         records = named_records(index, names_in_reading_order(index))
         yield Table(
             layout.names,
-            (_with_repeats(record, measurer, dataset, folder) for record in records),
+            (labelled_row(record, measurer, dataset, folder) for record in records),
             skeleton=tuple(skeleton(index)),
             twins=tuple(
                 (names[a], names[b]) for a, b in settings.get("twins", ()) if a in names and b in names
@@ -66,7 +66,8 @@ def image_row(record: ImageRecord, measurer: Measurer, pictures: Dataset, folder
     )
 
 
-def _with_repeats(record: ImageRecord, measurer: Measurer, pictures: Dataset, folder: str) -> Row:
+def labelled_row(record: ImageRecord, measurer: Measurer, pictures: Dataset, folder: str) -> Row:
+    """As `image_row`, and with any repeats."""
     row, marks = image_row(record, measurer, pictures, folder), record.marks
     if not marks.has_repeats:
         return row

@@ -48,7 +48,7 @@ class Row:
     read_file: Callable[[], bytes] | None = None  # for the formats that pack the images too
     frame_of: tuple[str, int] | None = None  # the video and the frame that an image was taken from
     moment: Moment | None = None
-    repeats: "Row | None" = None  # of labels: the same image with an object for each marking, if it has more
+    repeats: "Row | None" = None  # of a label: the same image with an object for each marking, if it has more
     owners: tuple[int, ...] = ()  # in such a row, which of the image's specimens each object is
 
     @property

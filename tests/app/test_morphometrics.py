@@ -175,6 +175,17 @@ def test_the_geomorph_zip_loads_in_r(fish, tmp_path):
     assert "missing point: c" in run.stderr
 
 
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="there is no Rscript on PATH")
+def test_in_r_a_specimen_is_the_mean_of_its_repeats(fish, tmp_path):
+    first = np.array(list(fish.points("it's b.png").values()))
+    fish.put("labels?image=it's b.png", objects=[first.tolist(), (first + 0.5).tolist()])
+    zipfile.ZipFile(io.BytesIO(fish.get("annotations", format="geomorph").content)).extractall(tmp_path)
+    (tmp_path / "test.R").write_text(STAND_IN + 'cat("", dim(repeats$gpa$coords)[3], specimens$id)')
+    run = subprocess.run(["Rscript", "test.R"], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert run.stdout.split()[:3] == ["5", "2", "3"], run.stderr
+    assert run.stdout.endswith("12.25 4 a c it's b")
+
+
 def test_an_outlier_names_its_exchanged_pair_until_that_is_mended(empty):
     rng = np.random.default_rng(0)
     shapes = np.array([(3, 9), (12, 3), (35, 6), (30, 20), (20, 17), (8, 26)]) + rng.uniform(0, 1, (12, 6, 2))

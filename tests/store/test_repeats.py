@@ -88,7 +88,7 @@ APART = [
     ids=range(5),
 )
 def test_repeats_in_one_file(datasets, text, markings):
-    add(datasets, pictures(*IMAGES) | {"labels.txt": text})
+    assert warned(add(datasets, pictures(*IMAGES) | {"labels.txt": text}), "several times", "a.png")
     assert_marked(datasets, [ANN, BOB], markings)
     assert add(datasets, {"labels.txt": text}).change is None
 
@@ -171,6 +171,22 @@ def test_the_id_and_the_scale_outlast_the_first_marking(datasets):
     datasets.set_labels("set", "a.png", Edit([BOB[0]]))
     (specimen,) = datasets.open("set").records()[0].specimens
     assert (specimen.id, specimen.scale, specimen.marking) == ("F7", "0.5", ("bob", "2"))
+
+
+def test_a_marking_that_is_back_to_front_is_named_and_not_averaged(datasets):
+    bob = np.concatenate([np.roll(BOB[:1], 3, axis=1), BOB[1:]])
+    summary = add(datasets, pictures(*IMAGES) | {"ann.tps": tps(ANN), "bob.tps": tps(bob)})
+    assert summary.warning_names["Images whose markings do not match, and count as different specimens"] == [
+        "a.png"
+    ]
+    assert [len(each.objects) for each in datasets.open("set").records()] == [2, 1, 1, 1]
+
+
+def test_repeats_that_an_earlier_release_stored_as_animals(datasets):
+    add(datasets, pictures(*IMAGES) | {"l.tps": tps(ANN, BOB)})
+    with datasets.editing("set") as (_, index):
+        index.execute("UPDATE labels SET specimens = ?", (json.dumps([[n, "", "", "", ""] for n in "07"]),))
+    assert_marked(datasets, [ANN, BOB], NUMBERED)
 
 
 def test_animals_that_touch_stay_two(datasets):

@@ -43,8 +43,9 @@ def define_curve(page, name, points, start="No landmark", end="No landmark", clo
     expect(page.get_by_role("list", name="Landmarks")).to_contain_text(name)
 
 
-def mark_fish(page, seed):
+def mark_fish(page, seed, slip=0):
     image, points = fish(seed)
+    points = dict(zip(NAMES, np.random.default_rng(seed).normal(list(points.values()), slip), strict=True))
     place = screen_of(page, image)
     for name in FIXED:
         expect(page.locator(".banner")).to_have_text(f"Click {name}")
@@ -79,8 +80,25 @@ def test_from_unmarked_fish_with_a_curve_to_geomorph(server, visit, set_name):
     for seed in marked:
         mark_fish(page, seed)
         button(page, "Next").click()
+    page.get_by_role("button", name="fish-000.jpg").click()
+    button(page, "Mark again").click()
+    for seed in marked:  # a second round, in which the first is never shown
+        mark_fish(page, seed, slip=1.5)
+        button(page, "Next").click()
 
     server.train(set_name, set_name, features="gradient")
+    repeats = server.client.get(f"/v1/models/{set_name}").json()["report"]["repeats"]
+    assert (repeats["specimens"], repeats["markings"]) == (5, 10) and 1 < repeats["person"]["mean"][
+        "pixels"
+    ] < 3
+    page.goto(f"{server.url}/#/train?set={set_name}&model={set_name}")
+    page.reload()
+    expect(page.get_by_role("row", name="Model to person")).to_contain_text(
+        f"{repeats['model']['mean']['pixels']:.2f} px"
+    )
+    expect(page.get_by_role("region", name="Repeatability")).to_contain_text(
+        f"{repeats['anova']['repeatability']:.3f}"
+    )
     job = server.run("detect", set_name, set_name)
     page.goto(f"{server.url}/#/shapes?set={set_name}&job={job['id']}")
     expect(page.get_by_text("7 objects · 10 landmarks")).to_be_visible()
@@ -91,14 +109,13 @@ def test_from_unmarked_fish_with_a_curve_to_geomorph(server, visit, set_name):
     expect(page.locator(".shape-end .mesh")).to_have_count(4)
 
     files = geomorph_zip(page)
-    assert [row["lake"] for row in csv.DictReader(files["specimens.csv"].splitlines())][:2] == [
-        "South",
-        "North",
-    ]
+    rows = list(csv.DictReader(files["specimens.csv"].splitlines()))
+    assert [row["lake"] for row in rows[:4]] == ["South", "South", "North", "North"]
+    assert " ".join(f"{row['specimen']}.{row['replicate']}" for row in rows[6:]) == "4.1 4.2 5.1 5.2 6.1 7.1"
     assert files["sliders.csv"].splitlines()[1::5] == ["1,5,6", "9,10,3"]
-    assert files["landmarks.tps"].count(f"CURVES=1\nPOINTS={ON_THE_BACK}\n") == 7
+    assert files["landmarks.tps"].count(f"CURVES=1\nPOINTS={ON_THE_BACK}\n") == 12
     shapes = np.loadtxt(line for line in files["landmarks.tps"].splitlines() if "=" not in line)
-    for points in shapes.reshape(7, -1, 2):  # the last two are the model's
+    for points in shapes.reshape(12, -1, 2):  # the last two are the model's
         assert spacing(points[[0, *range(4, 10), 2]]) > 0.99
     summary = server.client.get(f"/v1/models/{set_name}").json()["report"]["summary"]
     assert any("to the labelled curve" in line for line in summary)

@@ -9,10 +9,12 @@ import { useKeys } from "../lib/browser.js";
 import { indexedCurves } from "../lib/curves.js";
 import { grade, percent } from "../lib/format.js";
 import { useAction, useLoaded } from "../lib/loading.js";
+import { markingKey } from "../lib/marks.js";
 import { html, useRef, useState } from "../lib/preact.js";
 import { isChecked, useWorkspace } from "../lib/workspace.js";
 import { useLabels, useStoredLabels } from "./labels.js";
 import { LandmarkList } from "./list.js";
+import { Repeats, suspectAmong } from "./repeats.js";
 import { markingKeys, Shortcuts } from "./shortcuts.js";
 import { withFound } from "./suggestions.js";
 import { doubtedIn, isStanding, Suspicion } from "./suspicion.js";
@@ -40,8 +42,10 @@ function OpenEditor({
   curves,
   suggest,
   suggester,
-  suspect,
+  suspect: doubt,
   judging,
+  chosen,
+  onChoose,
   footer,
   onHistory,
   children,
@@ -65,7 +69,9 @@ function OpenEditor({
     stored: stored.value,
     suggestion: suggestion.value,
     judging,
+    chosen,
   });
+  const suspect = suspectAmong(doubt, stored.value, labels.marking, names);
   const latest = useRef(labels); // for edits that are made while the model answers
   latest.current = labels;
   const opening = {
@@ -141,6 +147,7 @@ function OpenEditor({
           : labels.suggested && "Drag any point that is off, or accept"));
   const suspected =
     ready && suspect?.why && marking.object === suspect.object && isStanding(suspect, objects, names);
+  const repeatable = !judging || new Set(labels.markings.map(markingKey)).size > 1;
   const guessed = labels.suggested && grade(suggestion.value.confidence) === "doubtful";
 
   return html`
@@ -164,6 +171,7 @@ function OpenEditor({
             disabled=${labels.suggested || replacement.busy} onClick=${replacement.run} />`
           }
         <//>
+        ${repeatable && html`<${Repeats} labels=${labels} onChoose=${onChoose} />`}
       </section>
       <section class="actions pair" inert=${!ready && !broken}>
         <${Button} disabled=${!ready || landmark < 0} title="This landmark cannot be seen (S)" onClick=${marking.skip}>Skip as hidden<//>
@@ -184,7 +192,10 @@ export function Editor(props) {
   const { saver } = useWorkspace();
   const [recalling, setRecalling] = useState(false);
   const { image, names } = props;
+  const [choice, choose] = useState({ visits: 0 });
+  const onChoose = (marking) => choose({ marking, visits: choice.visits + 1 });
   return html`
-    <${OpenEditor} key=${JSON.stringify([image.name, image.digest, names, saver.revision()])} ...${props} onHistory=${() => setRecalling(true)} />
+    <${OpenEditor} key=${JSON.stringify([image.name, image.digest, names, saver.revision(), choice.visits])} ...${props}
+      chosen=${choice.marking} onChoose=${onChoose} onHistory=${() => setRecalling(true)} />
     ${recalling && html`<${History} image=${image.name} onClose=${() => setRecalling(false)} />`}`;
 }

@@ -1,6 +1,7 @@
 // One image's labels while they are edited. `objects` is a list of lists of points, each [x, y] or null.
 import { useLoaded } from "../lib/loading.js";
-import { useState } from "../lib/preact.js";
+import { isPlaced, labelsOf, markingKey, marksOf } from "../lib/marks.js";
+import { useMemo, useState } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
 
 export const blankObject = (names) => names.map(() => null);
@@ -29,36 +30,42 @@ export function useStoredLabels(image, names) {
  * Editing with undo. Every change is saved. An unmarked image shows the suggestion, which is not a label
  * until the first change. The history holds { objects, individuals }, and `null` for the image as it was opened.
  * With `judging`, removing every point says that the image holds no object; otherwise it is unmarked again.
+ * Only the objects of one marking are edited: the `chosen` one, or else the first.
  */
-export function useLabels({ image, names, stored, suggestion, judging }) {
+export function useLabels({ image, names, stored, suggestion, judging, chosen }) {
   const { set, saver } = useWorkspace();
   const [{ past, present, future }, setHistory] = useState({ past: [], present: null, future: [] });
-  const opened = stored?.objects.length ? stored : (suggestion ?? { objects: [blankObject(names)] });
+  const marks = stored ? marksOf(stored) : [];
+  const marking = chosen === undefined || !marks.length ? (marks[0]?.marking ?? null) : chosen;
+  const isOwn = (mark) => markingKey(mark.marking) === markingKey(marking);
+  const own = useMemo(() => labelsOf(marks.filter(isOwn)), [stored]);
+  const opened = own.objects.length ? own : (suggestion ?? { objects: [blankObject(names)] });
   const namesIn = ({ objects, individuals }) => objects.map((_, object) => individuals?.[object] ?? null);
   const shown = present ?? opened;
 
-  function labelsOf(edited) {
-    const all = edited ?? stored;
-    const isPlaced = (_, object) => all.objects[object].some(Boolean);
-    const objects = all.objects.filter(isPlaced);
-    const cleared = !objects.length && (edited ? judging : stored.cleared);
-    return { objects, individuals: namesIn(all).filter(isPlaced), cleared };
+  function toStore(edited) {
+    const ours = marksOf(edited ?? own).map((mark) => ({ ...mark, marking }));
+    const place = marks.some(isOwn) ? marks.findIndex(isOwn) : marks.length;
+    const all = marks.filter((mark) => !isOwn(mark)).toSpliced(place, 0, ...ours.filter(isPlaced));
+    return { ...labelsOf(all), cleared: !all.length && (edited ? judging : stored.cleared) };
   }
   function move(history) {
     setHistory(history);
     const { present } = history;
     const untouched = present ? present.objects === suggestion?.objects : stored.origin === "model";
     const origin = untouched ? "model" : undefined;
-    saver.save({ set, image, landmarks: names, origin, ...labelsOf(present) });
+    saver.save({ set, image, landmarks: names, origin, ...toStore(present) });
     return (present ?? opened).objects;
   }
   return {
     objects: shown.objects,
     individuals: namesIn(shown),
+    marking,
+    markings: marks.map((mark) => mark.marking),
     suggested: !present && opened === suggestion,
     fromModel: (object) =>
       suggestion?.objects[object]?.some((point) => point && shown.objects[object].includes(point)),
-    cleared: stored && labelsOf(present).cleared,
+    cleared: stored && toStore(present).cleared,
     change: (objects, individuals = shown.individuals) =>
       move({ past: [...past, present], present: { objects, individuals }, future: [] }),
     undo: past.length

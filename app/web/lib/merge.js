@@ -1,6 +1,9 @@
 // Carries an edit over to labels that were changed elsewhere in the meantime.
+import { isPlaced, labelsOf, markingKey, marksOf } from "./marks.js";
 
-const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+const asText = (value) => JSON.stringify(value ?? null, (key, each) => (key === "marking" ? markingKey(each) : each));
+const same = (a, b) => asText(a) === asText(b);
+const inOneMarking = (a, b) => markingKey(a.marking) === markingKey(b.marking);
 const gap = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 /** The distances between the landmarks that both objects have. */
@@ -17,7 +20,7 @@ function counterparts(earlier, later) {
     const reach = Math.max(...points.map((point) => gap(point, points[0]))) / 2;
     return later.flatMap((now) => {
       const gaps = gapsBetween(old.points, now.points).sort((a, b) => a - b);
-      return gaps[0] <= reach ? { old, now, gap: gaps[(gaps.length - 1) >> 1] } : [];
+      return gaps[0] <= reach && inOneMarking(old, now) ? { old, now, gap: gaps[(gaps.length - 1) >> 1] } : [];
     });
   });
   const [matches, taken] = [new Map(), new Set()];
@@ -35,10 +38,11 @@ function mergedObject(old, mine, theirs) {
   return {
     points: mine.points.map((point, index) => pick(old.points[index], point, theirs.points[index])),
     name: pick(old.name, mine.name, theirs.name),
+    marking: mine.marking,
   };
 }
 
-/** Each is a list of { points, name }. An object that either has added stays. */
+/** Each is a list of marks. An object that either has added stays. */
 function merged(before, mine, theirs) {
   const [inMine, inTheirs] = [counterparts(before, mine), counterparts(before, theirs)];
   const added = (objects, matches) => objects.filter((each) => ![...matches.values()].includes(each));
@@ -51,15 +55,15 @@ function merged(before, mine, theirs) {
     if (other) return mergedObject(old ?? { points: [] }, object, other);
     return same(old, object) ? [] : object;
   });
-  const others = added(theirNew, twice).map(({ points, name }) => ({
-    points,
-    name: kept.some((each) => each.name === name) ? null : name,
+  const others = added(theirNew, twice).map((mark) => ({
+    ...mark,
+    name: kept.some((each) => each.name === mark.name && inOneMarking(each, mark)) ? null : mark.name,
   }));
-  return [...kept, ...others].filter(({ points }) => points.some(Boolean));
+  return [...kept, ...others].filter(isPlaced);
 }
 
 /**
- * `edit` is { objects, individuals, cleared, landmarks, base }, where `base` is what the service held when it began.
+ * `edit` is { objects, individuals, markings, cleared, landmarks, base }, where `base` is what the service held when it began.
  * Gives the edit as if it had begun from `current`, and whether that `clashes` with someone's work.
  */
 export function rebased(edit, current) {
@@ -70,10 +74,10 @@ export function rebased(edit, current) {
     ? current.landmark_ids.map((id) => base.landmark_ids.indexOf(id))
     : landmarks.map((name) => edit.landmarks.indexOf(name));
   const reordered = (points) => sources.map((source) => points[source] ?? null);
-  const named = ({ objects, individuals }, arrange) =>
-    objects
-      .map((points, object) => ({ points: arrange(points), name: individuals?.[object] ?? null }))
-      .filter(({ points }) => points.some(Boolean));
+  const named = (labels, arrange) =>
+    marksOf(labels)
+      .map((mark) => ({ ...mark, points: arrange(mark.points) }))
+      .filter(isPlaced);
   const [before, mine, theirs] = [
     named(base, reordered),
     named(edit, reordered),
@@ -89,13 +93,11 @@ export function rebased(edit, current) {
   const agreed = same(mine, theirs) && edit.cleared === current.cleared;
 
   const both = untouched || agreed ? mine : merged(before, mine, theirs);
-  const [objects, individuals] = [both.map(({ points }) => points), both.map(({ name }) => name)];
   return {
     edit: {
       ...edit,
-      objects,
-      individuals,
-      cleared: edit.cleared && !objects.length,
+      ...labelsOf(both),
+      cleared: edit.cleared && !both.length,
       landmarks,
       base: current,
     },

@@ -1,6 +1,7 @@
 // Saves edited labels in order, and holds on to what could not be saved, whichever view is open.
 import { ApiError, path } from "./api.js";
 import { useWindowEvent } from "./browser.js";
+import { markingKey } from "./marks.js";
 import { rebased } from "./merge.js";
 import { useEffect, useMemo, useRef, useState } from "./preact.js";
 
@@ -11,15 +12,16 @@ const STALE = 412;
 
 const keyOf = ({ set, image }) => `${set}/${image}`;
 
-function requestFor({ objects, individuals, cleared, landmarks, origin, base }) {
+function requestFor({ objects, individuals, markings, cleared, landmarks, origin, base }) {
   const { etag, landmark_ids, change } = base;
   // No objects would tell the service that the image is empty, not that it is unmarked.
   if (!objects.length && !cleared) return { method: "DELETE", etag };
   // A file may have given two objects one name. The service then keeps the names as they are.
-  const names = individuals?.filter(Boolean) ?? [];
+  const names = individuals?.flatMap((name, object) => (name ? name + markingKey(markings?.[object]) : [])) ?? [];
   const json = {
     objects,
     individuals: new Set(names).size === names.length ? individuals : null,
+    markings,
     origin,
     extends: change, // the clicks of one visit to an image are one row of its history
     ...(landmark_ids.length ? { landmark_ids } : { landmarks }),
@@ -27,7 +29,7 @@ function requestFor({ objects, individuals, cleared, landmarks, origin, base }) 
   return { method: "PUT", etag, json };
 }
 
-/** An edit is { set, image, objects, individuals, cleared, landmarks, origin }. `events` are onChange, onSaved and onStale. */
+/** An edit is { set, image, objects, individuals, markings, cleared, landmarks, origin }. `events` are onChange, onSaved and onStale. */
 function createSaver(api, events) {
   const unsaved = new Map(
     JSON.parse(sessionStorage.getItem(STORAGE_KEY))?.map((edit) => [keyOf(edit), edit]),

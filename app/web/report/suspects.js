@@ -2,6 +2,7 @@
 import { Button } from "../components/controls.js";
 import { path } from "../lib/api.js";
 import { usePaged } from "../lib/loading.js";
+import { meansOf } from "../lib/marks.js";
 import { isTrainedOn, useNamesInSet } from "../lib/models.js";
 import { html, useMemo } from "../lib/preact.js";
 import { link } from "../lib/route.js";
@@ -23,7 +24,7 @@ export function Suspects({ model }) {
     { identity: saver.isIdle() },
   );
   const items = images.value?.complete && images.value.items;
-  const labels = useMemo(() => items && new Map(items.map(({ name, objects }) => [name, objects])), [items]);
+  const labels = useMemo(() => items && new Map(items.map((image) => [image.name, meansOf(image)])), [items]);
 
   function row({ image, object, kind, landmarks, points, witnesses = {}, detail }) {
     const suspect = inSet && {
