@@ -18,7 +18,6 @@ _BEYOND_DOUBT = 0.92  # a likeness
 _AGREES = 0.02  # of the stretch's width, by which a feature may miss its place
 _INERTIA = 50  # square pixels of spread that a guessed turn weighs as much as
 _BLURS = (4, 2, 1)  # pixels, from coarse to fine
-_EDGES = 0.7  # how far the long edges are discounted
 
 
 class Features(NamedTuple):
@@ -54,7 +53,7 @@ class Stretch:
     """A piece of ruler, lying along x."""
 
     picture: Image
-    mask: Mask  # the ruler itself, without what it lies on
+    mask: Mask  # its marks, without what it lies on
 
     def find(self, grey: Image, guesses: Iterable[Floats] = ()) -> Fit | None:
         """The first placement that is beyond doubt, or else the best."""
@@ -106,10 +105,20 @@ class Stretch:
             yield np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
             support[np.abs(ends - ends[best]).max(axis=1) <= _AGREES * width * abs(turn)] = 0
 
+    def _slid(self, grey: Image, warp: Floats) -> Floats:
+        """To the best place along the ruler, since features of one tick match those of any other."""
+        (height, width), across = self.picture.shape, self.picture.shape[0] // 8
+        around = straightened(grey, warp @ _shift(-width, -across), (height + 2 * across, 3 * width))
+        ours = _detail(self.picture.astype(np.float32), _BLURS[1]) * self.mask
+        scores = cv2.matchTemplate(_detail(around, _BLURS[1]), ours, cv2.TM_CCORR)
+        x, y = cv2.minMaxLoc(scores)[3]
+        return warp @ _shift(x - width, y - across)
+
     def _refined(self, grey: Image, warp: Floats) -> Fit | None:
         rough, picture = Fit(0, warp), self.picture.astype(np.float32)
         if not 0.2 < rough.zoom < 100:
             return None
+        warp = self._slid(grey, warp)
         seen, mask = straightened(grey, warp, self.picture.shape), self.mask.astype(np.uint8)
         step = np.eye(2, 3, dtype=np.float32)
         softness = 0.5 / min(rough.zoom, 1)  # a small ruler is that much less sharp
@@ -134,14 +143,14 @@ def straightened(grey: Image, warp: Floats, shape: tuple[int, ...]) -> Floats:
     return cv2.resize(seen, shape[::-1], interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
+def _shift(x: float, y: float) -> Floats:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
+
+
 def _detail(picture: Floats, blur: float) -> Floats:
-    """Mostly that along the ruler, since its long edges fit at any scale."""
-    smooth = cv2.GaussianBlur(picture, (0, 0), blur)
-    return (
-        smooth
-        - _EDGES * cv2.GaussianBlur(smooth, (0, 1), 4 * blur)
-        - (1 - _EDGES) * cv2.GaussianBlur(smooth, (0, 0), 4 * blur)
-    )
+    """That along the ruler alone. Its long edges fit at any scale, and depend on what it lies on."""
+    smooth = cv2.GaussianBlur(picture, (0, 0), blur, sigmaY=1)
+    return smooth - cv2.GaussianBlur(smooth, (0, 1), 4 * blur)
 
 
 def _similarities(

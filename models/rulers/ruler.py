@@ -125,11 +125,12 @@ def _learn(views: Sequence[_View], unit: str) -> Ruler | None:
 
 
 def _in_common(pictures: Sequence[Floats], mask: Mask) -> tuple[Image, Mask]:
-    """Their median in an even light, and where they agree with it."""
+    """Their median in an even light, and the marks on which they agree."""
     even = np.array([(each - each[mask].mean()) / (each[mask].std() + 1e-6) for each in pictures])
     median = np.median(even, axis=0)
     spread = cv2.GaussianBlur(np.abs(even - median).mean(axis=0), (0, 0), 4)
-    agreed = np.pad(spread[4:-4, 4:-4] <= max(0.25, np.median(spread[mask])), 4)
+    marks = cv2.GaussianBlur(np.abs(np.gradient(median, axis=1)), (0, 0), 6, sigmaY=1)
+    agreed = (spread <= max(0.25, np.median(spread[mask]))) & (marks > 0.25 * marks.max())
     return (128 + 45 * median).clip(0, 255).astype(np.uint8), agreed
 
 
