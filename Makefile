@@ -12,7 +12,7 @@ run: install
 install: .venv/has-base
 
 test: .venv/has-dev
-	$(BIN)/pytest -ra $(ARGS)
+	$(BIN)/pytest -ra --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check
