@@ -63,9 +63,7 @@ def join_rows(text: str, folder: str, places: Sequence[tuple[Row, int]]) -> Join
     if len(set(titles.values())) < len(titles):
         raise Invalid("Two columns of the table have the same title.", code="bad_table")
     cells = {place: {row[place] for row in rows} - {""} for place in titles}
-    spelled = {
-        (spell, place): set(map(spell, cells[place])) for spell in (_path, _file, folded) for place in titles
-    }
+    spelled = {(spell, place): set(map(spell, cells[place])) for spell in dict(_WAYS) for place in titles}
     ways = [(spell, [spell(name_of(each)) for each in objects]) for spell, name_of in _WAYS]
     spell, keys, place = max(
         ((spell, keys, place) for spell, keys in ways for place in titles),
