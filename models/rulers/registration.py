@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -120,7 +120,7 @@ class Stretch:
             return None
         warp = self._slid(grey, warp)
         seen, mask = straightened(grey, warp, self.picture.shape), self.mask.astype(np.uint8)
-        step = np.eye(2, 3, dtype=np.float32)
+        step: Any = np.eye(2, 3, dtype=np.float32)
         softness = 0.5 / min(rough.zoom, 1)  # a small ruler is that much less sharp
         try:
             for blur in _BLURS:

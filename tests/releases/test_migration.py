@@ -1,4 +1,4 @@
-"""Data sets and jobs of format 1 gain identities and a history, and lose nothing."""
+"""Data sets and jobs of earlier formats are converted, and lose nothing."""
 
 import hashlib
 import io
@@ -12,15 +12,21 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from models.shapes.measurements import MeasurementPlan
 from runtime.settings import Settings
 from store.datasets import schema
+from store.datasets.frame_names import frame_name
 from store.datasets.store import DatasetStore
+from store.datasets.videos import keep_videos, stage_video
 from store.exports.writers import WRITERS
 from store.jobs.store import JobStore
 from store.results.batches import open_batch
+from store.results.labels import labels_table
+from store.results.plans import write_plan
 from tests.releases.record import FOLDER
 from tests.store.sets import add, labels, mark, picture
 from tests.store.test_label_history import take_back
+from tests.video.clips import numbered_clip
 
 
 @pytest.fixture
@@ -32,12 +38,12 @@ def settings(tmp_path):
     return Settings(data_dir=tmp_path / "data")
 
 
-def as_format_1(folder):
+def unconverted(folder):
     return closing(sqlite3.connect(folder / "index.sqlite", isolation_level=None))
 
 
 def rows(folder):
-    with as_format_1(folder) as index:
+    with unconverted(folder) as index:
         images = index.execute("SELECT name, digest, width, height FROM images ORDER BY name").fetchall()
         return images, [row[:13] for row in index.execute("SELECT * FROM labels ORDER BY id")]
 
@@ -67,7 +73,7 @@ def test_old_hand_edits_win_and_a_turned_photo_is_known_as_such(settings):
     (exif := Image.Exif())[0x0112] = 6
     digest = hashlib.sha256(turned := picture(kind="JPEG", exif=exif)).hexdigest()
     (folder / "images" / digest).write_bytes(turned)
-    with as_format_1(folder) as index:
+    with unconverted(folder) as index:
         index.execute("UPDATE labels SET source = 'The request' WHERE image = 'fish-000.jpg'")
         index.execute("UPDATE labels SET source = 'The request', objects = 0 WHERE image = 'fish-001.jpg'")
         index.execute("INSERT INTO images VALUES ('turned.jpg', 'turned', ?, 30, 40)", (digest,))
@@ -94,3 +100,33 @@ def test_an_old_batch_follows_a_rename_and_takes_corrections(settings):
     WRITERS["csv"].write(open_batch(jobs, datasets, job, corrected=True).table(), text := io.StringIO())
     header, row = (line.split(",") for line in text.getvalue().splitlines()[:2])
     assert (row[0], row[header.index("renamed_x")]) == ("fish-000.jpg", "7.0")
+
+
+def test_scales_of_format_2_keep_their_lengths_and_a_frame_s_reaches_its_video(tmp_path):
+    shutil.unpack_archive(FOLDER / "0.2.0.zip", tmp_path)
+    settings, folder = Settings(data_dir=tmp_path / "data"), tmp_path / "data/datasets/fish"
+    with numbered_clip(tmp_path / "a.mp4", 3).open("rb") as clip:
+        keep_videos(folder, [stage_video("a.mp4", clip, tmp_path, settings)])
+    images = {
+        "fish-000.jpg": {"hand_scale": 2},
+        "fish-001.jpg": {"pixel_size": [0.5, 0.25]},
+        frame_name("a.mp4", 0): {"hand_scale": 3},
+        frame_name("a.mp4", 1): {},
+        frame_name("a.mp4", 2): {"hand_scale": 4},
+    }
+    with unconverted(folder) as index:
+        for number, (name, facts) in enumerate(images.items()):
+            values = name, json.dumps(facts), f"fish-{number:03}.jpg"
+            index.execute("UPDATE images SET name = ?, facts = ? WHERE name = ?", values)
+        index.execute("INSERT INTO settings VALUES ('measurements', ?)", [json.dumps({"unit": "mm"})])
+    with DatasetStore(settings).editing("fish") as (_, index):
+        write_plan(index, MeasurementPlan(unit="cm"))
+    with labels_table(DatasetStore(settings).open("fish")) as table:
+        scales = {row.image: row.scales[0] for row in table.rows}
+    assert [(scales[name].per_pixel, scales[name].aspect) for name in images] == [
+        (0.2, 1),
+        (0.025, 2),
+        (0.3, 1),
+        (0.3, 1),
+        (0.4, 1),
+    ]
