@@ -4,10 +4,8 @@ A correction leaves most points exactly where they were. A second marking puts a
 to none on the very spot. That is decided for a file as a whole, or for a folder with a file for each image.
 """
 
-import posixpath
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from sqlite3 import Row
 from typing import NamedTuple
@@ -27,18 +25,15 @@ from store.datasets.index import (
     stored_specimens,
 )
 from store.datasets.repeats import SAME_SPOT, Marks, gaps_in_radii, one_each
-from store.datasets.schema import BY_HAND
 from store.formats.frames import Frame
 from store.formats.records import Specimen
 from store.image_names import Reference, folded
 from store.ingest.placing import Placing
+from store.ingest.source_names import names_a_correction, names_a_round, observer_and_replicate, source_of
 
 _COMPARED = 50  # objects of two files, and markings of one image
 _LEAST_OBJECTS = 3  # with fewer, a later file more likely mends them
 _VERSIONS_SEARCHED = 100
-_CORRECTION = re.compile(r"correct|revis|updat|(?<![a-z])(fix|final|redo|edit|clean|new(?![a-z])|v\d)")
-_ROUND = re.compile(r"(?<![a-z\d])(?:rep(?:licate|eat)?|round|session|trial|r)[ _-]?(\d+)(?![a-z\d])", re.I)
-_WORD = re.compile(r"[^\W_]+")
 
 
 class Marking(NamedTuple):
@@ -90,7 +85,7 @@ class Rounds:
         rows, tags = defaultdict(list), defaultdict[str, set[tuple[str, str]]](set)
         beside: dict[str, dict[Marking, _Likeness]] = defaultdict(lambda: defaultdict(_Likeness))
         before: dict[str, dict[Marking, _Likeness]] = defaultdict(lambda: defaultdict(_Likeness))
-        shared: set[Marking] = set()  # markings that have been joined to others
+        shared: set[Marking] = set()  # markings that have an image with another
         for (name, path), labels in new.items():
             for label in labels:
                 rows[source := source_of(label)].append(label)
@@ -101,7 +96,7 @@ class Rounds:
             if image is None and len({each["frame"] for each in (*labels, earlier or labels[0])}) > 1:
                 continue
             theirs = self._by_marking(earlier, image) if earlier else {}
-            shared.update(theirs if earlier and any(s.source for s in stored_specimens(earlier)) else ())
+            shared.update(theirs if len(theirs.keys() - {_MEAN}) > 1 else ())
             rivals = [(source_of(each), self._by_marking(each, image)) for each in labels[:_COMPARED]]
             for label in labels:
                 source, ours = source_of(label), displayed_points(label, self.slots, image)
@@ -125,7 +120,7 @@ class Rounds:
         markings = self._markings(old)
         gone = set().union(*(self.replaced[each.source] for each in ours))
         kept = [place for place, marking in enumerate(markings) if marking not in gone]
-        if not kept or (image is None and new["frame"] != old["frame"]):
+        if not kept or old["origin"] == "model" or (image is None and new["frame"] != old["frame"]):
             return new
         objects, earlier = (displayed_points(label, self.slots, image) for label in (new, old))
         theirs = self._specimens(old)
@@ -150,7 +145,7 @@ class Rounds:
             key = found[0] or "", "" if found[0] else Reference(label["written"], label["source"]).path
             if label["upload"] == upload or (found[0] and not label["image"]):
                 new[key].append(label)
-            else:
+            elif label["origin"] != "model":
                 old[key] = label
         return new, old
 
@@ -168,14 +163,15 @@ class Rounds:
         def is_repeat(other: Marking, likeness: _Likeness, least: int) -> bool:
             if other == _MEAN or likeness.is_edition:
                 return False
-            if says_so(other):
+            if says_so(other) and any(other[1:]):
                 return True
-            own = _own_words(source, [other.source])
-            rival = _own_words(other.source, [source]) if other in beside else ""
-            mends = _CORRECTION.search(f"{own} {rival}".lower())
-            return not mends and likeness.is_repeat(1 if _ROUND.search(own) else least)
+            if names_a_correction(source, other.source) or (
+                other in beside and names_a_correction(other.source, source)
+            ):
+                return False
+            return says_so(other) or likeness.is_repeat(1 if names_a_round(source, other.source) else least)
 
-        namesakes = {each for each in before if _are_one_file(each.source, source)}
+        namesakes = {each for each in before if folded(each.source) == folded(source)}
         if all(says_so(each) and any(each[1:]) for each in namesakes):  # another person's file of that name
             namesakes = set()
         editions = namesakes | {each for each, likeness in before.items() if likeness.is_edition}
@@ -189,16 +185,18 @@ class Rounds:
         adds = not (editions or self.overwrite) and any(
             is_repeat(each, likeness, _LEAST_OBJECTS) for each, likeness in before.items()
         )
-        if not (adds or others or (editions & shared and _MEAN not in editions)):
+        spared = set(before) if adds else set()
+        if editions and _MEAN not in editions:
+            spared = (before.keys() & shared) - editions - {_MEAN}
+        if not (spared or others):
             return
-        spared = {each for each in before if adds or (editions and each in shared and each not in editions)}
         self.replaced[source] = before.keys() - spared
         self.repeats += [source] * (adds or bool(others and not editions))
         family = [source, *{each.source for each in (*others, *spared) if each != _MEAN}]
         if len(editions - {_MEAN}) == 1 and (former := max(editions)) in shared:
             self._names[source] = former
         for each in family:
-            self._names.setdefault(each, _named(each, [other for other in family if other != each]))
+            self._names.setdefault(each, Marking(each, *observer_and_replicate(each, set(family) - {each})))
 
     def _markings(self, label: Label) -> list[Marking]:
         """Of each object. A label that was edited by hand still counts as the file's that it came in."""
@@ -227,39 +225,5 @@ class Rounds:
         return named
 
 
-def source_of(label: Label) -> str:
-    """Its file, with a star for the image's name where files are named after their images."""
-    folder, name = posixpath.split(label["source"])
-    rest = folded(name).removeprefix(label["stem"])
-    is_named_so = rest != folded(name) and not rest[:1].isalnum()
-    return posixpath.join(folder, f"*{rest}" if is_named_so else name)
-
-
 def _is_edited(label: Label) -> bool:
     return bool(label["origin"] != "file" and label["image"])
-
-
-def _are_one_file(first: str, second: str) -> bool:
-    """One may have come with more of its folders."""
-    shorter, longer = sorted((f"/{folded(first)}", f"/{folded(second)}"), key=len)
-    return longer.endswith(shorter)
-
-
-def _own_words(source: str, others: Iterable[str]) -> str:
-    """`ann`, of `wings_ann.tps` beside `wings_bob.tps`."""
-
-    def words(path: str) -> list[str]:
-        return _WORD.findall(_ROUND.sub(r"r\1", posixpath.splitext(path)[0]))
-
-    theirs = [{word.lower() for word in words(other)} for other in others]
-    return " ".join(word for word in words(source) if not all(word.lower() in each for each in theirs))
-
-
-def _named(source: str, others: Iterable[str]) -> Marking:
-    if source == BY_HAND:
-        return Marking(source)
-    own = _own_words(source, others)
-    number = _ROUND.search(own) or re.search(r"(?<!\S)(\d{1,2})$", own)
-    return Marking(
-        source, (own.replace(number[0], "") if number else own).strip(), number[1] if number else ""
-    )

@@ -70,6 +70,7 @@ APART = [
     ({"ann/wings.tps": tps(ANN)}, {"bob/wings.tps": tps(BOB)}, NAMED),
     ({"round 1.tps": tps(ANN)}, {"round 2.tps": tps(BOB)}, NUMBERED),
     ({"wings.tps": tps(ANN)}, {"wings_2.tps": tps(BOB)}, NUMBERED),
+    ({"wings.tps": tps(ANN)}, {"Rep2/wings.tps": tps(BOB)}, NUMBERED),
     (stereomorph("Shapes_ann", ANN), stereomorph("Shapes_bob", BOB), NAMED),
     ({"CollectedData_ann.csv": deeplabcut(ann=ANN)}, {"CollectedData_bob.csv": deeplabcut(bob=BOB)}, NAMED),
     ({"x.csv": table("observer", ann=ANN)}, {"y.csv": table("observer", bob=BOB)}, NAMED),
@@ -152,6 +153,20 @@ def test_a_correction_replaces_only_its_own_marking_and_can_be_undone(datasets, 
     add(datasets, {"bob.tps": tps(BOB)})
     add(datasets, {"cat.tps": tps(CAT)})
     assert_marked(datasets, [ANN, BOB, CAT], [*NAMED, ("cat", "1")])
+
+
+def test_one_observers_rows_are_corrected_by_themselves(datasets):
+    add(datasets, pictures(*IMAGES) | {"all.csv": table("observer", ann=ANN, bob=BOB)})
+    add(datasets, {"monday.csv": table("observer", bob=mended(BOB))})
+    assert_marked(datasets, [ANN, mended(BOB)], NAMED)
+
+
+def test_a_models_points_are_no_marking(datasets):
+    add(datasets, pictures(*IMAGES) | {"ann.tps": tps(ANN)})
+    datasets.set_labels("set", "a.png", Edit([CAT[0]], origin="model"))
+    assert add(datasets, {"bob.tps": tps(BOB)}).kept == ["a.png"]
+    add(datasets, {"found.tps": tps(CAT, scale="COMMENT=landmarkd results\n")})
+    assert_marked(datasets, [CAT])
 
 
 def test_an_edit_keeps_each_observer_and_outlasts_the_files(datasets):

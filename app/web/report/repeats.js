@@ -20,7 +20,7 @@ export function Repeats({ specimens, markings, person, model, model_specimens, a
     <div class="columns">
       <${Section} title="Model and person"
         text="Distances to a single marking. ${count(markings, "marking")} of ${count(specimens, "specimen")}, learned as their means.">
-        <${Table} titles=${["From", "Median", "Mean", "Specimens"]} rows=${errors} />
+        <${Table} titles=${["From", "Median", "Mean", "n"]} rows=${errors} />
         ${at_odds.length > 0 && html`<${Notice} kind="warning">Markings disagree widely in ${at_odds.join(", ")}.<//>`}
       <//>
       <${Section} title="Repeatability of shape" text=${text}>
