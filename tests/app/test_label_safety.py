@@ -118,9 +118,10 @@ class Walk:
     def edit(self):
         name, before = self.random.choice(sorted(self.photos)), self.remember()
         objects = [self.new_object() for _ in range(self.random.choice([1, 1, 2]))]
-        reply = self.call(
-            "PUT", f"{SET}/labels", params={"image": name}, json={"objects": self.shown(objects)}
-        )
+        body = {"objects": self.shown(objects)}
+        if len(objects) == 2:  # they lie on each other, and would count as repeats
+            body["individuals"] = ["upper", "lower"]
+        reply = self.call("PUT", f"{SET}/labels", params={"image": name}, json=body)
         self.photos[name].objects, self.photos[name].by_hand = objects, True
         self.changed(reply["change"], before)
 
