@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from runtime.errors import Conflict
 from store.datasets.dataset import exact_image
+from store.datasets.footage import footage_facts
+from store.datasets.frame_names import video_of_frame
 from store.datasets.history import Recorder
 from store.datasets.index import Index, image_row, images_of_stem, insert_row
 from store.datasets.schema import free_default_id
@@ -25,6 +27,9 @@ class StagedImage(NamedTuple):
 def add_image(index: Index, image: StagedImage) -> bool:
     """Returns whether the image is new to the set."""
     stem, known = stem_of(image.name), image_row(index, image.name)
+    video = video_of_frame(image.name)
+    if known and footage_facts(index, video):  # the same frame, which another release may have encoded
+        return False
     if known and known["digest"] != image.digest and not image.embedded:
         raise Conflict(
             f"The data set has another picture named {image.name}. Rename this one, or remove that one.",
@@ -34,7 +39,7 @@ def add_image(index: Index, image: StagedImage) -> bool:
         "SELECT name FROM images INDEXED BY images_by_digest WHERE digest = ? AND stem = ?",
         (image.digest, stem),
     )
-    if known or any(_same_path(image.name, twin) for (twin,) in twins):
+    if known or (not video and any(_same_path(image.name, twin) for (twin,) in twins)):
         return False
     if image.embedded and not all(map(Reference(image.name).points_elsewhere, images_of_stem(index, stem))):
         return False

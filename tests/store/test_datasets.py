@@ -8,7 +8,9 @@ import pytest
 from PIL import Image
 
 from runtime.errors import Conflict, Invalid, NotFound
+from store.datasets.frame_names import frame_name
 from tests.store.sets import HEIGHT, WIDTH, add, exported, labels, mark, picture, pictures
+from tests.video.clips import numbered_clip
 
 
 def table(*rows, header="image,p_x,p_y"):
@@ -178,3 +180,10 @@ def test_a_damaged_or_newer_set_is_named_and_the_others_are_listed(datasets):
         index.execute("PRAGMA user_version = 99")
     damaged, newer, sound = datasets.summaries()
     assert "is damaged" in damaged.warnings[0] and "format 99" in newer.warnings[0] and sound.images == 1
+
+
+def test_each_video_has_its_own_frames_and_a_frame_is_known_however_it_is_encoded(datasets, tmp_path):
+    clip = numbered_clip(tmp_path / "a.mp4", 1).read_bytes()
+    for name in ("a.mp4", "day/a.mp4"):
+        assert add(datasets, {name: clip}).added == 1
+    assert add(datasets, pictures(frame_name("a.mp4", 0))).added == 0

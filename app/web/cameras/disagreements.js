@@ -5,10 +5,10 @@ import { useLoaded } from "../lib/loading.js";
 import { html } from "../lib/preact.js";
 import { useWorkspace } from "../lib/workspace.js";
 
-/** Of a triangulation, or of the views that a detect job gave to one. Worst first. */
-export function useDisagreements(job) {
-  const { api, dataset } = useWorkspace();
-  return useLoaded(job && ((signal) => api.json(path`jobs/${job.id}/disagreements`, { signal })), [job?.id, dataset?.landmarks_etag]);
+/** Of a triangulation, or of the views that a detect job gave to one. Worst first. Read again when `names` changes. */
+export function useDisagreements(job, names) {
+  const { api } = useWorkspace();
+  return useLoaded(job && ((signal) => api.json(path`jobs/${job.id}/disagreements`, { signal })), [job?.id, names]);
 }
 
 /** The points that moved are marked as unsure, so that they are looked at. */

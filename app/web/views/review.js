@@ -133,7 +133,7 @@ export function ReviewView() {
     { format: "json", current: true },
     { identity: renamed },
   );
-  const disagreements = useDisagreements(ready && job);
+  const disagreements = useDisagreements(ready && job, renamed);
   const curves = useCurvesOf(usableModels.find(({ name }) => name === job?.model));
 
   if (!jobs.value) return html`<${Pending} of=${jobs} />`;
