@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from app.demo.fish import NAMES
 from app.demo.samples import fish_examples, fish_files
 from benchmarks.service import wait_until
+from tests.app.test_rulers import photo
 from tests.web.driving import (
     button,
     choose_files,
@@ -70,10 +72,13 @@ def spacing(path):
     return steps.min() / steps.max()
 
 
-def test_from_unmarked_fish_with_a_curve_to_geomorph(server, visit, set_name):
+def test_from_unmarked_fish_with_a_ruler_and_a_curve_to_geomorph(start_server, visit, set_name):
     marked, more = range(5), range(5, 7)
-    server.upload(set_name, fish_files([*marked, *more], marked=False))
-    page = visit(server, f"mark?set={set_name}")
+    photos = {fish(seed)[0]: photo(seed) for seed in (*marked, *more)}
+    page = visit(server := start_server())
+    page.get_by_label("Name of the data set").fill(set_name)
+    choose_files(page, "Add files", {name: content for name, (content, *_) in photos.items()})
+    page.get_by_role("link", name="Start marking").click()
     page.get_by_label("Landmark names").fill("\n".join(FIXED))
     button(page, "Start marking").click()
     define_curve(page, "back", ON_THE_BACK, "snout", "tail_base")
@@ -86,21 +91,35 @@ def test_from_unmarked_fish_with_a_curve_to_geomorph(server, visit, set_name):
         mark_fish(page, seed, slip=1.5)
         button(page, "Next").click()
 
-    server.train(set_name, set_name, features="gradient")
+    go_to(page, "Measure")
+    for name, (_, _, ticks) in list(photos.items())[:3]:
+        page.get_by_role("button", name=name).click()
+        place = screen_of(page, name)
+        button(page, "Two points").click()
+        for tick in ticks[[0, 30]]:
+            page.mouse.click(*place(tick))
+        page.get_by_label("Distance").fill("30")
+        button(page, "Save").click()
+        expect(page.get_by_role("region", name="Scale")).to_contain_text("set for this image")
+
+    go_to(page, "Train")
+    page.get_by_text("Options", exact=True).click()
+    page.get_by_label("Features").select_option("gradient")
+    button(page, "Train").click()
+    expect(page.get_by_text("The ruler was found in 3 of 3")).to_be_visible()
     repeats = server.client.get(f"/v1/models/{set_name}").json()["report"]["repeats"]
     assert (repeats["specimens"], repeats["markings"]) == (5, 10) and 1 < repeats["person"]["mean"][
         "pixels"
     ] < 3
-    page.goto(f"{server.url}/#/train?set={set_name}&model={set_name}")
-    page.reload()
     expect(page.get_by_role("row", name="Model to person")).to_contain_text(
         f"{repeats['model']['mean']['pixels']:.2f} px"
     )
     expect(page.get_by_role("region", name="Repeatability")).to_contain_text(
         f"{repeats['anova']['repeatability']:.3f}"
     )
-    job = server.run("detect", set_name, set_name)
-    page.goto(f"{server.url}/#/shapes?set={set_name}&job={job['id']}")
+    go_to(page, "Review")
+    button(page, "Run the batch").click()
+    page.get_by_role("link", name="Shapes of these results").click()
     expect(page.get_by_text("7 objects · 10 landmarks")).to_be_visible()
     table = "photo,lake\n" + "".join(f"fish-{n:03},{'North' if n % 2 else 'South'}\n" for n in range(7))
     drop_files(page, {"lakes.csv": table.encode()})
@@ -114,6 +133,10 @@ def test_from_unmarked_fish_with_a_curve_to_geomorph(server, visit, set_name):
     assert " ".join(f"{row['specimen']}.{row['replicate']}" for row in rows[6:]) == "4.1 4.2 5.1 5.2 6.1 7.1"
     assert files["sliders.csv"].splitlines()[1::5] == ["1,5,6", "9,10,3"]
     assert files["landmarks.tps"].count(f"CURVES=1\nPOINTS={ON_THE_BACK}\n") == 12
+    scales = [float(each) for each in re.findall(r"SCALE=(.*)", files["landmarks.tps"])]
+    truths = np.repeat([per_pixel for _, per_pixel, _ in photos.values()], [2] * 5 + [1] * 2)
+    np.testing.assert_allclose(scales[:6], truths[:6], rtol=0.02)  # clicked
+    np.testing.assert_allclose(scales[6:], truths[6:], rtol=0.005)  # read by the model
     shapes = np.loadtxt(line for line in files["landmarks.tps"].splitlines() if "=" not in line)
     for points in shapes.reshape(12, -1, 2):  # the last two are the model's
         assert spacing(points[[0, *range(4, 10), 2]]) > 0.99
