@@ -40,6 +40,7 @@ class Tracker:
     unsearched: int = 0  # frames since the last search
     level: float = 0.0  # the least log odds that it left, or more if they have risen since
     spare: int = 0  # objects to search for beyond `max_objects`, to tell whether there are more
+    lookout: int = WHILE_IN_DOUBT  # frames between searches for a newcomer, while all is well
     passed_over: list[Detection] = field(default_factory=list)  # those of the last frame
 
     def step(self, image: Image) -> list[tuple[Track, Detection]]:
@@ -97,8 +98,9 @@ class Tracker:
         unsure = weakest.confidence < max(self.options.min_confidence, DetectOptions.min_confidence)
         if unsure and _log_odds(weakest) < self.level - FALL:
             return True
-        in_doubt = unsure or len(found) < self.options.max_objects
-        return self.unsearched >= (WHILE_IN_DOUBT if in_doubt else WHILE_SURE)
+        if unsure or len(found) < len(self.tracks):
+            return self.unsearched >= WHILE_IN_DOUBT
+        return self.unsearched >= (self.lookout if len(found) < self.options.max_objects else WHILE_SURE)
 
     def _best(self, finds: list[Detection], expected: list[Placement]) -> list[Detection]:
         """Up to `max_objects` different objects."""

@@ -10,6 +10,8 @@ from models.landmarks.model import LandmarkModel
 from models.tracking.following import NEAR, WHILE_IN_DOUBT, Tracker, frame_of, is_among, placement_of
 from models.tracking.looks import Portraitist
 
+_MOST_FRAMES_KEPT, _MOST_BYTES_KEPT = 24, 100 * 2**20  # to follow a newcomer back through
+
 
 class Sighting(NamedTuple):
     frame: int
@@ -23,23 +25,29 @@ class Recording:
         self._model, self._options = model, options
         self._tracker = Tracker(model, options, spare=1)
         self._portraitist = Portraitist.of(frame_of(model), model.uses_colour)
-        self._recent: deque[tuple[int, Image]] = deque(maxlen=WHILE_IN_DOUBT)
+        self._recent: deque[tuple[int, Image]] = deque()
+        self._calm = 0  # frames since an object last came
         self._frames: dict[int, list[Sighting]] = defaultdict(list)
         self._runs: dict[int, int] = {}  # by track
         self._numbers = count()
 
     def add(self, frame: int, image: Image, last: bool = False) -> None:
         """Take in the next frame."""
+        kept = max(WHILE_IN_DOUBT, min(_MOST_FRAMES_KEPT, _MOST_BYTES_KEPT // image.nbytes))
+        self._calm += 1
+        self._tracker.lookout = min(max(WHILE_IN_DOUBT, self._calm // 2), kept)
         if last:  # whatever has come since the last search would otherwise be missed
-            self._tracker.unsearched = max(self._tracker.unsearched, WHILE_IN_DOUBT)
+            self._tracker.unsearched = max(self._tracker.unsearched, self._tracker.lookout)
         for track, found in self._tracker.step(image):
             if track.run == 1:
-                self._runs[track.number] = next(self._numbers)
+                self._runs[track.number], self._calm = next(self._numbers), 0
                 self._retrace(frame, self._runs[track.number], found)
             self._note(frame, image, self._runs[track.number], found)
         for found in self._tracker.passed_over:
             self._note(frame, image, -1, found)
         self._recent.append((frame, image))
+        if len(self._recent) > kept:
+            self._recent.popleft()
 
     def sightings(self) -> list[Sighting]:
         """In the order of their frames."""

@@ -3,6 +3,7 @@
 import csv
 import re
 import threading
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Self, TextIO
@@ -58,6 +59,8 @@ class Sheet:
     def write_hdf5(self, file: IO[bytes]) -> None:
         """As pandas stores it. Images are indexed by their folders and name where all lie in a project."""
         import pandas as pd
+
+        warnings.filterwarnings("ignore", "serializing objects with pickle")  # as the format has its titles
 
         blocks = list(self.blocks)
         columns = pd.MultiIndex.from_arrays(list(self.levels.values()), names=list(self.levels))
