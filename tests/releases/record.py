@@ -68,7 +68,7 @@ def fill(folder):
     with Service(folder / "data", api_processes=1, workers=0, warm_up=False) as service:
         waiting = service.submit("landmarks", "fish", "later", options={"features": "gradient"})
     (folder / "expected.json").write_text(json.dumps({"replies": replies, "waiting_job": waiting}))
-    shutil.rmtree(folder / "data/workers")  # named after this machine
+    shutil.rmtree(folder / "data/kernels", ignore_errors=True)  # compiled for this machine
     for log in folder.glob("*.log"):
         log.unlink()
 

@@ -79,6 +79,6 @@ def fill(folder):
         (folder / name).write_bytes(content)
     truths = {name: points.tolist() for name, (_, points) in new.items()}
     (folder / "expected.json").write_text(json.dumps({"truths": truths, "answers": answers}))
-    shutil.rmtree(folder / "data/workers")  # named after this machine
+    shutil.rmtree(folder / "data/kernels", ignore_errors=True)  # compiled for this machine
     for log in folder.glob("*.log"):
         log.unlink()
