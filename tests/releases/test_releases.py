@@ -1,12 +1,12 @@
 """What any release has stored opens whole, and its models are no less accurate."""
 
 import json
+import math
 import re
 import shutil
 import zipfile
 from importlib.metadata import version
 
-import cv2
 import numpy as np
 import pytest
 
@@ -16,6 +16,7 @@ from benchmarks.service import points_of
 from models.detection import DetectOptions
 from models.features.backbones import DINOV2, BackboneMissingError
 from runtime.errors import Invalid
+from store.media.images import decode_image
 from store.models.file import decode_model
 from store.models.upgrades import detectors
 from tests.releases.record import FOLDER, LANDMARKS, SIZE, ask
@@ -116,7 +117,7 @@ def test_a_recorded_variant_is_no_less_accurate(name):
     with zipfile.ZipFile(FOLDER / f"{archive}.zip") as files:
         expected = json.loads(files.read("expected.json"))
         for image, answer in expected["answers"][model_name].items():
-            pixels = cv2.imdecode(np.frombuffer(files.read(image), np.uint8), cv2.IMREAD_ANYCOLOR)
+            pixels = decode_image(files.read(image), math.prod(SIZE), colour=model.uses_colour)  # as served
             (found,) = model.detect(pixels, DetectOptions(min_confidence=0))
             truth = np.array(expected["truths"][image])[slice(None) if len(answer) > 1 else [1]]
             then.append(np.linalg.norm(answer - truth, axis=1))
