@@ -58,6 +58,11 @@ class Overloaded(Refusal):
     code = "overloaded"
 
 
+class StorageUnavailable(Refusal):
+    status = 503
+    code = "storage_unavailable"
+
+
 class StorageFull(Refusal):
     status = 507
     code = "storage_full"

@@ -86,6 +86,12 @@ def _folder(path: Path) -> Path:
     return path.expanduser().resolve()
 
 
+def _bucket(url: str) -> str:
+    if not re.fullmatch(r"s3://[\w.-]+(/[\w.=-]+)*/?", url):
+        raise ValueError("it is not like s3://bucket/prefix. The endpoint and keys go in the AWS_ variables")
+    return url
+
+
 Origins = Annotated[
     tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode, BeforeValidator(_split_commas)
 ]
@@ -101,6 +107,7 @@ class Settings(BaseSettings):
     )
 
     data_dir: Folder = Field(default_factory=lambda: user_data_path("landmarkd"))
+    storage_url: Annotated[str, AfterValidator(_bucket)] | None = None  # for images, videos and models
     models: NamedFiles = {}  # served in the place of a data folder
     host: str = "127.0.0.1"
     port: Port = 8000
@@ -152,6 +159,7 @@ class Settings(BaseSettings):
     max_waiting_requests: PositiveInt = 128  # for inference, in each API process
     max_waiting_bytes: PositiveInt = GIGABYTE  # the images of those requests
     worker_cache_bytes: PositiveInt = 20 * GIGABYTE  # on the disk of a machine whose workers have a `url`
+    storage_cache_bytes: PositiveInt = 20 * GIGABYTE  # in the data folder, of what is at `storage_url`
     model_cache_bytes: PositiveInt = GIGABYTE  # in each process
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from models.detection import DetectOptions, Detector
 from models.proportions import detect_in_proportion
 from models.shapes.measured import FoundRuler
-from runtime.errors import Refusal
+from runtime.errors import Refusal, StorageUnavailable
 from store.datasets.dataset import Dataset, ImageRecord
 from store.jobs.chunks import ImageResult, Results, write_chunk
 from store.jobs.earlier import earlier_results
@@ -65,6 +65,8 @@ def _detect(record: ImageRecord, find: Find) -> ImageResult:
     result = ImageResult(image=record.name, width=record.width, height=record.height)
     try:
         result.objects, result.ruler = find(record)
+    except StorageUnavailable:  # no fault of this image
+        raise
     except Refusal as refusal:
         result.error = refusal.detail
     except Exception as error:  # one image must not cost the user the other thousands

@@ -7,6 +7,8 @@ from contextlib import suppress
 from redis import RedisError
 
 from runtime.settings import Settings
+from store.bucket.clearing import start_clearing
+from store.bucket.contents import use_bucket
 from store.datasets.store import DatasetStore
 from store.files import sweep
 from store.jobs.store import JobStore
@@ -20,6 +22,9 @@ logger = logging.getLogger(__name__)
 
 
 def keep_house(settings: Settings, tickets: Tickets) -> None:
+    if settings.storage_url:
+        use_bucket(settings)
+        start_clearing(settings.data_dir)
     jobs, dispatcher = JobStore(settings), Dispatcher(settings)
     on_the_way: dict[str, int] = {}
     while True:

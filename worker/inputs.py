@@ -7,12 +7,13 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from store.bucket.stand_ins import content_size, stand_in_at
 from store.datasets.dataset import Dataset
 from store.datasets.index import IMAGES
 from store.datasets.videos import VIDEOS, find_video, list_videos
 from store.jobs.attendance import ATTENDANT
 from store.jobs.records import JobRecord
-from store.jobs.store import DATA, RECORD, RESULTS, STEPS
+from store.jobs.store import DATA, MODEL, RECORD, RESULTS, STEPS
 from store.jobs.tracks import Plan
 from worker.batch import CHUNK
 
@@ -40,13 +41,15 @@ def list_inputs(job: JobRecord, index: int, folder: Path, dataset: Dataset) -> l
     if job.dataset:
         dataset.identity()  # opening an earlier release's index upgrades it, which changes its checksum
         checksums = _of_files([*_entries(folder), *dataset.folder.iterdir()])
+        if model := stand_in_at(folder / MODEL, None):
+            checksums[folder / MODEL] = model.checksum
         checksums |= _of_videos(job, index, folder) if job.videos else _of_images(job, index, dataset)
     else:  # a job on cameras brings files of its own
         checksums = _of_files((folder / DATA).rglob("*"))
     if index == job.chunks:
         checksums |= _of_files(folder.glob(f"{RESULTS}/*"))
     return [
-        Input(path=path.relative_to(folder).as_posix(), checksum=checksum, size=path.stat().st_size)
+        Input(path=path.relative_to(folder).as_posix(), checksum=checksum, size=content_size(path, checksum))
         for path, checksum in checksums.items()
     ]
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from runtime.errors import Refusal
 from runtime.settings import Settings
+from store.bucket.contents import read_content
 from store.datasets.dataset import Dataset
 from store.files import link_or_copy
 from store.jobs.requests import LandmarksRequest
@@ -35,7 +36,7 @@ def read_parent(folder: Path, dataset: Dataset) -> tuple["Parent | None", set[st
     from models.landmarks.training.retraining import Parent
 
     with suppress(FileNotFoundError, Refusal):
-        content, name = (folder / MODEL).read_bytes(), "the last version"
+        content, name = read_content(folder / MODEL, None), "the last version"
         model, seen = decode_model(content, name), set(verify(content, name).seen)
         if isinstance(model, LandmarkModel):
             names = {image for image, key in fingerprints(dataset).items() if key in seen}

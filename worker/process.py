@@ -19,6 +19,7 @@ from runtime.errors import NotFound, Refusal
 from runtime.logs import configure_logging, log_context
 from runtime.process import configure_process
 from runtime.settings import Settings
+from store.bucket.contents import use_bucket
 from store.jobs.records import Failure
 from worker.desk import Desk
 from worker.rehearsal import load_libraries
@@ -138,6 +139,7 @@ def main() -> None:
     settings = Settings()
     configure_process(settings)
     configure_logging(settings.log_level)
+    use_bucket(settings)
     shift = Shift(settings, f"{sys.argv[1]}-{os.getpid()}")
     for duty in (shift.stop_on_signal, shift.watch_the_step, shift.send_heartbeats):
         threading.Thread(target=duty, daemon=True).start()

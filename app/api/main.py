@@ -40,6 +40,7 @@ from app.api.routers import (
 from app.api.tracing import TracingMiddleware
 from app.api.warm_up import lifespan
 from runtime.settings import Settings
+from store.bucket.contents import use_bucket
 from store.models.cache import ModelCache
 from store.models.given import GivenModels
 from store.models.store import ModelStore
@@ -66,6 +67,7 @@ def create_app(settings: Settings) -> FastAPI:
         static_url="/docs/static",
     )
     app.state.settings = settings
+    use_bucket(settings)
     app.state.models = GivenModels(settings.models) if settings.models else ModelStore(settings)
     app.state.dispatcher = Dispatcher(settings)
     app.state.desk = Desk(settings)

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.api.overlays import LONGEST_SIDE, Sheet, colour_of
 from models.arrays import Image
+from store.bucket.contents import fetch_now
 from store.datasets.videos import Video
 from store.jobs.tracks import Frames
 from store.media.video_encoding import encode_mp4
@@ -23,6 +24,7 @@ _TRACK_COLOURS = (
 
 def overlay_mp4(video: Video, tracks: VideoTracks, skeleton: Sequence[Sequence[str]]) -> Iterator[bytes]:
     """Points are red (unsure) to green (sure), and a skeleton has its track's colour. There is no sound."""
+    fetch_now(video.file.path, video.record.digest)
     names, size = tracks.resolution.landmarks, video.size_within(LONGEST_SIDE)
     lines = [[names.index(name) for name in ends] for ends in skeleton if set(ends) <= set(names)]
     scale = np.divide(size, video.size)

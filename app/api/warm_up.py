@@ -40,7 +40,7 @@ class Warmer:
                 file = models.resolve(name)
                 served[file] = file.stat()
         new = sorted(served.keys() - self._seen, key=lambda file: -served[file].st_mtime)
-        sizes = itertools.accumulate(served[file].st_size for file in new[:_MOST_MODELS])
+        sizes = itertools.accumulate(file.size(served[file]) for file in new[:_MOST_MODELS])
         wanted = new[: sum(size <= self._settings.model_cache_bytes for size in sizes)]
         deadline = time.monotonic() + _SECONDS_AT_A_TIME
         while wanted and time.monotonic() < deadline:

@@ -42,6 +42,7 @@ def _serve(settings: Settings) -> None:
     from app.api.main import create_app
     from app.process.data_folder import prepare_data_folder
     from app.process.server import create_server
+    from store.bucket.clearing import start_clearing
     from store.files import sweep
     from store.jobs.store import JobStore
     from store.jobs.temporary_sets import discard_abandoned, owning_temporary_sets
@@ -61,6 +62,8 @@ def _serve(settings: Settings) -> None:
     JobStore(settings).tidy()
     discard_abandoned(settings)
     app = create_app(settings)
+    if settings.storage_url:
+        start_clearing(settings.data_dir)
     app.state.dispatcher = OwnDispatcher(settings)
     gc.freeze()
     gc.enable()

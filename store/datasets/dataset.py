@@ -15,6 +15,7 @@ import numpy as np
 from models.arrays import Floats, Image
 from models.examples import Example
 from runtime.errors import Invalid, NotFound
+from store.bucket.contents import read_content
 from store.datasets.footage import footage_facts
 from store.datasets.frame_names import parts_of_few_videos, parts_of_videos, video_of_frame
 from store.datasets.history import forget_history
@@ -120,7 +121,7 @@ class Dataset:
 
     def read_file(self, record: ImageRecord) -> bytes:
         try:
-            return (self.folder / IMAGES / record.digest).read_bytes()
+            return read_content(self.folder / IMAGES / record.digest, record.digest)
         except FileNotFoundError as error:
             raise NotFound(f"The file of image {record.name!r} is gone.", code="unknown_image") from error
 

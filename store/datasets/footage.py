@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from store.bucket.contents import read_content
 from store.datasets.frame_names import frame_name, frame_number, frames_folder, video_of_frame
 from store.datasets.index import IMAGES, Index, insert_row, read_value
 from store.datasets.videos import Video
@@ -69,7 +70,8 @@ def _has_its_frames(folder: Path, index: Index, video: Video) -> bool:
         image = index.execute("SELECT * FROM images WHERE name = ?", (name,)).fetchone()
         if (image["width"], image["height"]) != video.size or frame_number(name) >= video.record.frames:
             return False
-        pixels, stored = image["width"] * image["height"], (folder / IMAGES / image["digest"]).read_bytes()
+        pixels = image["width"] * image["height"]
+        stored = read_content(folder / IMAGES / image["digest"], image["digest"])
         for _, png in video.frames_as_images([frame_number(name)]):
             if (
                 np.abs(decode_image(png, pixels).astype(int) - decode_image(stored, pixels)).max()

@@ -75,7 +75,8 @@ class Video:
     def file(self) -> VideoFile:
         """Its size was allowed on arrival. Frames that grow far past it on the way count as damaged."""
         most = min(_ANY_SIZE, 16 * self.record.width * self.record.height + MEGABYTE)
-        return VideoFile(self.folder / _FILE, self.record.name, Timeline.load(self.folder / _TIMELINE), most)
+        timeline = Timeline.load(self.folder / _TIMELINE)
+        return VideoFile(self.folder / _FILE, self.record.name, timeline, most, self.record.digest)
 
     def frames_as_images(self, numbers: Iterable[int]) -> Iterator[tuple[str, bytes]]:
         """Each readable frame's name in a data set, and its PNG."""

@@ -4,6 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from runtime.errors import Invalid, NotFound, about
+from store.bucket.contents import put_away, read_content
+from store.bucket.stand_ins import stand_in_at
 from store.datasets.dataset import Dataset, count_images
 from store.datasets.footage import note_footage
 from store.datasets.frame_names import video_of_frame
@@ -11,7 +13,7 @@ from store.datasets.images import StagedImage, add_image
 from store.datasets.index import IMAGES, Index, image_row
 from store.datasets.store import DatasetStore
 from store.datasets.summary import Summary, UploadSummary, summarise
-from store.datasets.videos import keep_videos
+from store.datasets.videos import keep_videos, list_videos
 from store.files import scratch_folder, sync
 from store.ingest.labels import add_labels
 from store.ingest.upload_options import UploadOptions
@@ -31,6 +33,8 @@ def add_files(
     with scratch_folder(datasets.settings.data_dir) as scratch:
         upload = Upload(scratch, datasets.settings, options or UploadOptions(), _existing(datasets, name))
         upload.read(files)
+        if datasets.settings.storage_url:  # before the set's lock, so that marking goes on meanwhile
+            put_away(datasets.settings.data_dir, scratch, _new_files(upload, _existing(datasets, name)))
         with datasets.editing(name, create=True) as (folder, index):
             return _commit(name, folder, index, upload)
 
@@ -40,6 +44,20 @@ def _existing(datasets: DatasetStore, name: str) -> Dataset | None:
         return datasets.open(name)
     except NotFound:
         return None
+
+
+def _new_files(upload: Upload, stored: Dataset | None) -> dict[Path, str]:
+    """The checksums of those that the set does not hold yet."""
+    held = {(each.record.name, each.record.digest) for each in list_videos(stored.folder)} if stored else ()
+    return {
+        upload.folder / image.digest: image.digest
+        for image in upload.images
+        if not (stored and (stored.folder / IMAGES / image.digest).exists())
+    } | {
+        video.file.path: video.record.digest
+        for video in upload.videos
+        if (video.record.name, video.record.digest) not in held
+    }
 
 
 def _is_added(folder: Path, index: Index, upload: Upload, image: StagedImage) -> bool:
@@ -59,7 +77,7 @@ def _look_alike(first: Path, second: Path, max_pixels: int) -> bool:
 
     with suppress(Invalid):
         ours, theirs = (
-            cv2.blur(decode_image(path.read_bytes(), max_pixels, colour=False), (3, 3))
+            cv2.blur(decode_image(read_content(path, path.name), max_pixels, colour=False), (3, 3))
             for path in (first, second)
         )
         return ours.shape == theirs.shape and cv2.absdiff(ours, theirs).max() <= _SAME_GREY
@@ -78,7 +96,8 @@ def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSumm
     keep_videos(folder, upload.videos)
     summary = summarise(name, folder, index) if upload.options.summary else Summary(name=name)
     for digest in {image.digest for image in added}:  # in place before the index names them
-        (upload.folder / digest).replace(folder / IMAGES / digest)
+        if not stand_in_at(folder / IMAGES / digest, digest):
+            (upload.folder / digest).replace(folder / IMAGES / digest)
     sync(folder / IMAGES)
     left_out = [f"{file} ({note})" for file, each in upload.sources for note in each.notes]
     replaced, kept = (sorted(names, key=natural_key) for names in (labels.replaced, labels.kept))

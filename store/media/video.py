@@ -7,6 +7,7 @@ from pathlib import Path
 
 from models.arrays import Image
 from runtime.settings import Settings
+from store.bucket.contents import local_path
 from store.media.frame_pictures import Colour, Pictures, Turn, fitted
 from store.media.kinds import HEAD_BYTES, image_kind
 from store.media.numbering import read_timeline
@@ -21,6 +22,7 @@ class VideoFile:
     name: str
     timeline: Timeline
     max_pixels: int
+    checksum: str = ""  # of a stored one, which may be in the bucket
 
     def frames(
         self, *stretches: range, colour: Colour = True, size: Size | None = None
@@ -29,14 +31,20 @@ class VideoFile:
 
         A `size` is as displayed.
         """
-        if _is_tiff(self.path):
+        with local_path(self.path, self.checksum) as path:
+            yield from self._frames(path, stretches, colour, size)
+
+    def _frames(
+        self, path: Path, stretches: tuple[range, ...], colour: Colour, size: Size | None
+    ) -> Iterator[tuple[int, Image]]:
+        if _is_tiff(path):
             from store.media.stacks import read_pages
 
-            for number, page in read_pages(self.path, self.timeline, stretches):
+            for number, page in read_pages(path, self.timeline, stretches):
                 yield number, fitted(page, colour, size)
             return
         pictures = Pictures(self.timeline.sizes, colour, size)
-        with Seeker(self.timeline, partial(open_stream, self.path, self.name, self.max_pixels)) as seeker:
+        with Seeker(self.timeline, partial(open_stream, path, self.name, self.max_pixels)) as seeker:
             for stretch in stretches:
                 for number, frame in seeker.frames(stretch):
                     if (picture := pictures.of(frame)) is not None:

@@ -1,6 +1,5 @@
 """Loaded models, the least recently used giving way."""
 
-import os
 import threading
 from collections import OrderedDict
 from typing import NamedTuple
@@ -18,8 +17,9 @@ class _Identity(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, status: os.stat_result) -> "_Identity":
-        return cls(status.st_ino, status.st_mtime_ns, status.st_size)
+    def of(cls, file: ModelFile) -> "_Identity":
+        status = file.stat()
+        return cls(status.st_ino, status.st_mtime_ns, file.size(status))
 
 
 class ModelCache:
@@ -31,7 +31,7 @@ class ModelCache:
         self._loading = threading.Lock()  # one load at a time, which never holds up a loaded model
 
     def load(self, file: ModelFile) -> Detector:
-        identity = _Identity.of(file.stat())
+        identity = _Identity.of(file)
         if model := self._loaded(identity):
             return model
         with self._loading:

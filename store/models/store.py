@@ -4,6 +4,7 @@ models/<name>/index.json        a version exists once it is listed here
 models/<name>/<n>.landmarkd
 """
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -17,7 +18,9 @@ from pydantic import BaseModel
 
 from runtime.errors import Conflict, Invalid, NotFound
 from runtime.settings import Settings
-from store.files import locked, make_folder, write_atomically
+from store.bucket.contents import local_path, put_away
+from store.bucket.stand_ins import STAND_IN_BYTES, stand_in_at
+from store.files import locked, make_folder, move_into_place, scratch_folder, write_atomically
 from store.models.file import SUFFIX, Description, damaged, read_description, verify
 from store.names import check_name, is_name
 
@@ -57,9 +60,14 @@ class ModelFile:
         with self.present():
             return self.path.stat()
 
+    def size(self, status: os.stat_result) -> int:
+        """Of its content, given its `stat`."""
+        stand_in = stand_in_at(self.path, None) if status.st_size == STAND_IN_BYTES else None
+        return stand_in.size if stand_in else status.st_size
+
     def open(self) -> BinaryIO:
-        with self.present():
-            return self.path.open("rb")
+        with self.present(), local_path(self.path, None) as path:
+            return path.open("rb")
 
     def read(self) -> bytes:
         with self.open() as file:
@@ -86,6 +94,7 @@ class ModelStore:
 
     def __init__(self, settings: Settings) -> None:
         self._data_dir = settings.data_dir
+        self._in_bucket = bool(settings.storage_url) and self._suffix == SUFFIX  # a rig is a few lines
         self._folder = settings.data_dir / f"{self._noun}s"
 
     def names(self) -> list[str]:
@@ -133,7 +142,7 @@ class ModelStore:
                 if origin.job == job if job else _holds(self._file(name, version).path, content):
                     return version
             index.last_version += 1
-            write_atomically(self._data_dir, self._file(name, index.last_version).path, content)
+            self._write(self._file(name, index.last_version).path, content)
             index.versions[index.last_version] = Origin(
                 created_at=datetime.now(UTC), dataset=dataset, dataset_id=dataset_id, job=job, problem=problem
             )
@@ -166,6 +175,14 @@ class ModelStore:
             del index.versions[file.version]
         file.path.unlink(missing_ok=True)
 
+    def _write(self, path: Path, content: bytes) -> None:
+        if not self._in_bucket:
+            return write_atomically(self._data_dir, path, content)
+        with scratch_folder(self._data_dir) as scratch:
+            (draft := scratch / path.name).write_bytes(content)
+            put_away(self._data_dir, scratch, {draft: hashlib.sha256(content).hexdigest()})
+            move_into_place(draft, path)
+
     def _file(self, name: str, version: int) -> ModelFile:
         return ModelFile(name, version, self._folder / f"{name}/{version}{self._suffix}", noun=self._noun)
 
@@ -190,6 +207,8 @@ class ModelStore:
 
 
 def _holds(path: Path, content: bytes) -> bool:
+    if stand_in := stand_in_at(path, None):
+        return stand_in.size == len(content) and stand_in.checksum == hashlib.sha256(content).hexdigest()
     return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 

@@ -149,7 +149,7 @@ def test_jobs_wait_for_redis_and_a_worker_while_detection_goes_on(
     refusal = service.client.post("/v1/jobs", json={"kind": "detect", "dataset": "fish", "model": "fish"})
     assert (refusal.status_code, refusal.json()["code"]) == (503, "queue_full")
 
-    with Command("worker", service.data_dir, redis_url=url) as worker:
+    with Command("worker", service.data_dir, redis_url=url, workers=1) as worker:
         wait_until(lambda: "Waiting for Redis" in worker.log.read_text())
         assert service.job(job_id)["status"] == "queued"
         with subprocess.Popen(redis_command(folder)) as redis:

@@ -14,6 +14,8 @@ from app.api.dependencies import JobsDep, SettingsDep
 from app.api.transfers import Parts
 from runtime.errors import Conflict, Invalid
 from runtime.settings import MEGABYTE
+from store.bucket.contents import fetch_now, local_path
+from store.bucket.stand_ins import content_size
 from store.files import scratch_folder
 from store.jobs.records import Failure
 from store.names import is_name
@@ -75,9 +77,10 @@ def contents(step: StepDep, wanted: list[Input], jobs: JobsDep) -> Response:
     """The files, end to end."""
     paths = [jobs.folder(step.job_id) / each.path for each in wanted]
     for path, each in zip(paths, wanted, strict=True):
-        if not path.is_file() or path.stat().st_size != each.size:
+        if not path.is_file() or content_size(path, each.checksum) != each.size:
             raise Conflict(f"The job's file {each.path} is gone, or has changed.", code="bad_job_record")
-    return StreamingResponse(_joined(paths), media_type="application/octet-stream")
+        fetch_now(path, each.checksum)
+    return StreamingResponse(_joined(paths, wanted), media_type="application/octet-stream")
 
 
 @router.post("/{job_id}/{index}/report")
@@ -115,11 +118,11 @@ def leave(step: StepDep, desk: DeskDep) -> None:
     desk.leave(step)
 
 
-def _joined(paths: Sequence[Path]) -> Iterator[bytes]:
+def _joined(paths: Sequence[Path], wanted: Sequence[Input]) -> Iterator[bytes]:
     """In large blocks, since each one costs a trip to a thread."""
     block = b""
-    for path in paths:
-        with path.open("rb") as file:
+    for path, each in zip(paths, wanted, strict=True):
+        with local_path(path, each.checksum) as local, local.open("rb") as file:
             while piece := file.read(MEGABYTE):
                 if len(block := block + piece) >= MEGABYTE:
                     yield block
