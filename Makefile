@@ -1,9 +1,10 @@
 # Needs only Python 3.11 to 3.14. Everything is installed in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -ra --numprocesses auto --maxprocesses 4 --dist loadfile
 SOURCES := pyproject.toml constraints.txt
 
-.PHONY: run install test lint format constraints clean
+.PHONY: run install test test-slow lint format constraints clean
 
 # Serve, with the demo trained. Options go in ARGS: make run ARGS="--port 9000"
 run: install
@@ -12,7 +13,11 @@ run: install
 install: .venv/has-base
 
 test: .venv/has-dev
-	$(BIN)/pytest -ra --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+# Those that train networks, kill workers or need an S3 server.
+test-slow: .venv/has-dev
+	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

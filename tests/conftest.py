@@ -8,6 +8,15 @@ import pytest
 from runtime.process import configure_process
 from runtime.settings import Settings
 
+SLOW = ("test_network", "test_deep_features", "test_faults", "test_remote", "test_bucket", "test_releases")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem in SLOW:
+            item.add_marker("slow")
+
 
 def pytest_configure():
     configure_process(Settings())
