@@ -5,18 +5,16 @@ import time
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+from store.disk_budget import DiskBudget
 from store.files import link_or_copy, locked
 from worker.inputs import checksum_of
-
-_SLACK = 0.05  # of its capacity, that may come in between two looks at its size
 
 
 class FileCache:
     """A step gets links to its files, so it keeps them even if the cache must let them go."""
 
     def __init__(self, folder: Path, capacity: int) -> None:
-        self._folder, self._capacity = folder, capacity
-        self._added = capacity
+        self._folder, self._budget = folder, DiskBudget(folder / "files", capacity)
 
     def turn(self, job_id: str) -> AbstractContextManager[None]:
         """So that two workers do not both fetch a job's video."""
@@ -36,20 +34,9 @@ class FileCache:
     def add(self, checksum: str, file: Path) -> None:
         """`file` stays where it is."""
         link_or_copy(file, spare := file.with_name(f".{checksum}"))
-        self._added += file.stat().st_size
+        self._budget.spend(file.stat().st_size)
         (self._folder / "files").mkdir(exist_ok=True)
         spare.replace(self._folder / "files" / checksum)
 
     def trim(self) -> None:
-        """The least recently used go first."""
-        if self._added < _SLACK * self._capacity:
-            return
-        self._added, room, files = 0, (1 - _SLACK) * self._capacity, []
-        for path in self._folder.glob("files/*"):
-            with suppress(FileNotFoundError):
-                files.append((path.stat(), path))
-        for status, path in sorted(files, key=lambda each: -each[0].st_atime_ns):
-            if status.st_size <= room:
-                room -= status.st_size
-            else:
-                path.unlink(missing_ok=True)
+        self._budget.trim()

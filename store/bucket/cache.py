@@ -9,16 +9,15 @@ from typing import BinaryIO
 
 from store.bucket.client import Client
 from store.bucket.stand_ins import StandIn
+from store.disk_budget import DiskBudget
 from store.files import locked, move_into_place, temporary_file
-
-_SLACK = 0.05  # of its capacity, that may come in between two looks at its size
 
 
 class Cache:
     def __init__(self, client: Client, data_dir: Path, capacity: int) -> None:
-        self._client, self._data_dir, self._capacity = client, data_dir, capacity
+        self._client, self._data_dir = client, data_dir
         self._folder = data_dir / "cache" / "bucket"
-        self._added = capacity
+        self._budget = DiskBudget(self._folder / "files", capacity, _remove_unless_held)
 
     @contextmanager
     def holding(self, stand_in: StandIn) -> Iterator[Path]:
@@ -30,7 +29,7 @@ class Cache:
             with held:
                 yield path
         finally:
-            self._trim()
+            self._budget.trim(spare_latest=True)  # or a large video would come again and again
 
     def drop(self, key: str) -> None:
         _remove_unless_held(self._folder / "files" / key)
@@ -41,21 +40,7 @@ class Cache:
                 with temporary_file(self._data_dir) as draft:
                     self._client.get(stand_in, draft)
                     move_into_place(draft, path)
-                self._added += stand_in.size
-
-    def _trim(self) -> None:
-        """The least recently used go first. The latest stays, or a large video would come again and again."""
-        if self._added < _SLACK * self._capacity:
-            return
-        self._added, room, files = 0, (1 - _SLACK) * self._capacity, []
-        for path in self._folder.glob("files/*"):
-            with suppress(FileNotFoundError):
-                files.append((path.stat(), path))
-        for rank, (status, path) in enumerate(sorted(files, key=lambda each: -each[0].st_mtime_ns)):
-            if rank == 0 or status.st_size <= room:
-                room -= status.st_size
-            else:
-                _remove_unless_held(path)
+                self._budget.spend(stand_in.size)
 
 
 def _hold(path: Path) -> BinaryIO | None:
