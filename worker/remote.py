@@ -57,8 +57,8 @@ class RemoteDesk:
             for folder in {target / RESULTS, *((target / each.path).parent for each in inputs)}:
                 folder.mkdir(parents=True, exist_ok=True)
             with self._cache.turn(job.id):
-                for start in range(0, len(inputs), _FILES_AT_ONCE):
-                    _insist(partial(self._fill, step, inputs[start : start + _FILES_AT_ONCE], target))
+                self._fill(step, [each for each in inputs if not each.is_image], target)
+            self._fill(step, [each for each in inputs if each.is_image], target)  # no other step wants these
         except OSError as error:
             if not as_refusal(error):
                 raise
@@ -83,6 +83,10 @@ class RemoteDesk:
         self._call(step, "leave")
 
     def _fill(self, step: Step, inputs: Sequence[Input], target: Path) -> None:
+        for start in range(0, len(inputs), _FILES_AT_ONCE):
+            _insist(partial(self._fill_once, step, inputs[start : start + _FILES_AT_ONCE], target))
+
+    def _fill_once(self, step: Step, inputs: Sequence[Input], target: Path) -> None:
         """The missing ones come in one reply, end to end."""
         missing = [
             each
