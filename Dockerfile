@@ -1,5 +1,5 @@
 # docker build -t landmarkd .                           the whole service, for CPUs
-# docker build -t landmarkd --build-arg TORCH=cuda .    to train on an NVIDIA GPU
+# docker build -t landmarkd --build-arg TORCH=cuda .    to train and detect on an NVIDIA GPU
 # docker build -t landmarkd-slim --target slim .        for `serve --model`: no PyTorch, Redis or weights
 
 ARG BASE=python:3.11-slim-bookworm
@@ -38,6 +38,9 @@ RUN apt-get update \
 ARG TORCH
 ARG PIP_EXTRA_INDEX_URL
 RUN --mount=target=/source,rw sh /source/scripts/install-cpu-torch.sh && pip install /source && python -m worker.rehearsal
+# The two builds of ONNX Runtime own the same files, so one must go first.
+RUN [ "$TORCH" != cuda ] || { pip uninstall -y onnxruntime \
+    && pip install "onnxruntime-gpu[cuda,cudnn]==$(sed -n 's/^onnxruntime==//p' "$PIP_CONSTRAINT")"; }
 USER 10001
 # With the backbones' weights inside, a container needs no connection. WEIGHTS=no leaves them to be fetched on need.
 ARG WEIGHTS=yes

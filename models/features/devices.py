@@ -1,4 +1,4 @@
-"""Where PyTorch runs: on a GPU that works and has room, or else on the CPU."""
+"""Where PyTorch runs: on a GPU that works and has room, or else on the CPU. And where work has run."""
 
 import logging
 import math
@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
+
+from models.inference.session import Session
 
 Result = TypeVar("Result")
 
@@ -45,14 +47,17 @@ def best_device() -> str:
 
 def falling_back(work: Callable[[], Result]) -> tuple[Result, str]:
     """Do `work`, and do it again on the CPU if the GPU fails under it. Also gives the device that it used."""
-    uses = _gpu.uses
+    uses, passes = _gpu.uses, Session.passes_on_the_gpu
     try:
-        return work(), "cuda" if _gpu.uses > uses and _gpu.works else "cpu"
+        result = work()
     except RuntimeError as error:
         if _gpu.uses == uses or not _GPU_FAULT.search(str(error)):
             raise
         _give_up(error)
-    return work(), "cpu"
+        passes = Session.passes_on_the_gpu
+        result = work()
+    used = (_gpu.uses > uses and _gpu.works) or Session.passes_on_the_gpu > passes
+    return result, "cuda" if used else "cpu"
 
 
 def _try_the_gpu() -> bool:
