@@ -6,9 +6,10 @@ from collections.abc import Sequence
 _DIGITS = re.compile(r"[0-9]+")
 
 
-def in_brief(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+def in_brief(names: Sequence[str], most: int = 5, total: int = 0) -> str:
+    """`total` is how many there are, if `names` are only the first."""
+    others = (total or len(names)) - most
+    return ", ".join(names[:most]) + (f" and {others:,} more" if others > 0 else "")
 
 
 def natural_key(name: str) -> str:

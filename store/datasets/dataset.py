@@ -186,11 +186,11 @@ def named_records(index: Index, names: Iterable[str]) -> Iterator[ImageRecord]:
     return filter(None, map(record_finder(index), names))
 
 
-def names_in_reading_order(index: Index) -> list[str]:
-    """`wing2` comes before `wing10`."""
-    return sorted(
-        (name for (name,) in index.execute("SELECT name FROM images ORDER BY name")), key=natural_key
-    )
+def names_in_reading_order(index: Index, annotated: bool | None = None) -> list[str]:
+    """`wing2` comes before `wing10`, as in all that users see."""
+    tables = "images" if annotated is None else _JOINED
+    names = index.execute(f"SELECT name FROM {tables} WHERE {_WHICH[annotated]} ORDER BY name")
+    return sorted((name for (name,) in names), key=natural_key)
 
 
 def find_image(index: Index, name: str) -> ImageRecord:

@@ -20,8 +20,10 @@ from store.datasets.index import (
 )
 from store.datasets.landmarks import Layout, present_layout
 from store.datasets.summary import ChangedSummary, Summary, summarise
+from store.datasets.tally import updating_tally
 from store.files import discard, link_or_copy, locked, move_into_place, scratch_folder, sync
 from store.formats.checks import check_landmark_names
+from store.image_names import stem_of
 from store.names import check_name, is_name
 
 
@@ -61,10 +63,11 @@ class DatasetStore:
         with self.editing(name) as (_, index):
             record = exact_image(index, image)
             edits.check_fresh(record.etag, if_match, f"The labels of {record.name}, or the set's landmarks,")
-            if edit is None:
-                change = edits.remove_labels(index, record)
-            else:
-                change = edits.set_labels(index, record, edit, self.settings)
+            with updating_tally(index, [stem_of(record.name)]):
+                if edit is None:
+                    change = edits.remove_labels(index, record)
+                else:
+                    change = edits.set_labels(index, record, edit, self.settings)
             return Edited(exact_image(index, record.name), present_layout(index), change)
 
     def set_landmarks(

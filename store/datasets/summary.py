@@ -11,12 +11,11 @@ from store.datasets.dataset import count_images, layout_tag
 from store.datasets.index import Index, identity, read_settings
 from store.datasets.landmarks import present_layout
 from store.datasets.skeleton import Line, skeleton
+from store.datasets.tally import MOST_LISTED, tally
 from store.datasets.traits import Pair, twins
 from store.datasets.videos import list_videos
-from store.formats.frames import Frame
 from store.wording import in_brief, natural_key
 
-MOST_LISTED = 1000
 _MOST_IN_A_WARNING = 20
 
 
@@ -42,9 +41,10 @@ class Summary(BaseModel):
         description=f"By the title of a warning, the first {MOST_LISTED} of the names that it counts.",
     )
 
-    def warn(self, title: str, names: Sequence[str]) -> None:
-        if names:
-            self.warnings.append(f"{title} ({len(names):,}): {in_brief(names, _MOST_IN_A_WARNING)}")
+    def warn(self, title: str, names: Sequence[str], total: int = 0) -> None:
+        """`total` is how many there are, if `names` are only the first."""
+        if total := total or len(names):
+            self.warnings.append(f"{title} ({total:,}): {in_brief(names, _MOST_IN_A_WARNING, total)}")
             self.warning_names[title] = list(names[:MOST_LISTED])
 
 
@@ -65,26 +65,16 @@ class UploadSummary(ChangedSummary):
 
 
 def summarise(name: str, folder: Path, index: Index) -> Summary:
-    unlabelled = _column(
-        index,
-        "SELECT name FROM images LEFT JOIN labels ON image = name WHERE ifnull(objects + cleared, 0) = 0",
-    )
-    waiting = _column(index, "SELECT written FROM labels WHERE image IS NULL")
-    resized = _column(
-        index,
-        "SELECT printf('%s (%dx%d, labelled at %dx%d)', name, width, height, stated_width, stated_height) "
-        "FROM images JOIN labels ON image = name "
-        "WHERE (width != stated_width OR height != stated_height) AND objects > 0 "
-        f"AND frame != {Frame.FRACTIONS:d} AND NOT (frame IN ({Frame.UNTURNED:d}, {Frame.UNTURNED_Y_UP:d}) "
-        "AND width = stated_height AND height = stated_width)",
-    )
+    counted = tally(index)
+    written = index.execute("SELECT written FROM labels WHERE image IS NULL")
+    waiting = sorted((name for (name,) in written), key=natural_key)
     images, layout, settings = count_images(index), present_layout(index), read_settings(index)
     summary = Summary(
         name=name,
         id=identity(index),
         images=images,
         videos=len(list_videos(folder)),
-        annotated=count_images(index, annotated=True),
+        annotated=counted["annotated"].total,
         landmarks=list(layout.names),
         landmark_ids=list(layout.ids),
         landmarks_etag=f'"{layout_tag(index)}"',
@@ -93,15 +83,14 @@ def summarise(name: str, folder: Path, index: Index) -> Summary:
         kind=settings.get("kind"),
         twins=twins(index),
         individuals=settings.get("individuals", [])[:MOST_LISTED],
-        unlabelled=unlabelled[:MOST_LISTED],
+        unlabelled=counted["unlabelled"].first,
         labels_without_image=waiting[:MOST_LISTED],
     )
     summary.warn("Labels without an image", waiting)
-    summary.warn("Images without labels", unlabelled)
-    summary.warn("Images whose labels state another size, and may not fit", resized)
-    summary.warn("Damaged images", _column(index, "SELECT name FROM images WHERE width = 0"))
+    for title, (total, first) in (
+        ("Images without labels", counted["unlabelled"]),
+        ("Images whose labels state another size, and may not fit", counted["resized"]),
+        ("Damaged images", counted["damaged"]),
+    ):
+        summary.warn(title, first, total)
     return summary
-
-
-def _column(index: Index, query: str) -> list[str]:
-    return sorted((value for (value,) in index.execute(query)), key=natural_key)

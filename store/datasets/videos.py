@@ -27,6 +27,7 @@ from store.media.metadata import with_pixel_aspect
 from store.media.streams import Size, no_frames
 from store.media.timeline import Timeline
 from store.media.video import VideoFile, pixel_aspect, scan_video
+from store.wording import natural_key
 
 FRAMES_TO_MARK = 20
 VIDEOS, _FILE, _TIMELINE, _RECORD = "videos", "video", "timeline.npz", "video.json"
@@ -153,7 +154,7 @@ def list_videos(owner: Path) -> list[Video]:
     for folder in (owner / VIDEOS).glob("*/"):
         with suppress(FileNotFoundError):
             videos.append(Video.open(folder))
-    return sorted(videos, key=lambda video: video.record.name)
+    return sorted(videos, key=lambda video: natural_key(video.record.name))
 
 
 def find_video(owner: Path, name: str) -> Video:

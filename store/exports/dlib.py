@@ -36,7 +36,8 @@ def _write_box(row: Row, index: int, numbers: list[str], file: TextIO) -> None:
     (left, top), (width, height) = outline.min(axis=0), np.ptp(outline, axis=0) + 1
     whole, *parts = row.all_confidences(index)
     score = f' detection_score="{whole}"' if whole == whole else ""
-    file.write(f'    <box top="{top}" left="{left}" width="{width}" height="{height}"{score}>\n')
+    name = f" individual={quoteattr(row.individual(index))}" if row.individual(index) else ""
+    file.write(f'    <box top="{top}" left="{left}" width="{width}" height="{height}"{score}{name}>\n')
     for part, (x, y) in zip(placed.tolist(), pixels.tolist(), strict=True):
         score = f' confidence="{parts[part]}"' if parts[part] == parts[part] else ""
         file.write(f'      <part name="{numbers[part]}" x="{x}" y="{y}"{score}/>\n')

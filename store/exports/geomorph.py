@@ -76,6 +76,8 @@ def _specimens(
         columns["specimen"] = [numbers.setdefault((row.image, n), len(numbers) + 1) for row, n in places]
         markings = (each.row.marking(each.place) for each in records)
         columns["observer"], columns["replicate"] = zip(*markings, strict=True)
+    if any(names := [row.individual(place) for row, place in places]):
+        columns["individual"] = names
     if table.specimen_table:
         for title, cells in join_rows(table.specimen_table, table.folder, places).columns.items():
             while title in columns:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 import numpy as np
 
 from models.arrays import Floats
+from store.formats.label_studio import INDIVIDUAL
 from store.replies import CONFIDENCE_DIGITS
 from store.results.table import Row, Table
 
@@ -29,11 +30,15 @@ class Tags:
     box: tuple[str, str] | None  # the tag and the label of the box around each object
 
     def regions(
-        self, objects: Floats, scores: Sequence[Sequence[float]], size: tuple[int, int]
+        self,
+        objects: Floats,
+        scores: Sequence[Sequence[float]],
+        size: tuple[int, int],
+        names: Sequence[str] = (),
     ) -> list[Region]:
         """`scores` has each object's and then its points', NaN for none. Points off the image are left out.
 
-        An object's points hang under its box, or else under its first.
+        An object's points hang under its box, or else under its first. Its name is a note on that region.
         """
         regions = []
         for number, (points, (whole, *parts)) in enumerate(zip(objects, scores, strict=True), 1):
@@ -45,6 +50,8 @@ class Tags:
                 region["id"] = f"object{number}-{place}"
                 if place and (self.box or len(objects) > 1):
                     region["parentID"] = own[0]["id"]
+            if own and names and (name := names[number - 1]):
+                own[0]["meta"] = {"text": [f"{INDIVIDUAL}: {name}"]}
             regions += own
         shared = {"to_name": self.image, "original_width": size[0], "original_height": size[1]}
         return [region | shared | {"image_rotation": 0} for region in regions]
@@ -71,8 +78,9 @@ def write(table: Table, file: TextIO) -> None:
 
 def _task(row: Row, tags: Tags) -> dict[str, Any]:
     task: dict[str, Any] = {"data": {IMAGE: f"/data/local-files/?d={quote(row.image)}"}}
-    scores = list(map(row.all_confidences, range(len(row.objects))))
-    result = tags.regions(row.objects, scores, (row.width, row.height))
+    places = range(len(row.objects))
+    scores, names = list(map(row.all_confidences, places)), list(map(row.individual, places))
+    result = tags.regions(row.objects, scores, (row.width, row.height), names)
     if row.confidences:
         return task | {
             "predictions": [{"model_version": "landmarkd", "score": min(row.confidences), "result": result}]

@@ -23,19 +23,13 @@ def write(table: Table, file: TextIO) -> None:
         raise Invalid(
             "NWB holds the tracks of a video, and not the points of single images.", code="bad_format"
         )
-    import h5py
     from pynwb import NWBHDF5IO
 
     names = names_of_tracks(table)
     names = ["PoseEstimation"] if names == ["individual1"] else _as_hdf5_names(names, taken=["Skeletons"])
     document = _document(table, names)  # first: a writer opened before ndx-pose is loaded drops its data
-    with through_a_path(file.buffer, ".nwb") as path:
-        with NWBHDF5IO(path, "w") as output:
-            output.write(document)
-        with h5py.File(path, "r+") as root:  # sleap-io looks for the estimates only under its own names
-            links = root["processing/SLEAP_VIDEO_000"]
-            for number, name in enumerate(names):
-                links[f"track{number}"] = h5py.SoftLink(f"/processing/{_MODULE}/{name}")
+    with through_a_path(file.buffer, ".nwb") as path, NWBHDF5IO(path, "w") as output:
+        output.write(document)
 
 
 def _document(table: Table, individuals: Sequence[str]) -> Any:
@@ -56,7 +50,8 @@ def _document(table: Table, individuals: Sequence[str]) -> Any:
     skeleton = Skeleton(name=_as_hdf5_names([table.kind or "skeleton"])[0], nodes=nodes, edges=edges)
     module = document.create_processing_module(_MODULE, "The places of landmarks")
     module.add(Skeletons(skeletons=[skeleton]))
-    document.create_processing_module("SLEAP_VIDEO_000", f"Links to the estimates in {_MODULE}")
+    # sleap-io takes the estimates for tracks only under its own names, in alphabetical order.
+    links = document.create_processing_module("SLEAP_VIDEO_000", f"Links to the estimates in {_MODULE}")
     camera = document.create_device(name="camera")
     for place, name in enumerate(individuals):
         series = [
@@ -71,18 +66,21 @@ def _document(table: Table, individuals: Sequence[str]) -> Any:
             )
             for column, node in enumerate(nodes)
         ]
-        module.add(
-            PoseEstimation(
-                name=name,
-                pose_estimation_series=series,
-                original_videos=[record.name],
-                dimensions=np.array([[record.width, record.height]], np.uint32),
-                devices=[camera],
-                source_software="landmarkd",
-                source_software_version=version("landmarkd"),
-                skeleton=skeleton,
+        track = f"track{place:0{len(str(len(individuals) - 1))}}"
+        for owner, title in ((module, name), (links, track)):
+            owner.add(
+                PoseEstimation(
+                    name=title,
+                    description=name,
+                    pose_estimation_series=series,
+                    original_videos=[record.name],
+                    dimensions=np.array([[record.width, record.height]], np.uint32),
+                    devices=[camera],
+                    source_software="landmarkd",
+                    source_software_version=version("landmarkd"),
+                    skeleton=skeleton,
+                )
             )
-        )
     return document
 
 

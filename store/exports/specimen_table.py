@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 from runtime.errors import Invalid
 from store.exports.tps import ids_of
+from store.formats.headings import titles_and_rows
 from store.formats.sheets import Sheet, find_sheet, from_text_cell
 from store.image_names import folded, has_image_extension, tidy
 from store.results.table import Row
@@ -57,19 +59,18 @@ def join_rows(text: str, folder: str, places: Sequence[tuple[Row, int]]) -> Join
     objects = [_Known(folder, row.image, ids_of(row)[index], row.group) for row, index in places]
     if not (sheet := find_sheet(text, _is_header)):
         raise Invalid("The table needs a row of titles, and two columns or more.", code="bad_table")
-    rows = [list(map(from_text_cell, row)) for _, row in sheet.rows]
-    # R and pandas give the column of row names no title.
-    titles = {place: from_text_cell(title) for place, title in enumerate(sheet.header) if title or not place}
-    if len(set(titles.values())) < len(titles):
-        raise Invalid("Two columns of the table have the same title.", code="bad_table")
-    cells = {place: {row[place] for row in rows} - {""} for place in titles}
-    spelled = {(spell, place): set(map(spell, cells[place])) for spell in dict(_WAYS) for place in titles}
+    lines = [(where, list(map(from_text_cell, row))) for where, row in [("", sheet.header), *sheet.below]]
+    columns = list(zip_longest(*(row for _, row in lines[1:]), fillvalue="")) or [()]
+    spelled = {spell: [set(map(spell, set(each) - {""})) for each in columns] for spell in dict(_WAYS)}
     ways = [(spell, [spell(name_of(each)) for each in objects]) for spell, name_of in _WAYS]
     spell, keys, place = max(
-        ((spell, keys, place) for spell, keys in ways for place in titles),
-        key=lambda each: len(spelled[each[0], each[2]].intersection(each[1])),
+        ((spell, keys, place) for spell, keys in ways for place in range(len(columns))),
+        key=lambda each: len(spelled[each[0]][each[2]].intersection(each[1])),
     )
     wanted, by_key = set(keys) - {""}, dict[str, list[str]]()
+    titles, rows = titles_and_rows(lines, place, lambda cell: spell(cell) in wanted)
+    if len(set(filter(None, titles))) < sum(map(bool, titles)):
+        raise Invalid("Two columns of the table have the same title.", code="bad_table")
     for row in rows:
         if (key := spell(row[place])) in wanted and by_key.setdefault(key, row) != row:
             raise Invalid(
@@ -80,7 +81,7 @@ def join_rows(text: str, folder: str, places: Sequence[tuple[Row, int]]) -> Join
         titles[place],
         {
             title: [_with_point(by_key[key][column], sheet) if key in by_key else "" for key in keys]
-            for column, title in titles.items()
+            for column, title in enumerate(titles)
             if title and column != place and by_key
         },
         list(dict.fromkeys(each.image for each, key in zip(objects, keys, strict=True) if key not in by_key)),

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from store.formats.frames import Frame
 from store.formats.markup import attribute, stated_size
 from store.formats.numbers import Cells, read_points
-from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
+from store.formats.records import Annotations, Record, Specimen, Unreadable, names_in_order_of_appearance
 
 
 def recognises(root: Element) -> bool:
@@ -29,7 +29,8 @@ def read(root: Element) -> Annotations:
             names = tuple(name_of.get(name := attribute(part, "name", where), name) for part in parts)
             texts = [attribute(part, axis, where) for part in parts for axis in "xy"]
             points = read_points(Cells(where, texts, [f"part {name}" for name in names]))
-            records.append(Record(file, where, names, points))
+            specimen = Specimen(individual=called) if (called := box.get("individual", "").strip()) else None
+            records.append(Record(file, where, names, points, specimen=specimen))
     notes = [f"{ignored} boxes marked ignore were not read"] if ignored else []
     found = names_in_order_of_appearance(records)
     if listed:

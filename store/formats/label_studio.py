@@ -14,10 +14,12 @@ from pydantic import AliasChoices, BaseModel, Field, TypeAdapter
 from store.formats.frames import Frame
 from store.formats.grouping import Box, Point, groups_of
 from store.formats.limits import Limits
-from store.formats.records import Annotations, Record, Unreadable, names_in_order_of_appearance
+from store.formats.records import Annotations, Record, Specimen, Unreadable, names_in_order_of_appearance
 from store.image_names import has_image_extension
 
 _UPLOADED = re.compile(r"(?:^|/)upload/(?:\d+/)?((?:[0-9a-f]{8}-)?([^/]+))$")
+INDIVIDUAL = "individual"  # as in a region's note `individual: male`, or the name of a tag that asks for it
+_NOTED_NAME = re.compile(rf"\s*{INDIVIDUAL}\s*:(.*)", re.IGNORECASE)
 _Side = Annotated[int | None, Field(ge=0, lt=2**31)]
 
 
@@ -30,6 +32,11 @@ class _Value(BaseModel):
     labels: list[str | int] = Field(
         [], validation_alias=AliasChoices("keypointlabels", "rectanglelabels", "labels")
     )
+    answers: Any = Field(None, validation_alias=AliasChoices("choices", "text"))
+
+
+class _Meta(BaseModel):
+    text: list[str] | None = None
 
 
 class _Region(BaseModel):
@@ -41,6 +48,14 @@ class _Region(BaseModel):
     original_width: _Side = None
     original_height: _Side = None
     value: _Value = _Value()
+    meta: _Meta | None = None
+
+    @property
+    def individuals(self) -> set[str]:
+        notes = map(_NOTED_NAME.match, (self.meta and self.meta.text) or ())
+        asked = self.tool.lower() == INDIVIDUAL and isinstance(self.value.answers, list)
+        names = [note[1] for note in notes if note] + (self.value.answers if asked else [])
+        return {str(name).strip() for name in names} - {""}
 
 
 class _Annotation(BaseModel):
@@ -151,10 +166,18 @@ def _objects(regions: list[_Region], mention: Record, size: tuple[int, int]) -> 
     if by_tool:
         points = [point._replace(owner=each.tool) for point, each in zip(points, marks, strict=True)]
     where = f"{mention.where} ({mention.image[:200]})"
+    called = defaultdict[Hashable, set[str]](set)
+    for each in regions:
+        called[each.id or id(each)] |= each.individuals
     for group in groups_of(points, boxes, where, "Put each point under its box, or draw a relation to it."):
         names = tuple(points[n].name for n in group.members)
         places = np.array([(marks[n].value.x, marks[n].value.y) for n in group.members], float) / 100
-        yield replace(mention, names=names, points=places, kind=str(group.owner) if by_tool else group.kind)
+        given = called[group.owner].union(*(called[marks[n].id or id(marks[n])] for n in group.members))
+        if len(given) > 1:
+            raise Unreadable(f"{where}: one object is called {' and '.join(sorted(given))[:200]}.")
+        specimen = Specimen(individual=given.pop()) if given else None
+        kind = str(group.owner) if by_tool else group.kind
+        yield replace(mention, names=names, points=places, specimen=specimen, kind=kind)
 
 
 def _owners(regions: list[_Region], marks: list[_Region]) -> dict[Hashable, Hashable]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TextIO
@@ -12,13 +12,19 @@ from store.formats.records import Unreadable
 _MOST_TITLE_ROWS = 50
 _FORMULA = re.compile(r"'*[=+\-@]")
 
+Line = tuple[str, list[str]]  # where a row is, and its cells
+
 
 @dataclass(frozen=True)
 class Sheet:
     header: list[str]
     where: str  # the header is
-    rows: Iterator[tuple[str, list[str]]]  # those below it, and where each is
+    below: Iterator[Line]
     commas_expected: bool  # semicolons are the mark of a language with decimal commas
+
+    @property
+    def rows(self) -> Iterator[Line]:
+        return as_wide_as(self.header, self.below)
 
 
 def find_sheet(text: str | TextIO, is_header: Callable[[list[str]], bool]) -> Sheet | None:
@@ -28,7 +34,7 @@ def find_sheet(text: str | TextIO, is_header: Callable[[list[str]], bool]) -> Sh
         try:
             for where, row in islice(rows, _MOST_TITLE_ROWS):
                 if is_header(row):
-                    return Sheet(row, where, _as_wide_as(row, rows), delimiter == ";")
+                    return Sheet(row, where, rows, delimiter == ";")
         except Unreadable:
             continue
     return None
@@ -48,7 +54,7 @@ def from_text_cell(cell: str) -> str:
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
-def _rows(text: str | TextIO, delimiter: str) -> Iterator[tuple[str, list[str]]]:
+def _rows(text: str | TextIO, delimiter: str) -> Iterator[Line]:
     if not isinstance(text, str):  # an open file, for a table that is too long to hold
         text.seek(0)
     reader = csv.reader(
@@ -62,7 +68,8 @@ def _rows(text: str | TextIO, delimiter: str) -> Iterator[tuple[str, list[str]]]
         raise Unreadable(f"line {reader.line_num}: {error}. Look for an unclosed quote.") from None
 
 
-def _as_wide_as(header: list[str], rows: Iterator[tuple[str, list[str]]]) -> Iterator[tuple[str, list[str]]]:
+def as_wide_as(header: list[str], rows: Iterable[Line]) -> Iterator[Line]:
+    """Refuses a row that does not fit under the header."""
     width = max(column for column, title in enumerate(header) if title) + 1
     for where, row in rows:
         if len(row) < width or any(row[width:]):

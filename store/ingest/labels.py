@@ -103,6 +103,7 @@ def add_labels(
     if mismatch or (choice.name and not choice.known):
         write_setting(index, "kind", choice.name or None)
     added = replacing.outcome
+    added.stems = placing.stems
     repeated, unmatched = _with_repeats(index, upload)
     added.notes = choice.notes + former.notes + matching.notes
     added.listed = doubts | {

@@ -43,6 +43,7 @@ class LabelsAdded:
     kept: list[str] = field(default_factory=list)  # those whose edited labels did not
     notes: list[str] = field(default_factory=list)
     listed: dict[str, list[str]] = field(default_factory=dict)  # warnings: the names under each title
+    stems: set[str] = field(default_factory=set)  # of the images whose labels were matched anew
     change: int | None = None
 
 

@@ -13,8 +13,10 @@ from store.datasets.images import StagedImage, add_image
 from store.datasets.index import IMAGES, Index, image_row
 from store.datasets.store import DatasetStore
 from store.datasets.summary import Summary, UploadSummary, summarise
+from store.datasets.tally import forget_tally, keep_tally, updating_tally
 from store.datasets.videos import keep_videos, list_videos
 from store.files import scratch_folder, sync
+from store.image_names import stem_of
 from store.ingest.labels import add_labels
 from store.ingest.upload_options import UploadOptions
 from store.ingest.uploads import Files, Upload, check_image_count
@@ -88,12 +90,17 @@ def _commit(name: str, folder: Path, index: Index, upload: Upload) -> UploadSumm
     """Within the transaction of the set `name`, which lies in `folder`."""
     note_footage(folder, index, upload.videos)
     originals_first = sorted(upload.images, key=lambda image: (image.embedded, image.name))
-    added = [image for image in originals_first if _is_added(folder, index, upload, image)]
-    check_image_count(count_images(index), upload.settings)
-    labels = add_labels(
-        index, upload.sources, [image.name for image in added], upload.settings, upload.options
-    )
+    with updating_tally(index, stems := {stem_of(image.name) for image in upload.images}):
+        added = [image for image in originals_first if _is_added(folder, index, upload, image)]
+        check_image_count(count_images(index), upload.settings)
+        labels = add_labels(
+            index, upload.sources, [image.name for image in added], upload.settings, upload.options
+        )
+        if upload.videos or labels.stems - stems:
+            forget_tally(index)
     keep_videos(folder, upload.videos)
+    if upload.options.summary:
+        keep_tally(index)
     summary = summarise(name, folder, index) if upload.options.summary else Summary(name=name)
     for digest in {image.digest for image in added}:  # in place before the index names them
         if not stand_in_at(folder / IMAGES / digest, digest):

@@ -39,9 +39,7 @@ class Batch:
     @property
     def unseen(self) -> list[str]:
         """The images that have no result."""
-        return sorted(
-            (name for name, digest in self._images.items() if digest not in self.places), key=natural_key
-        )
+        return [name for name in self._names if self._images[name] not in self.places]
 
     @property
     def total(self) -> int:
@@ -61,12 +59,12 @@ class Batch:
         """A point that is not visible is missing, unless `all_points`."""
         with open_index(self._listing.folder) as index:
             folder = folder_of_all_images(index)
-        rows = self.rows(sorted(self._images, key=natural_key), folder, all_points=all_points)
+        rows = self.rows(self._names, folder, all_points=all_points)
         return self.resolution.table(rows=rows, folder=folder)
 
     def page(self, order: Order, offset: int, limit: int) -> list[ImageResult]:
         """The model's answers, measured as the table's rows are."""
-        seen = [name for name, digest in self._images.items() if digest in self.places]
+        seen = [name for name in self._names if self._images[name] in self.places]
         if order == "confidence":
             certainties = self.results.certainties()
             seen.sort(key=lambda name: certainties[self.places[self._images[name]]])
@@ -103,6 +101,10 @@ class Batch:
     @cached_property
     def _images(self) -> dict[str, str]:
         return _digests(self._listing)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return sorted(self._images, key=natural_key)
 
     @cached_property
     def _searched(self) -> dict[str, str]:

@@ -15,6 +15,7 @@ from store.datasets.footage import VIDEO_SCALE
 from store.datasets.history import Recorder
 from store.datasets.index import Index, open_index, read_settings
 from store.datasets.landmarks import FORMER_NAMES, all_layouts, former_namings, namings_of, present_layout
+from store.datasets.tally import TALLY
 from store.models.file import Description, damaged
 from store.results.scales import has_unstated_scales, own_scale
 from store.wording import in_brief
@@ -53,7 +54,7 @@ def settings_for_model(dataset: Dataset) -> dict[str, Any]:
         settings = {
             key: value
             for key, value in read_settings(index).items()
-            if not key.startswith((VIDEO_SCALE, SPECIMEN_TABLE, BEHAVIOUR))
+            if not key.startswith((VIDEO_SCALE, SPECIMEN_TABLE, BEHAVIOUR, TALLY))
         }
         sizes = index.execute(
             "SELECT DISTINCT max(width, height), min(width, height) FROM images WHERE width"

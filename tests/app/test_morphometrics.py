@@ -159,6 +159,28 @@ def test_the_specimen_table_is_joined_by_whichever_column_names_the_images(fish)
     assert fish.get("shapes").json()["columns"] == {}
 
 
+@pytest.mark.parametrize(
+    ("header", "titles"),
+    [
+        ("id,sex,length,mass\n,,mm,g", ["sex", "length mm", "mass g"]),
+        ("id,sex,length,mass\n(photo),(f/m),(mm),(g)", ["sex (f/m)", "length (mm)", "mass (g)"]),
+        ("id,,Body,\n,sex,length,mass", ["sex", "length", "mass"]),
+        (",Animal,Fin,Tail\nid,sex,length,length", ["Animal sex", "Fin length", "Tail length"]),
+        ("id,sex,Fin,\n,,length,rays\n,,mm,", ["sex", "Fin length mm", "rays"]),
+        ("Study:,Lake fish\nid,sex,length,mass", ["sex", "length", "mass"]),
+        ("id,sex,length,mass\nlater,f,broken,NA", ["sex", "length", "mass"]),
+    ],
+)
+def test_a_specimen_table_may_have_several_rows_of_titles(fish, header, titles):
+    reply = fish.put("specimens", f"{header}\na,f,1,2\nc,m,3,4\n").json()
+    assert (reply["columns"], reply["unused_rows"]) == (titles, ["later"] * ("later" in header))
+    assert [cells[:2] for cells in fish.get("shapes").json()["columns"].values()] == [
+        ["f", "m"],
+        ["1", "3"],
+        ["2", "4"],
+    ]
+
+
 def test_the_geomorph_zip_loads_in_r(fish, tmp_path):
     fish.add(pictures("unmarked.png"))
     fish.put("labels?image=c.png", objects=[[[2, 5], [32, 5], None, [12, 5], [22, 5]]])

@@ -48,6 +48,7 @@ def saved(dataset, format, path):
         ("deeplabcut-project", "a.zip"),
         ("labelstudio", "a.json"),
         ("cvat", "a.xml"),
+        ("coco", "a.json"),
     ],
 )
 def test_our_reader_gives_the_same_points(server, flies, tmp_path, format, name):
@@ -57,8 +58,7 @@ def test_our_reader_gives_the_same_points(server, flies, tmp_path, format, name)
     assert page["landmarks"] == ["head", "left", "right"]
     points = [[point or (NAN, NAN) for point in each] for item in page["items"] for each in item["objects"]]
     np.testing.assert_allclose(points, TRUTH, atol=1e-6)
-    if format not in ("labelstudio", "cvat"):
-        assert [item["individuals"] for item in page["items"]] == [["male", "fémale"], ["fémale"]]
+    assert [item["individuals"] for item in page["items"]] == [["male", "fémale"], ["fémale"]]
 
 
 def test_sleap_opens_the_labels(flies, tmp_path):
@@ -113,4 +113,5 @@ def test_tracks_open_in_sleap_pandas_and_nwb(server, fish_model, tmp_path):
         series = file.read().processing["behavior"]["individual1"]["snout"]
         np.testing.assert_array_equal(series.data, points[:, 0, 0])
         np.testing.assert_allclose(series.timestamps, np.arange(4) / 25)
-    assert len(sleap_io.load_nwb(tmp_path / "t.nwb")) == 3
+    frames = sleap_io.load_nwb(tmp_path / "t.nwb")
+    assert [[each.track.name for each in frame] for frame in frames] == [["track0"]] * 3

@@ -96,6 +96,16 @@ def test_a_new_set_inherits_nothing_from_a_deleted_namesake(server, base):
     assert len(table(server, job)) == 3
 
 
+def test_pages_and_files_have_the_images_in_one_order(server, fish_model):
+    pictures = [each for name, each in fish_files(range(60, 63)).items() if name.endswith(".jpg")]
+    server.upload("numbered", dict(zip(["f10.jpg", "f2.jpg", "f1.jpg"], pictures, strict=True)))
+    job, get = run(server, "numbered"), server.client.get
+    results = get(f"/v1/jobs/{job['id']}/results?order=name&offset=1").json()["items"]
+    images = get("/v1/datasets/numbered/images?offset=1").json()["items"]
+    assert [each["image"] for each in results] == [each["name"] for each in images] == ["f2.jpg", "f10.jpg"]
+    assert list(table(server, job)) == ["f1.jpg", "f2.jpg", "f10.jpg"]
+
+
 def test_an_unknown_option_is_refused_with_the_valid_ones(server, fish_model):
     request = {"kind": "detect", "dataset": "fish", "model": "fish", "options": {"min_confidnce": 0}}
     detail = server.client.post("/v1/jobs", json=request).json()["detail"]

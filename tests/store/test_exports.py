@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from runtime.errors import Invalid
 from runtime.settings import Settings
 from store.datasets.store import DatasetStore
 from store.exports.writers import WRITERS
@@ -228,3 +229,23 @@ def test_corrections_replace_predictions_and_can_remove_a_false_find(datasets, e
     for image in found:
         datasets.set_labels("set", image, None)
     assert export_found(found, "csv", corrected=True) == export_found(found, "csv")
+
+
+@pytest.mark.parametrize("kind", ["csv", "coco", "dlib", "deeplabcut", "labelstudio", "cvat"])
+def test_animals_keep_their_names_through_a_file(datasets, kind):
+    table = 'image,individual,p_x,p_y,q_x,q_y\na.png,"<""m"">",1,2,3,4\na.png,f,21,22,23,24\nb.png,f,5,6,,\n'
+    add(datasets, pictures("a.png", "b.png") | {"t.csv": table})
+    add(datasets, pictures("a.png", "b.png") | {"labels": exported(datasets, kind)}, "again")
+    assert exported(datasets, "csv", "again") == exported(datasets, "csv")
+
+
+def test_label_studio_names_an_animal_by_a_tag_and_refuses_two_names(datasets):
+    add(datasets, pictures("a.png") | {"t.csv": "image,p_x,p_y,q_x,q_y\na.png,1,2,3,4"})
+    tasks = json.loads(exported(datasets, "labelstudio"))
+    first, second = regions = tasks[0]["annotations"][0]["result"]
+    regions.append(first | {"from_name": "individual", "value": {"x": 1, "y": 2, "choices": ["male"]}})
+    second["meta"] = {"text": ["blurred"]}
+    assert add(datasets, pictures("a.png") | {"a.json": json.dumps(tasks)}, "again").individuals == ["male"]
+    second["meta"] = {"text": ["Individual: female"]}
+    with pytest.raises(Invalid, match="female and male"):
+        add(datasets, {"a.json": json.dumps(tasks)}, "again")

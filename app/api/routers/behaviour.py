@@ -18,7 +18,6 @@ from store.exports.behaviour import BehaviourTable, plain, runs_of, write_paths,
 from store.results.behaviour import Behaviour, Row
 from store.results.behaviour_plans import read_behaviour_plan, write_behaviour_plan
 from store.results.tracked import open_tracks
-from store.wording import natural_key
 
 router = APIRouter(prefix="/v1", tags=["behaviour"])
 
@@ -76,7 +75,7 @@ def get_behaviour_of_set(
 ) -> Response:
     """Of each of the set's videos, from the last job that tracked it."""
     dataset = datasets.open(name)
-    records = sorted((each.record for each in list_videos(dataset.folder)), key=lambda r: natural_key(r.name))
+    records = [each.record for each in list_videos(dataset.folder)]
     records = [each for each in records if query.video in (None, each.name, each.digest)]
     identity, latest = dataset.identity(), dict[str, tuple[str, str]]()
     for job in jobs.newest_first():

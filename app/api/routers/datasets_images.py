@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from app.api.dependencies import DatasetsDep, SettingsDep
 from app.api.inference import IMAGE_BODY
-from store.datasets.dataset import ImageRecord, count_images, find_image, image_records
+from store.datasets.dataset import ImageRecord, find_image, named_records, names_in_reading_order
 from store.datasets.edits import Edit
 from store.datasets.index import Origin, open_index
 from store.datasets.landmarks import Layout, present_layout
@@ -100,11 +100,11 @@ class Labels(BaseModel):
 def list_images(
     name: str, datasets: DatasetsDep, annotated: bool | None = None, offset: Offset = 0, limit: Limit = 100
 ) -> ImagePage:
-    """In order of name."""
+    """In order of name, with `wing2` before `wing10`."""
     with open_index(datasets.open(name).folder) as index:
-        items = [_labelled(record) for record in image_records(index, offset, limit, annotated)]
-        total, layout = count_images(index, annotated), present_layout(index)
-    return ImagePage(**landmarks_of(layout), total=total, items=items)
+        names, layout = names_in_reading_order(index, annotated), present_layout(index)
+        items = list(map(_labelled, named_records(index, names[offset : offset + limit])))
+    return ImagePage(**landmarks_of(layout), total=len(names), items=items)
 
 
 @router.get("/datasets/{name}/image", response_class=Response, responses=_PICTURE)

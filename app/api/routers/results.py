@@ -11,7 +11,7 @@ from app.api.routers.datasets_images import Limit, Offset
 from app.api.routers.tracks import tracks_response
 from app.api.transfers import EXPORTS
 from runtime.errors import Invalid
-from store.datasets.summary import MOST_LISTED
+from store.datasets.tally import MOST_LISTED
 from store.exports.writers import ExportFormat
 from store.jobs.chunks import ImageResult, Order
 from store.results.batches import open_batch
