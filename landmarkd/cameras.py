@@ -17,7 +17,7 @@ from landmarkd.batch import Batch
 from landmarkd.errors import Error
 from landmarkd.job import Job
 from landmarkd.objects import Floats
-from landmarkd.outputs import Location, saving
+from landmarkd.outputs import Location, choose_format, saving
 from landmarkd.uploads import Files, find_files, is_label_file, is_photo, multipart
 from landmarkd.video import Tracks, tracking
 
@@ -87,6 +87,7 @@ class Points:
 
     def export(self, path: Location, format: str = "csv", *, force: bool = False, **query: Any) -> None:
         """Save as "csv", "anipose" (of one `track`), or "measurements" (with a list of `measurements`)."""
+        choose_format(path, "csv")
         with saving(path, "results", force) as file:
             self.write(file, format, **query)
 

@@ -1,6 +1,5 @@
 """A triangulate job: bring the views into one order, survey the rig, and place every point."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -36,7 +35,6 @@ from store.jobs.store import DATA, RESULTS
 from store.wording import in_brief
 from worker.triangulation_tally import Tally
 
-_NAMELESS = re.compile(r"(track|individual|animal)[_ ]?\d+")
 _SPARSEST = 2000  # frames to an object, past the first hundred thousand
 
 
@@ -202,7 +200,7 @@ def _write_points(
 def _identities(tracks: Sequence[Track]) -> tuple[list[int], list[str]]:
     """The leading view's own numbers, if its tracks have numbers, and its names."""
     numbers = [int(track.label) for track in tracks if track.label.isdecimal() and len(track.label) < 10]
-    names = [track.individual if not _NAMELESS.fullmatch(track.individual) else "" for track in tracks]
-    return numbers if len(set(numbers)) == len(tracks) else list(range(1, len(tracks) + 1)), names if any(
-        names
-    ) else []
+    if len(set(numbers)) < len(tracks):
+        numbers = list(range(1, len(tracks) + 1))
+    names = [track.individual for track in tracks]
+    return numbers, names if any(names) else []

@@ -8,7 +8,8 @@ from typing import Annotated
 from fastapi import Query, Response
 
 from app.api.transfers import export_response
-from store.exports.writers import WRITERS, ExportFormat
+from store.exports.formats import ExportFormat
+from store.exports.writers import WRITERS
 from store.jobs.records import Job
 from store.results.table import Table, Unscaled
 

@@ -18,7 +18,8 @@ from starlette.requests import ClientDisconnect
 
 from runtime.errors import Invalid, TooLarge
 from runtime.settings import MEGABYTE
-from store.exports.writers import WRITERS, ExportFormat
+from store.exports.formats import ExportFormat
+from store.exports.writers import WRITERS
 
 FILES_BODY = {
     "requestBody": {

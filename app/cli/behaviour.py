@@ -12,6 +12,7 @@ from app.cli.options import Force
 from app.cli.session import Options, Session, command, table_lines
 from app.cli.video import Smooth
 from landmarkd import Behaviour, Dataset, Error
+from landmarkd.video import Tracks
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -46,7 +47,11 @@ class BehaviourOptions(Options):
         self.bouts = [_bout(text) | {"shortest": shortest, "bridge": bridge} for text in bout or ()]
         self.zones, self.remove = list(map(_zone, zone or ())), remove or []
         given = {"centre": centre, "heading": heading}
-        self.changes = {key: names_in(text) for key, text in given.items() if text is not None}
+        self.changes: dict[str, Any] = {
+            key: names_in(text) for key, text in given.items() if text is not None
+        }
+        if heading == "":
+            self.changes["heading"] = None
 
     def plan_for(self, dataset: Dataset, video: str | None) -> dict[str, Any] | None:
         """None if nothing is to change. With `video`, the zones are that one's alone."""
@@ -55,11 +60,20 @@ class BehaviourOptions(Options):
         plan = dataset.behaviour_plan()
         videos = dataset.api.call("GET", "datasets", dataset.name, "videos")
         digest = next((each["digest"] for each in videos if each["name"] == video), video)
-        if unknown := set(self.remove) - {each["name"] for each in plan["zones"] + plan["bouts"]}:
-            raise Error(f"{dataset.name} has no zone or bout {min(unknown)!r}.", "unknown_measurement")
+        own = [zone for zone in plan["zones"] if digest in (None, zone["video"])]
+        if unknown := set(self.remove) - {each["name"] for each in own + plan["bouts"]}:
+            raise Error(
+                f"{video or dataset.name} has no zone or bout {min(unknown)!r} of its own.",
+                "unknown_measurement",
+            )
         for key, new in (("zones", [zone | {"video": digest} for zone in self.zones]), ("bouts", self.bouts)):
-            kept = [each for each in plan[key] if each["name"] not in self.remove]
-            plan[key] = list({(each["name"], each.get("video")): each for each in kept + new}.values())
+            replaced = {(each["name"], each.get("video")) for each in new}
+            plan[key] = [
+                each
+                for each in plan[key]
+                if (each["name"], each.get("video")) not in replaced
+                and not (each["name"] in self.remove and each in own + plan["bouts"])
+            ] + new
         return plan | self.changes
 
 
@@ -80,6 +94,9 @@ def behaviour(
     video: Annotated[
         str | None, typer.Option(help="Only this video. New zones and --scale are its own.")
     ] = None,
+    name: Annotated[
+        list[str] | None, typer.Option(metavar="TRACK=NAME", help="Name an animal, as in 1=male.")
+    ] = None,
     smooth: Smooth = None,
     corrected: Annotated[bool, typer.Option("--corrected", help="Use the labels of marked frames.")] = False,
     force: Force = False,
@@ -87,6 +104,8 @@ def behaviour(
     """Speed, distance, time in zones and bouts, for each individual. The data set keeps what is defined."""
     stored = session.service.dataset(dataset)
     plan = options.plan_for(stored, video)
+    if name:
+        _name_tracks(session, stored, video, name)
     if video:
         measurements.apply_to_videos(stored, [video])
     else:
@@ -101,6 +120,24 @@ def behaviour(
         found.write(sys.stdout.buffer, format)
     else:
         session.show(found.reply, *_overview(found))
+
+
+def _name_tracks(session: Session, dataset: Dataset, video: str | None, texts: list[str]) -> None:
+    if wrong := [text for text in texts if not re.match(r"\d{1,6}=", text)]:
+        raise Error(f"{wrong[0]!r} names no track. Write it as 1=male.", "bad_option")
+    first, *others = session.api.call("GET", "datasets", dataset.name, "behaviour", params={"video": video})[
+        "videos"
+    ]
+    if others:
+        raise Error("Each video numbers its tracks afresh. Give --name with --video.", "bad_option")
+    tracks = Tracks(session.service.job(first["job"]), first["digest"])
+    now = dict(enumerate(tracks.individuals, 1))
+    wanted = {int(track): name.strip() for track, _, name in (text.partition("=") for text in texts)}
+    changed = {track: name for track, name in wanted.items() if now.get(track) != name}
+    for track in (track for track in changed if now.get(track) in changed.values()):
+        tracks.name(track, "")  # so that two can exchange their names
+    for track, name in changed.items():
+        tracks.name(track, name)
 
 
 def _overview(found: Behaviour) -> list[str]:

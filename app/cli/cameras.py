@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 import typer
 
 from app.cli.measurements import MeasurementOptions
-from app.cli.options import Force
+from app.cli.options import CsvFile, Force
 from app.cli.session import Exit, Session, command, table_lines
 from app.cli.video import Smooth
 from landmarkd import Error
-from landmarkd.outputs import check_replaceable
+from landmarkd.outputs import check_replaceable, choose_format
 
 _Toml = Annotated[
     Path | None, typer.Option("--output", "-o", dir_okay=False, help="Anipose's calibration.toml.")
@@ -60,10 +60,7 @@ def triangulate(
         list[str], typer.Argument(metavar="CAMERA=FILE...", help="Each camera's tracks or labels, or job:ID.")
     ],
     measuring: MeasurementOptions,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", dir_okay=False, help="A .csv file.", show_default="standard output"),
-    ] = None,
+    output: CsvFile = None,
     chosen: Annotated[
         Literal["csv", "anipose", "measurements"] | None, typer.Option("--format", show_default="csv")
     ] = None,
@@ -87,6 +84,7 @@ def triangulate(
     """Make points in space of what two or more calibrated cameras saw."""
     format = chosen or ("measurements" if measuring.measurements else "csv")
     if output:
+        choose_format(output, "csv")
         check_replaceable(output, "results", force)
     lags = {camera: _whole(text) for camera, text in _by_camera(lag or [], "N").items()}
     sources = {camera: _view(text) for camera, text in _by_camera(views, "FILE").items()}

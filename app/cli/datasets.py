@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from app.cli.measurements import measure, shapes
+from app.cli.measure import measure, shapes
 from app.cli.options import Output, Paths, ReadingOptions
 from app.cli.session import Session, command
 from landmarkd import NotFound

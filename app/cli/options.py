@@ -12,26 +12,9 @@ from app.cli.session import Options, Session
 from landmarkd import Error
 from landmarkd.outputs import Kind, choose_format, saving
 from landmarkd.uploads import Reading
+from store.exports.formats import ExportFormat
 
 _LABELS = "Reading labels"
-
-Format = Literal[
-    "csv",
-    "tps",
-    "geomorph",
-    "coco",
-    "coco-results",
-    "dlib",
-    "yolo",
-    "deeplabcut",
-    "deeplabcut-h5",
-    "deeplabcut-project",
-    "sleap",
-    "nwb",
-    "labelstudio",
-    "cvat",
-    "measurements",
-]
 
 Ref = Annotated[str, typer.Argument(help="wing, wing@3 or wing@production.")]
 Paths = Annotated[
@@ -40,6 +23,10 @@ Paths = Annotated[
 ]
 DatasetOption = Annotated[
     str | None, typer.Option("--dataset", help="Use this stored data set, and keep any files given in it.")
+]
+CsvFile = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", dir_okay=False, help="A .csv file.", show_default="standard output"),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace a file that landmarkd did not write.")]
 AllPoints = Annotated[
@@ -109,7 +96,7 @@ class Output(Options):
             ),
         ] = None,
         chosen: Annotated[
-            Format | None, typer.Option("--format", help="Whatever the file's extension.")
+            ExportFormat | None, typer.Option("--format", help="Whatever the file's extension.")
         ] = None,
         unscaled: Annotated[
             Literal["omit", "pixels"] | None,

@@ -5,7 +5,7 @@ import inspect
 import json
 import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from enum import IntEnum
 from pathlib import Path
@@ -31,7 +31,7 @@ class Exit(IntEnum):
 class Options:
     """Options that several commands share, as the parameters of a subclass's `__init__`.
 
-    A command takes them all by having one parameter of that class.
+    A command takes them all by having one parameter of that class, and so may another group.
     """
 
 
@@ -81,27 +81,23 @@ class Session(Options):
 def command(function: Callable[..., None]) -> Callable[..., None]:
     """Spell out the `Options` of a function of a `Session`, and turn its errors into exit codes."""
     _, *own = inspect.signature(function).parameters.values()
-    groups = {each.name: each.annotation for each in own if _is_group(each.annotation)}
 
     @functools.wraps(function)
     def run(**arguments: Any) -> None:
         for ending in (signal.SIGTERM, signal.SIGHUP):  # tidy up as for Ctrl-C, unless under nohup
             if signal.getsignal(ending) == signal.SIG_DFL:
                 signal.signal(ending, signal.default_int_handler)
-        session = _take(Session, arguments)
+        session = Session(**_taken(_members(Session), arguments))
         try:
-            taken = {name: _take(group, arguments) for name, group in groups.items()}
+            taken = _taken(own, arguments)
             with session.closing:
-                function(session, **taken, **arguments)
+                function(session, **taken)
         except OSError as error:
             _give_up(session, Refusal(f"{error.filename or 'A file'}: {error.strerror}.", code="bad_path"))
         except (landmarkd.Error, Refusal) as error:
             _give_up(session, error)
 
-    spelled = [
-        inner for each in own for inner in (_members(groups[each.name]) if each.name in groups else [each])
-    ]
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*spelled, *_members(Session))]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in _spelled([*own, *_members(Session)])]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
@@ -121,8 +117,18 @@ def _members(group: type[Options]) -> list[inspect.Parameter]:
     return list(inspect.signature(group).parameters.values())
 
 
-def _take(group: type[Options], arguments: dict[str, Any]) -> Any:
-    return group(**{each.name: arguments.pop(each.name) for each in _members(group)})
+def _spelled(parameters: Iterable[inspect.Parameter]) -> Iterator[inspect.Parameter]:
+    for each in parameters:
+        yield from _spelled(_members(each.annotation)) if _is_group(each.annotation) else [each]
+
+
+def _taken(parameters: Iterable[inspect.Parameter], arguments: dict[str, Any]) -> dict[str, Any]:
+    return {
+        each.name: kind(**_taken(_members(kind), arguments))
+        if _is_group(kind := each.annotation)
+        else arguments[each.name]
+        for each in parameters
+    }
 
 
 def _give_up(session: Session, error: landmarkd.Error | Refusal) -> NoReturn:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from app.cli.options import Output
 from landmarkd import Error
 from landmarkd.outputs import EXTENSION_OF, Kind, check_replaceable
-
-_OF_ALL_VIDEOS, _OF_ONE_VIDEO = ("csv", "measurements"), ("deeplabcut", "deeplabcut-h5", "sleap", "nwb")
+from store.exports.formats import OF_ALL_VIDEOS, OF_TRACKS
 
 
 class Target(NamedTuple):
@@ -29,12 +28,12 @@ class TrackOutputs:
         version: int,
     ) -> None:
         """Refuses now, before anything is tracked. `videos` has the file of each that is not stored."""
-        if output.format not in (formats := _OF_ALL_VIDEOS + _OF_ONE_VIDEO):
+        if output.format not in OF_TRACKS:
             raise Error(
-                f"Tracks cannot be written as {output.format}. Use {', '.join(formats)}.", "bad_format"
+                f"Tracks cannot be written as {output.format}. Use {', '.join(OF_TRACKS)}.", "bad_format"
             )
         self.output, self.targets = output, list[Target]()
-        self.together = not output.is_folder and (output.format in _OF_ALL_VIDEOS or len(videos) == 1)
+        self.together = not output.is_folder and (output.format in OF_ALL_VIDEOS or len(videos) == 1)
         paths, ending = {name: _relative(name, file) for name, file in videos.items()}, f"-{model}-v{version}"
         if (out := output.path) and output.is_folder:
             extension = EXTENSION_OF[output.format]

@@ -62,7 +62,7 @@ class BehaviourPlan(_Strict):
     def _check(self) -> Self:
         if self.heading and self.heading[0] == self.heading[1]:
             raise ValueError("a heading needs two different landmarks")
-        zones = [(zone.name, zone.video) for zone in self.zones]
+        zones = [(zone.name, zone.video, None if zone.video else zone.size) for zone in self.zones]
         names = [*{zone.name for zone in self.zones}, *(bout.name for bout in self.bouts)]
         twice = [key[0] for key in zones if zones.count(key) > 1] + [n for n in names if names.count(n) > 1]
         if twice:
@@ -84,8 +84,12 @@ class BehaviourPlan(_Strict):
         return self.model_copy(update={"centre": tuple(map(rename, self.centre)), "heading": heading})
 
     def zones_of(self, digest: str, size: tuple[int, int]) -> list[Zone]:
-        """A video's own zones take the place of shared ones of their name."""
-        shared = [zone for zone in self.zones if zone.video is None and zone.size in (None, size)]
-        return list(
-            {zone.name: zone for zone in shared + [z for z in self.zones if z.video == digest]}.values()
-        )
+        """Of zones with one name, the video's own goes first, and then that for its size."""
+        shared = [
+            zone
+            for fitting in (None, size)
+            for zone in self.zones
+            if (zone.video, zone.size) == (None, fitting)
+        ]
+        own = [zone for zone in self.zones if zone.video == digest]
+        return list({zone.name: zone for zone in shared + own}.values())

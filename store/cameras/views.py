@@ -1,5 +1,6 @@
 """One camera's tracks on disk: first the objects as they come, and then a row for each frame."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +18,8 @@ from store.formats.track_files import Sighted, TrackFile
 from store.wording import natural_key
 
 MOST_TRACKS = 64  # at one time
-_KEPT_APART = 16  # tracks. Where there are more, a track takes over the column of one that has ended.
+_KEPT_APART = 16  # tracks. Where there are more, a track takes over from one of its name that has ended.
+_NAMELESS = re.compile(r"(track|individual|animal)[_ ]?\d+")
 _UNTRACKED = "\0"
 
 
@@ -73,6 +75,7 @@ def gather(source: TrackFile, name: str, path: Path, least_confidence: float | N
             rows["track"][index] = number = numbers.setdefault(label, len(numbers))
             if number == len(view.tracks):
                 who = piece.individuals[index] if piece.individuals else ""
+                who = "" if _NAMELESS.fullmatch(who) else who
                 view.tracks.append(Track(label=label, individual=who, first=moment, last=moment))
             track = view.tracks[number]
             if not track.first <= moment <= track.last:
@@ -153,10 +156,13 @@ def _columns(view: Gathered) -> tuple[Indices, list[Track]]:
         range(len(tracks)), key=lambda n: (packed * tracks[n].first, natural_key(tracks[n].label))
     ):
         track = tracks[index]
-        column = next((n for n, end in enumerate(ends) if packed and end < track.first), len(ends))
+        free = (
+            n for n, end in enumerate(ends) if end < track.first and firsts[n].individual == track.individual
+        )
+        column = next(free, len(ends)) if packed else len(ends)
         if column == MOST_TRACKS:
             raise TooLarge(
-                f"{view.name} has over {MOST_TRACKS} tracks at one time, the limit for triangulating."
+                f"{view.name} has over {MOST_TRACKS} names, or tracks at a time: too many to triangulate."
             )
         if column == len(ends):
             firsts.append(track)

@@ -76,7 +76,7 @@ def _panel(behaviour: Behaviour, height: float) -> Iterator[str]:
     def outline(points: Sequence[Any]) -> str:
         return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in (np.array(points) + 0.5) * zoom)
 
-    yield f'<text y="-10" font-weight="bold">{escape(record.name)}</text>\n'
+    yield f'<text y="-10" font-weight="bold">{escape(behaviour.name)}</text>\n'
     yield f'<rect width="600" height="{height:.1f}" fill="none" stroke="#888"/>\n'
     for zone in behaviour.zones:
         x, y = np.mean(zone.corners, axis=0) * zoom

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from store.formats.sheets import as_text_cell
 from store.results.table import Row, Table
 
@@ -23,8 +21,7 @@ class Extras:
         """With the table's rows, or their `repeats`. A video's are too many to look through first."""
         repeated = False
         if table.videos:
-            rows, blank = table.rows, np.full((1, len(table.landmarks), 2), np.nan)
-            scales = [scale for video in table.videos for scale in video.scales(blank) if scale]
+            rows, scales = table.rows, [video.any_scale for video in table.videos if video.any_scale]
             named = any(any(video.individuals) for video in table.videos)
             scaled = any(scale.is_known or scale.source == "ruler" for scale in scales)
         else:

@@ -73,3 +73,16 @@ class TrackEdits(BaseModel):
             elif isinstance(edit, Join) and (joined := names.pop(edit.tracks[1], None)):
                 names.setdefault(edit.tracks[0], joined)
         return names
+
+    def given(self) -> dict[int, tuple[str, float]]:
+        """The names that users gave to the tracks themselves, and an empty one where they took it away."""
+        names: dict[int, str] = {}
+        for edit in self.edits:
+            if isinstance(edit, Naming):
+                names = {track: name for track, name in names.items() if not name or name != edit.individual}
+                names[edit.track] = edit.individual
+            elif isinstance(edit, Join):
+                names.pop(edit.tracks[1], None)
+                if not names.get(edit.tracks[0]):
+                    names.pop(edit.tracks[0], None)
+        return {track: (name, 1.0) for track, name in names.items()}

@@ -167,14 +167,14 @@ class Tracks:
         """How many tracks there are; 1 if there is none, for tables to have columns."""
         return self.edits.count or max(int(chunk.tracks().max(initial=1)) for chunk in self.chunks)
 
-    def frames(self, start: int, stop: int, columns: int, edited: bool = True) -> Frames:
+    def frames(self, start: int, stop: int, columns: int) -> Frames:
         start, stop = (min(max(each, 0), self.video.record.frames) for each in (start, stop))
         read, shape = np.zeros(stop - start, bool), (stop - start, columns)
         table, present = np.zeros(shape, sighting_type(len(self.landmarks))), np.zeros(shape, bool)
         for chunk in self.chunks:
             if chunk.frames.start < stop and start < chunk.frames.stop:
                 (sightings, readable), tracks = chunk.load(), chunk.tracks()
-                tracks = self.edits.renumbered(sightings["frame"], tracks) if edited else tracks
+                tracks = self.edits.renumbered(sightings["frame"], tracks)
                 numbers = chunk.frames.start + np.flatnonzero(readable)
                 read[numbers[(start <= numbers) & (numbers < stop)] - start] = True
                 wanted = (tracks > 0) & (start <= sightings["frame"]) & (sightings["frame"] < stop)

@@ -109,7 +109,6 @@ def _columns(video: VideoTracks, frames: Frames, plan: BehaviourPlan) -> Iterato
 
 def _scale(video: VideoTracks, sizes: Floats) -> Scale:
     """Where a ruler gives each frame its own, their median: a ruler's jitter is no movement."""
-    (scale,) = video.scales(np.full((1, len(video.resolution.landmarks), 2), np.nan))
-    if scale and np.isfinite(sizes).any():
+    if (scale := video.any_scale) and np.isfinite(sizes).any():
         scale = scale._replace(per_pixel=float(np.nanmedian(sizes)))
     return scale if scale and scale.is_known else Scale(1.0, PIXELS, "image", video.record.pixel_aspect)

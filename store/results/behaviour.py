@@ -28,6 +28,7 @@ class Behaviour:
 
     job: str
     video: VideoTracks
+    name: str  # of the video, which the set may have changed since
 
     @cached_property
     def plan(self) -> BehaviourPlan:
@@ -69,7 +70,7 @@ class Behaviour:
                 row[f"{name}_unknown_seconds"] = max(0.0, round(clock.length - known, 6))
             yield row
         if not self.arena.animals:
-            yield {"video": self.video.record.name, "video_seconds": clock.length, "seen_seconds": 0}
+            yield {"video": self.name, "video_seconds": clock.length, "seen_seconds": 0}
 
     def bouts(self) -> Iterator[Row]:
         for animal in self.arena.animals:
@@ -114,7 +115,7 @@ class Behaviour:
             )
 
     def warnings(self) -> Iterator[str]:
-        name, frames = self.video.record.name, len(self.arena.clock.times)
+        name, frames = self.name, len(self.arena.clock.times)
         for animal in self.arena.animals:
             who, leaps = f"In {name}, {animal.individual or f'track {animal.track}'}", self._leaps(animal)
             if missing := frames - len(animal.path.frames):
@@ -134,7 +135,7 @@ class Behaviour:
 
     def _who(self, animal: Animal) -> Row:
         return {
-            "video": self.video.record.name,
+            "video": self.name,
             "track": animal.track,
             "individual": animal.individual or None,
         }

@@ -1,5 +1,6 @@
 """Where a behaviour plan is kept: in a data set's settings, by landmark id and video digest."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,14 @@ from typing import Any
 from models.behaviour.plan import BehaviourPlan, Zone
 from models.shapes.scales import PIXELS
 from runtime.errors import Invalid
+from runtime.settings import Settings
+from store.datasets.dataset import Dataset
 from store.datasets.history import Recorder
 from store.datasets.index import Index, read_settings
 from store.datasets.landmarks import present_layout
 from store.datasets.videos import find_video, list_videos
 from store.results.plans import BEHAVIOUR, names_by_id, read_plan
+from store.results.tracked import last_trackings, open_tracks
 
 
 def read_behaviour_plan(index: Index) -> BehaviourPlan:
@@ -24,8 +28,26 @@ def behaviour_plan_in(settings: Mapping[str, Any], names: Mapping[str, str]) -> 
     return BehaviourPlan.model_validate(settings.get(BEHAVIOUR, {})).renamed(lambda key: names.get(key, key))
 
 
-def write_behaviour_plan(folder: Path, index: Index, plan: BehaviourPlan) -> None:
-    """A set without landmarks takes any names, as those of a model that is run on it."""
+def unit_of_figures(settings: Settings, dataset: Dataset) -> str | None:
+    """That of the first tracked video with a scale, which may be the video's own or the model's."""
+    videos = [each.record for each in list_videos(dataset.folder)]
+    for job, video in last_trackings(settings, dataset, videos).values():
+        if (scale := open_tracks(settings, job).video(video).any_scale) and scale.unit != PIXELS:
+            return scale.unit
+    return None
+
+
+def write_behaviour_plan(folder: Path, index: Index, plan: BehaviourPlan, unit: str | None) -> None:
+    """`unit` is for thresholds that state none, if the set has none either.
+
+    A set without landmarks takes any names, as those of a model that is run on it.
+    """
+    titles = Counter(["video", "seen", *plan.behaviours, *(f"{name}_unknown" for name in plan.behaviours)])
+    if twice := [name for name, count in titles.items() if count > 1]:
+        raise Invalid(
+            f"The summary has a column {twice[0]}_seconds already. Choose another name.",
+            code="invalid_request",
+        )
     layout, old = present_layout(index), read_behaviour_plan(index)
     if layout.names and (unknown := [n for n in plan.landmarks if n not in (*layout.names, *old.landmarks)]):
         raise Invalid(
@@ -43,7 +65,10 @@ def write_behaviour_plan(folder: Path, index: Index, plan: BehaviourPlan) -> Non
         return zone.model_dump() | {"video": video}
 
     # A threshold keeps its unit, so that it means the same when the set's unit or scale is changed.
-    unit, ids = read_plan(index).unit or PIXELS, {name: key for key, name in names_by_id(index).items()}
+    unit, ids = (
+        read_plan(index).unit or unit or PIXELS,
+        {name: key for key, name in names_by_id(index).items()},
+    )
     stored = plan.renamed(lambda name: ids.get(name, name)).model_dump() | {
         "zones": list(map(by_digest, plan.zones)),
         "bouts": [each.model_dump() | {"unit": each.unit or unit} for each in plan.bouts],

@@ -1,13 +1,15 @@
 """What the labels of a video's frames do to its tracks: they correct the points, and they give names."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats
 from store.jobs.tracks import Frames
+
+Named = tuple[str, float]  # with the confidence
 
 
 class Marked(NamedTuple):
@@ -38,10 +40,8 @@ def correct(frames: Frames, index: int, marked: Marked, individuals: Sequence[st
     frames.present[index] = np.isin(np.arange(waits.shape[1]), columns)
 
 
-def named_by_labels(
-    moments: Sequence[tuple[Frames, Marked]], guessed: Mapping[int, tuple[str, float]]
-) -> dict[int, tuple[str, float]]:
-    """By track, the name of most labels that lie on it and their share, or else the name that was `guessed`.
+def names_by_labels(moments: Sequence[tuple[Frames, Marked]]) -> Iterator[tuple[int, Named]]:
+    """Tracks with the name of labels that lie on them and the share of those, the most labels first.
 
     Each moment is a single frame, and its labels.
     """
@@ -55,15 +55,17 @@ def named_by_labels(
             for row, name in zip(spans, names, strict=True)
             if name and row.min() < 0.3
         )
-    named: dict[int, tuple[str, float]] = {}
-    shares = (
-        (track, (name, count / sum(n for (other, _), n in votes.items() if other == track)))
-        for (track, name), count in votes.most_common()
-    )
-    for track, (name, confidence) in (*shares, *guessed.items()):
-        if track not in named and all(name != taken for taken, _ in named.values()):
-            named[track] = name, confidence
-    return named
+    for (track, name), count in votes.most_common():
+        yield track, (name, count / sum(n for (other, _), n in votes.items() if other == track))
+
+
+def one_name_each(offers: Iterable[tuple[int, Named]]) -> dict[int, Named]:
+    """Each track takes the first name that is still free. An empty one leaves it without."""
+    named: dict[int, Named] = {}
+    for track, (name, confidence) in offers:
+        if not name or all(name != taken for taken, _ in named.values()):
+            named.setdefault(track, (name, confidence))
+    return {track: each for track, each in named.items() if each[0]}
 
 
 def _distances(objects: Floats, tracked: Floats) -> Floats:

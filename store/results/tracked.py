@@ -1,11 +1,14 @@
 """A detect job on videos that has succeeded, beside its data set as that is now."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from runtime.errors import Invalid, NotFound
 from runtime.settings import Settings
+from store.datasets.dataset import Dataset
 from store.datasets.store import DatasetStore
-from store.datasets.videos import Video, list_videos
+from store.datasets.videos import Video, VideoRecord, list_videos
 from store.jobs.records import JobRecord
 from store.jobs.store import JobStore
 from store.jobs.tracks import Tracks
@@ -72,3 +75,23 @@ def open_tracks(
         VideoTracks(tracks[name], resolution, smooth, all_points) for name in sorted(tracks, key=natural_key)
     ]
     return TrackedJob(job, resolution, videos)
+
+
+class Tracking(NamedTuple):
+    job: str
+    video: str  # its name in that job
+
+
+def last_trackings(
+    settings: Settings, dataset: Dataset, videos: Sequence[VideoRecord]
+) -> dict[str, Tracking]:
+    """By the present name of each of the set's `videos` whose content a job has tracked."""
+    identity, found = dataset.identity(), dict[str, Tracking]()
+    for job in JobStore(settings).newest_first():
+        if job.status == "succeeded" and job.dataset_id == identity:
+            digests = dict(zip(job.videos, job.video_digests, strict=False))
+            names = {digest: name for name, digest in digests.items()}
+            for each in videos:
+                if then := each.name if digests.get(each.name) == each.digest else names.get(each.digest):
+                    found.setdefault(each.name, Tracking(job.id, then))
+    return {each.name: found[each.name] for each in videos if each.name in found}

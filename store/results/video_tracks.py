@@ -24,7 +24,7 @@ from store.results.columns import pick
 from store.results.resolution import Resolution
 from store.results.scales import own_scale
 from store.results.table import Moment, Row, or_blank
-from store.results.track_labels import Marked, correct, named_by_labels
+from store.results.track_labels import Marked, correct, names_by_labels, one_name_each
 
 _POINTS_AT_ONCE = 50_000
 _FRAMES_TO_LOOK_AROUND = 60  # for the track of an object that the model missed
@@ -53,12 +53,14 @@ class VideoTracks:
         """By track, with the confidence: as given by hand, by the labels of this video, or by looks."""
         guessed = {track: named for track, named in enumerate(Roster.read(self.tracks).names, 1) if named[0]}
         marked = [(frame, each) for frame, each in sorted(self.labels.items()) if any(each.individuals)]
-        columns = max(int(chunk.tracks().max(initial=1)) for chunk in self.tracks.chunks) if marked else 0
         moments = [
-            (self._in_columns(self.tracks.frames(frame, frame + 1, columns, edited=False)), each)
+            (self._in_columns(self.tracks.frames(frame, frame + 1, self.tracks.count)), each)
             for frame, each in marked[:: 1 + len(marked) // 25]
         ]
-        return self.tracks.edits.renamed(named_by_labels(moments, guessed))
+        edits = self.tracks.edits
+        return one_name_each(
+            [*edits.given().items(), *names_by_labels(moments), *edits.renamed(guessed).items()]
+        )
 
     @cached_property
     def individuals(self) -> Sequence[str]:
@@ -135,6 +137,11 @@ class VideoTracks:
         if measurer.plan.ruler:
             return [measurer.scale(points, size, self.own_scale) for points in objects]
         return [self._steady_scale] * len(objects)
+
+    @property
+    def any_scale(self) -> Scale | None:
+        """Of an object without points. Where a ruler gives the scale, only its unit is known."""
+        return self.scales(np.full((1, len(self.resolution.landmarks), 2), np.nan))[0]
 
     def rows(self, frames: Frames) -> Iterator[Row]:
         record, points, times = self.record, self.points(frames), frames.times.round(TIME_DIGITS).tolist()

@@ -131,3 +131,9 @@ def test_deeplabcuts_h5_gives_what_its_csv_gives(tmp_path):
     (tmp_path / "csv").mkdir()
     expected = read(tmp_path / "csv", DEEPLABCUT.encode())[1][0:2]
     np.testing.assert_array_equal(read(tmp_path, content.getvalue())[1][0:2], expected)
+
+
+@pytest.mark.parametrize(("name", "columns"), [("track_", 1), ("fish", 20)])
+def test_one_of_many_tracks_takes_over_from_another_unless_they_are_named(tmp_path, name, columns):
+    rows = "".join(f"{n},{name}{n},1,2\n" for n in range(20))
+    assert len(read(tmp_path, f"frame,individual,p_x,p_y\n{rows}".encode())[1].tracks) == columns

@@ -1,5 +1,7 @@
 """Two named fish, in pictures to learn from and in a clip with a cut after which they have changed places."""
 
+from functools import cache
+
 import numpy as np
 
 from app.demo.fish import NAMES, draw_fish
@@ -26,9 +28,14 @@ def track_pair(server, service, name, folder):
         picture, points = scene([(130 + 60 * number, 220), (330 - 50 * number, 80)])
         service.dataset(f"{name}-marked").add_image(f"{number}.png", picture, points, NAMES, ["ada", "=bo"])
     server.train(f"{name}-marked", name)
+    return service.model(name).track(pair_clip(folder / "pair.mp4"), dataset=name), np.array(_filmed()[1])
+
+
+def pair_clip(path):
+    return write_clip(path, _filmed()[0], preset="ultrafast")
+
+
+@cache
+def _filmed():
     rows = [(75, 225) if frame < FRAMES // 2 else (225, 75) for frame in range(FRAMES)]
-    pictures, truth = zip(
-        *(scene([(110 + 3 * n, a), (340, b)]) for n, (a, b) in enumerate(rows)), strict=True
-    )
-    clip = write_clip(folder / "pair.mp4", pictures, preset="ultrafast")
-    return service.model(name).track(clip, dataset=name), np.array(truth)
+    return list(zip(*(scene([(110 + 3 * n, a), (340, b)]) for n, (a, b) in enumerate(rows)), strict=True))

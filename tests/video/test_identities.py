@@ -10,10 +10,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import landmarkd
+from app.cli.main import create_cli
+from app.demo.fish import NAMES
 from tests.video.clips import numbered_clip, write_clip
-from tests.video.pair import FRAMES, scene, track_pair
+from tests.video.pair import FRAMES, pair_clip, scene, track_pair
 
 
 @pytest.fixture(scope="module")
@@ -116,6 +119,49 @@ def test_names_on_the_videos_own_frames_go_before_looks_and_those_frames_are_not
     assert tracks.individuals == ["eve", "=bo"]
     assert offered not in [each["frame"] for each in tracks.frames_to_mark()]
     service.dataset("pair").set_labels(image, truth[offered], names, ["ada", None])
+
+
+def test_marking_a_frame_after_an_exchange_keeps_the_names(server, service, pair, tmp_path):
+    _, truth = pair
+    tracks = service.model("pair").track(pair_clip(tmp_path / "pair.mp4"), dataset="mended")
+    tracks.exchange(1, 2, FRAMES // 2)
+    wanted = {"video": "pair.mp4", "frames": [FRAMES - 1]}
+    (image,) = server.client.post("/v1/datasets/mended/frames", json=wanted).json()["images"]
+    service.dataset("mended").set_labels(image, truth[-1], NAMES, ["=bo", "ada"])
+    assert [who_is_on_top(tracks, frame) for frame in (0, FRAMES - 1)] == [("1", "ada")] * 2
+    tracks.name(1, "")
+    assert tracks.individuals == [None, "=bo"]
+
+
+def test_behaviour_follows_a_videos_own_unit_name_and_size(server, service, pair, tmp_path):
+    def run(*arguments):
+        ran = CliRunner().invoke(
+            create_cli(), ["behaviour", "moved", "--url", server.url, "--json", *arguments]
+        )
+        return json.loads(ran.stdout)
+
+    dataset, route = service.dataset("moved"), "/v1/datasets/moved"
+    service.model("pair").track(clip := pair_clip(tmp_path / "a.mp4"), dataset="moved")
+    dataset.set_scale(0.5, "mm", video="a.mp4")
+    ada, bo = run("--bout", "fast=speed>50", "--name", "1=bo", "--name", "2=ada")["summary"]  # ada: 37.5 mm/s
+    assert (ada["individual"], bo["individual"], ada["unit"]) == ("bo", "ada", "mm")
+    assert ada["fast_seconds"] < 0.2
+
+    server.client.delete(f"{route}/video?video=a.mp4").raise_for_status()
+    dataset.add(clip.rename(tmp_path / "b.mp4"), frames=0)
+    service.model("pair").track(numbered_clip(clip, 2), dataset="moved")
+    assert [row["video"] for row in run()["summary"]] == ["a.mp4", "b.mp4", "b.mp4"]
+    assert "--video" in run("--name", "1=cy")["error"]["detail"]
+
+    corners = [[0, 0], [480, 0], [480, 150], [0, 150]]
+    dataset.set_behaviour_plan(
+        {"zones": [{"name": "top", "corners": corners, "size": size} for size in ([480, 300], [9, 9])]}
+    )
+    run("--video", "a.mp4", "--zone", "top=0,0,5,5")
+    run("--video", "b.mp4", "--zone", "top=0,0,5,5")
+    assert run("--video", "b.mp4", "--remove", "top")["summary"][0]["top_seconds"] == 0.8
+    assert len(dataset.behaviour_plan()["zones"]) == 3
+    assert "video_seconds" in run("--zone", "video=0,0,5,5")["error"]["detail"]
 
 
 def test_the_command_gives_each_animals_bouts_and_zones_in_the_users_units(server, service, pair, tmp_path):

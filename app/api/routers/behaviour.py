@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from app.api.dependencies import DatasetsDep, JobsDep, SettingsDep
+from app.api.dependencies import DatasetsDep, SettingsDep
 from app.api.transfers import text_response
 from models.behaviour.plan import BehaviourPlan, Zone
 from runtime.errors import Conflict
@@ -16,8 +16,8 @@ from store.datasets.index import open_index
 from store.datasets.videos import list_videos
 from store.exports.behaviour import BehaviourTable, plain, runs_of, write_paths, write_table
 from store.results.behaviour import Behaviour, Row
-from store.results.behaviour_plans import read_behaviour_plan, write_behaviour_plan
-from store.results.tracked import open_tracks
+from store.results.behaviour_plans import read_behaviour_plan, unit_of_figures, write_behaviour_plan
+from store.results.tracked import Tracking, last_trackings, open_tracks
 
 router = APIRouter(prefix="/v1", tags=["behaviour"])
 
@@ -58,10 +58,13 @@ def get_behaviour_plan(name: str, datasets: DatasetsDep) -> BehaviourPlan:
 
 
 @router.put("/datasets/{name}/behaviour/plan")
-def define_behaviour(name: str, plan: BehaviourPlan, datasets: DatasetsDep) -> BehaviourPlan:
+def define_behaviour(
+    name: str, plan: BehaviourPlan, datasets: DatasetsDep, settings: SettingsDep
+) -> BehaviourPlan:
     """Replaces the whole plan, which can be undone."""
+    unit = None if all(each.unit for each in plan.bouts) else unit_of_figures(settings, datasets.open(name))
     with datasets.editing(name) as (folder, index):
-        write_behaviour_plan(folder, index, plan)
+        write_behaviour_plan(folder, index, plan, unit)
         return read_behaviour_plan(index)
 
 
@@ -70,26 +73,20 @@ def get_behaviour_of_set(
     name: str,
     query: Annotated[BehaviourQuery, Query()],
     datasets: DatasetsDep,
-    jobs: JobsDep,
     settings: SettingsDep,
 ) -> Response:
     """Of each of the set's videos, from the last job that tracked it."""
     dataset = datasets.open(name)
     records = [each.record for each in list_videos(dataset.folder)]
     records = [each for each in records if query.video in (None, each.name, each.digest)]
-    identity, latest = dataset.identity(), dict[str, tuple[str, str]]()
-    for job in jobs.newest_first():
-        if job.videos and job.status == "succeeded" and job.dataset_id == identity:
-            for each in open_tracks(settings, job.id).videos if len(latest) < len(records) else ():
-                for record in records:
-                    if record.digest == each.record.digest and (
-                        record.name == each.record.name or record.name not in job.videos
-                    ):
-                        latest.setdefault(record.name, (job.id, each.record.name))
+    latest = last_trackings(settings, dataset, records)
     if not latest:
         which = f"video {query.video[:200]!r} that has" if query.video else "video that has"
         raise Conflict(f"The data set {name!r} has no {which} been tracked.", code="no_results")
-    chosen = list(dict.fromkeys(latest[each.name] for each in records if each.name in latest))
+    chosen: dict[Tracking, str] = {}
+    for video, tracking in latest.items():
+        if tracking not in chosen or tracking.video == video:  # an untracked copy does not count again
+            chosen[tracking] = video
     untracked = [f"{each.name} has not been tracked." for each in records if each.name not in latest]
     return _reply(name, settings, chosen, query, untracked)
 
@@ -101,20 +98,19 @@ def get_behaviour_of_job(
     """Of one job's tracks, by its data set's plan."""
     tracked = open_tracks(settings, job_id)
     videos = [tracked.video(query.video)] if query.video else tracked.videos
-    return _reply(
-        tracked.record.dataset, settings, [(job_id, each.record.name) for each in videos], query, []
-    )
+    chosen = {Tracking(job_id, each.record.name): each.record.name for each in videos}
+    return _reply(tracked.record.dataset, settings, chosen, query, [])
 
 
 def _reply(
-    name: str, settings: Settings, chosen: list[tuple[str, str]], query: BehaviourQuery, warnings: list[str]
+    name: str, settings: Settings, chosen: dict[Tracking, str], query: BehaviourQuery, warnings: list[str]
 ) -> Response:
-    """`chosen` are pairs of a job and a video. One video is in memory at a time."""
+    """`chosen` has each video's name in the reply. One video is in memory at a time."""
 
     def videos() -> Iterator[Behaviour]:
-        for job, video in chosen:
+        for (job, video), called in chosen.items():
             tracked = open_tracks(settings, job, corrected=query.corrected, smooth=query.smooth)
-            yield (each := Behaviour(job, tracked.video(video)))
+            yield (each := Behaviour(job, tracked.video(video), called))
             warnings.extend(each.warnings())
 
     if query.format == "paths":
@@ -129,7 +125,7 @@ def _reply(
         record = each.video.record
         paths = {animal.track: runs_of(animal) for animal in each.arena.animals}
         reply.videos.append(
-            VideoPaths(video=record.name, digest=record.digest, job=each.job, zones=each.zones, paths=paths)
+            VideoPaths(video=each.name, digest=record.digest, job=each.job, zones=each.zones, paths=paths)
         )
     reply.warnings = warnings
     return Response(reply.model_dump_json(), media_type="application/json")

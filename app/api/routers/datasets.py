@@ -13,7 +13,7 @@ from app.api.routers import datasets_history, datasets_landmarks
 from app.api.transfers import EXPORTS, FILES_BODY, Parts
 from runtime.errors import Invalid
 from store.datasets.summary import Summary, UploadSummary
-from store.exports.writers import ExportFormat
+from store.exports.formats import ExportFormat
 from store.files import scratch_folder
 from store.formats.records import YAxis
 from store.ingest.archives import most_files

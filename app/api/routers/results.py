@@ -12,7 +12,7 @@ from app.api.routers.tracks import tracks_response
 from app.api.transfers import EXPORTS
 from runtime.errors import Invalid
 from store.datasets.tally import MOST_LISTED
-from store.exports.writers import ExportFormat
+from store.exports.formats import ExportFormat
 from store.jobs.chunks import ImageResult, Order
 from store.results.batches import open_batch
 

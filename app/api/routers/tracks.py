@@ -14,7 +14,7 @@ from app.api.downloads import result_name, table_response
 from app.api.transfers import EXPORTS
 from runtime.errors import Invalid
 from store.datasets.videos import VideoRecord
-from store.exports.writers import WRITERS, ExportFormat
+from store.exports.formats import OF_ONE_VIDEO, OF_TRACKS, ExportFormat
 from store.jobs.store import JobRecord
 from store.replies import CONFIDENCE_DIGITS
 from store.results.track_confidence import frame_confidences, worst_moments
@@ -152,9 +152,8 @@ def tracks_response(job: JobRecord, request: Request) -> Response:
 
 
 def _file(tracked: TrackedJob, format: ExportFormat, video: str | None) -> Response:
-    if WRITERS[format].videos == "none":
-        others = ", ".join(name for name, writer in WRITERS.items() if writer.videos != "none")
-        raise Invalid(f"Tracks cannot be written as {format}. Use {others}.", code="bad_format")
-    if WRITERS[format].videos == "one" or video:
+    if format not in OF_TRACKS:
+        raise Invalid(f"Tracks cannot be written as {format}. Use {', '.join(OF_TRACKS)}.", code="bad_format")
+    if format in OF_ONE_VIDEO or video:
         video = tracked.video(video).record.name
     return table_response(result_name(tracked.record, video), format, tracked.table(video))

@@ -5,8 +5,11 @@ import { FormButtons } from "../measure/scale.js";
 
 const NameField = () => html`<${Field} label="Name"><input name="name" required maxlength="100" autocomplete="off" /><//>`;
 
-/** With `item` in place of its namesake. */
-const replacing = (items, item) => [...items.filter(({ name, video }) => name !== item.name || video !== item.video), item];
+/** Zones of one name are different ones if they are for other videos, or for other sizes of video. */
+export const without = (items, item) =>
+  items.filter(({ name, video, size }) => name !== item.name || video !== item.video || (!video && `${size}` !== `${item.size}`));
+
+const replacing = (items, item) => [...without(items, item), item];
 
 export function ZoneForm({ video, corners, changes, onCorners, onCancel }) {
   const [reach, setReach] = useState("video");
@@ -25,11 +28,16 @@ export function ZoneForm({ video, corners, changes, onCorners, onCancel }) {
     <//>`;
 }
 
+const kindsOf = (measurements) => new Map([["speed", "speed"], ["nearest", "distance"], ...measurements.map(({ name, kind }) => [name, kind])]);
+
+/** Of a threshold on `name`, where lengths are in `unit`. */
+export const unitOf = (name, measurements, unit) =>
+  ({ angle: "degrees", ratio: "", area: `${unit}²`, speed: `${unit}/s` })[kindsOf(measurements).get(name)] ?? unit;
+
 /** `unit` is that of the lengths on show. */
 export function BoutForm({ measurements, unit, changes, onMeasure, onCancel }) {
   const [of, setOf] = useState([]);
-  const kinds = new Map([["speed", "speed"], ["nearest", "distance"], ...measurements.map(({ name, kind }) => [name, kind])]);
-  const stated = { angle: "degrees", ratio: "ratio", area: `${unit}²`, speed: `${unit}/s` }[kinds.get(of[0])] ?? unit;
+  const stated = unitOf(of[0], measurements, unit);
   const toggle = (name) => setOf(of.includes(name) ? of.filter((each) => each !== name) : [...of, name]);
   const save = ({ name, side, threshold, shortest, bridge }) =>
     changes.plan((plan) => ({
@@ -42,7 +50,7 @@ export function BoutForm({ measurements, unit, changes, onMeasure, onCancel }) {
       <${NameField} />
       <div class="stack tight" role="group" aria-label="While any of">
         <span class="muted small">While any of</span>
-        ${[...kinds.keys()].map(
+        ${[...kindsOf(measurements).keys()].map(
           (name) => html`
             <label class="switch">
               <span>${name === "nearest" ? "distance to the nearest other" : name}</span>
@@ -53,7 +61,7 @@ export function BoutForm({ measurements, unit, changes, onMeasure, onCancel }) {
       </div>
       <div class="pair">
         <${Field} label="Is"><${Select} name="side" options=${[["above", "above"], ["below", "below"]]} /><//>
-        <${Field} label="Threshold${of.length ? ` (${stated})` : ""}"><input name="threshold" type="number" step="any" required /><//>
+        <${Field} label="Threshold${of.length && stated ? ` (${stated})` : ""}"><input name="threshold" type="number" step="any" required /><//>
       </div>
       <div class="pair">
         <${Field} label="Shortest (s)">${seconds("shortest")}<//>

@@ -9,7 +9,7 @@ import { amendRoute, link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { MeasurementForm } from "../measure/definitions.js";
 import { DownloadMenu, Smoothing } from "../video/downloads.js";
-import { BoutForm, ZoneForm } from "./forms.js";
+import { BoutForm, unitOf, without, ZoneForm } from "./forms.js";
 import { Bouts, hueOf, Summary } from "./tables.js";
 
 const FORMATS = [
@@ -100,10 +100,12 @@ export function BehaviourView({ video, job }) {
   const own = videos.find((each) => each.digest === video.digest);
   const player = { view: "video", set, video: video.name, job: own?.job, smooth: route.smooth };
   const unit = summary.find((row) => row.video === own?.video)?.unit ?? measuring.unit ?? "px";
-  const remove = (key) => (item) =>
-    changes.plan((now) => ({ [key]: now[key].filter((each) => each.name !== item.name || each.video !== item.video) }));
-  const threshold = ({ of, above, below }) =>
-    [of.join(" or "), above !== null && `above ${above}`, below !== null && `below ${below}`].filter(Boolean).join(" ");
+  const remove = (key) => (item) => changes.plan((now) => ({ [key]: without(now[key], item) }));
+  const threshold = ({ of, above, below, unit }) =>
+    [of.join(" or "), above !== null && `above ${above}`, below !== null && `below ${below}`, unitOf(of[0], measuring.measurements, unit)]
+      .filter(Boolean)
+      .join(" ");
+  const isHere = (zone) => (zone.video ? zone.video === video.digest : !zone.size || `${zone.size}` === `${[video.width, video.height]}`);
   const cancel = () => setDraft(null);
   const onCorners = (corners) => setDraft({ corners });
   const form = () =>
@@ -147,8 +149,8 @@ export function BehaviourView({ video, job }) {
           ? html`<section class="stack">${form()}<${Failure} error=${action.error} /></section>`
           : html`
           <${Defined} title="Bouts" one="bout" items=${plan.bouts} describe=${threshold} onAdd=${() => setDraft({})} onRemove=${remove("bouts")} />
-          <${Defined} title="Zones" one="zone" items=${plan.zones.filter((zone) => [null, video.digest].includes(zone.video))}
-            describe=${(zone) => (zone.video ? "this video" : "all videos")} onAdd=${() => onCorners([])} onRemove=${remove("zones")} />
+          <${Defined} title="Zones" one="zone" items=${plan.zones.filter(isHere)}
+            describe=${(zone) => (zone.video ? "this video" : zone.size ? "all of this size" : "all videos")} onAdd=${() => onCorners([])} onRemove=${remove("zones")} />
           <section class="fill stack tight">
             <${Body} plan=${plan} landmarks=${landmarks} changes=${changes} />
             <${Smoothing} />
