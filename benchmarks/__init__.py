@@ -1,1 +1,1 @@
-"""The product beside its peers. Run the modules with `python -m` from the repository's root."""
+"""The product beside its peers. `python -m benchmarks` fills docs/benchmarks, a page from each folder."""

@@ -1,7 +1,6 @@
-"""What the benchmarks share: reading a folder of data sets, posing, scoring, timing and keeping results."""
+"""What the benchmarks share: reading a data set, posing, scoring and timing."""
 
 import csv
-import json
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -12,14 +11,11 @@ from typing import Any
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from models.arrays import Floats, Image
 from models.detection import Detection, DetectOptions, Detector
 from models.examples import Example
 from models.geometry.transforms import apply, is_marked, similarity, span_of
-from runtime.process import configure_process
-from runtime.settings import Settings
 
 TRAINING_ROWS = 20
 WORST_ERROR = 25.0  # percent of the span: the cap, and the score of an object that is not found
@@ -46,18 +42,6 @@ class DataSet:
 def read_set(folder: Path) -> DataSet:
     (names, train), (_, test) = read_rows(folder / "train.csv"), read_rows(folder / "test.csv")
     return DataSet(folder, names, train, test)
-
-
-def read_sets(folder: Path, only: Sequence[str] | None = None) -> list[DataSet]:
-    """The named sets of a folder, or all of them."""
-    names = only or sorted(path.parent.name for path in folder.glob("*/train.csv"))
-    return [read_set(folder / name) for name in names]
-
-
-def model_path(folder: Path, data: DataSet, rows: int | None) -> Path:
-    """Where a model of a set's first rows, or of all, is kept for other benchmarks."""
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"{data.name}-{rows or 'all'}.pickle"
 
 
 def read_image(path: Path) -> Image:
@@ -135,13 +119,6 @@ def geometric_mean(values: Sequence[float]) -> float:
     return math.exp(np.mean(np.log(values)))
 
 
-def use_one_core() -> None:
-    """And set the process up as the service does."""
-    configure_process(Settings())
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-
-
 def take_turns(
     rivals: Mapping[str, Callable[[Any], object]],
     inputs: Sequence[Any],
@@ -157,13 +134,3 @@ def take_turns(
             run(item)
             seconds[name] += clock() - start
     return {name: 1000 * total / len(inputs) for name, total in seconds.items()}
-
-
-def merge_results(path: Path, keys: Sequence[str], value: object) -> None:
-    """Set one nested entry of a JSON file, and keep the rest."""
-    node = results = json.loads(path.read_text()) if path.exists() else {}
-    for key in keys[:-1]:
-        node = node.setdefault(key, {})
-    node[keys[-1]] = json.loads(json.dumps(value), parse_float=lambda text: float(f"{float(text):.4g}"))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(results, indent=1) + "\n")

@@ -19,11 +19,12 @@ MODEL = "model"
 class Client:
     """One kept-alive connection."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, model: str = MODEL) -> None:
+        self._model = model
         self._connection = http.client.HTTPConnection("127.0.0.1", service.port, timeout=120)
 
     def detect(self, image: bytes) -> http.client.HTTPResponse:
-        self._connection.request("POST", f"/v1/models/{MODEL}/detect", image)
+        self._connection.request("POST", f"/v1/models/{self._model}/detect", image)
         response = self._connection.getresponse()
         response.read()
         return response
@@ -36,12 +37,14 @@ class Load:
     rate: float  # served a second
 
 
-def press(service: Service, images: Sequence[bytes], clients: int, seconds: float) -> Load:
+def press(
+    service: Service, images: Sequence[bytes], clients: int, seconds: float, model: str = MODEL
+) -> Load:
     """Each client sends its next image as soon as it has a reply, whatever that is."""
     started = time.perf_counter()
 
     def send(first: int) -> list[tuple[int, float]]:
-        client, replies = Client(service), []
+        client, replies = Client(service, model), []
         for image in itertools.islice(itertools.cycle(images), first, None):
             if (sent := time.perf_counter()) > started + seconds:
                 break

@@ -1,8 +1,6 @@
 """dlib's HOG detector and shape predictor, given every advantage, and kept in a cache once trained."""
 
 import hashlib
-import json
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +39,6 @@ CACHE = Path.home() / ".cache/landmarkd-benchmarks"
 class Dlib:
     detector: Any
     predictor: Any
-    training_seconds: float  # CPU, for the detector and the predictor
 
     def detect(self, grey: Image) -> Any:
         """dlib's own answer, or None. This is what is timed."""
@@ -53,26 +50,19 @@ class Dlib:
         return None if shape is None else np.array([(part.x, part.y) for part in shape.parts()], float)
 
 
-def trained_dlib(examples: Sequence[Example], setting: str, cache: Path = CACHE) -> Dlib:
+def trained_dlib(examples: Sequence[Example], setting: str) -> Dlib:
     images = [to_grey(example.load()) for example in examples]
     shapes = np.array([example.objects[0] for example in examples])
     digest = hashlib.sha256(f"{dlib.__version__} {SETTINGS[setting]}".encode() + shapes.tobytes())
     for image in images:
         digest.update(image.tobytes())
-    folder = cache / f"{setting}-{digest.hexdigest()[:16]}"
-    detector, predictor, record = (
-        folder / name for name in ("detector.svm", "predictor.dat", "seconds.json")
-    )
-    if not record.exists():
+    folder = CACHE / f"{setting}-{digest.hexdigest()[:16]}"
+    detector, predictor, done = (folder / name for name in ("detector.svm", "predictor.dat", "done"))
+    if not done.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        start = time.process_time()
         _train(images, shapes, SETTINGS[setting], detector, predictor)
-        record.write_text(json.dumps(time.process_time() - start))
-    return Dlib(
-        dlib.fhog_object_detector(str(detector)),
-        dlib.shape_predictor(str(predictor)),
-        json.loads(record.read_text()),
-    )
+        done.touch()
+    return Dlib(dlib.fhog_object_detector(str(detector)), dlib.shape_predictor(str(predictor)))
 
 
 def _train(

@@ -56,11 +56,13 @@ def edition(model_file: bytes, number: int) -> bytes:
     return body + hashlib.sha256(body).hexdigest().encode()
 
 
-def training_files(folder: Path, rows: int) -> dict[str, bytes]:
-    """The first rows of a data set's train.csv, with their images, as an upload."""
-    lines = (folder / "train.csv").read_text().splitlines(keepends=True)[: 1 + rows]
-    images = {row["image"]: (folder / "images" / row["image"]).read_bytes() for row in csv.DictReader(lines)}
-    return images | {"train.csv": "".join(lines).encode()}
+def training_files(folder: Path, images: int) -> dict[str, bytes]:
+    """The first images of a data set's train.csv, with their rows, as an upload."""
+    header, *lines = (folder / "train.csv").read_text().splitlines(keepends=True)
+    names = [row["image"] for row in csv.DictReader([header, *lines])]
+    files = {name: (folder / "images" / name).read_bytes() for name in [*dict.fromkeys(names)][:images]}
+    rows = (line for line, name in zip(lines, names, strict=True) if name in files)
+    return files | {"train.csv": "".join([header, *rows]).encode()}
 
 
 class Command:

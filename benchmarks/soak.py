@@ -3,6 +3,7 @@
 python -m benchmarks.soak [--minutes 10] [--clients 64]
 """
 
+import argparse
 import sys
 import tempfile
 from collections import Counter
@@ -12,15 +13,13 @@ import numpy as np
 
 from benchmarks.load import press, train_on_fish
 from benchmarks.service import Service
-from benchmarks.service_figures import parser_for, record
-from benchmarks.versus.tables import table
 
 ROUNDS = 10
 MOST_GROWTH = 1.05  # from the second round, when buffers have reached their size, to the last
 
 
 def main() -> None:
-    parser = parser_for(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--clients", type=int, default=64)
     arguments = parser.parse_args()
@@ -33,23 +32,7 @@ def main() -> None:
             print(f"{loads[-1].rate:6.1f} images/s {megabytes[-1]:7.1f} MB {dict(loads[-1].statuses)}")
     statuses = sum((load.statuses for load in loads), Counter())
     median, slowest = 1000 * np.percentile([time for load in loads for time in load.latencies], [50, 99])
-    figures = {
-        "minutes": arguments.minutes,
-        "clients": arguments.clients,
-        "statuses": statuses,
-        "images_a_second": np.mean([load.rate for load in loads]),
-        "median_ms": median,
-        "p99_ms": slowest,
-        "api_megabytes": megabytes,
-    }
-    rows = [
-        ("Replies", ", ".join(f"{count:,} of status {status}" for status, count in statuses.items())),
-        ("Images a second", f"{figures['images_a_second']:.0f}"),
-        ("Latency, median and 99th percentile", f"{median:.0f} ms, {slowest:.0f} ms"),
-        ("MB in all API processes, after each tenth", ", ".join(f"{size:.0f}" for size in megabytes)),
-    ]
-    header = f"{arguments.clients} clients for {arguments.minutes:g} minutes, Measured"
-    record(arguments.out, "soak", figures, table(header, rows))
+    print(f"Latency: median {median:.0f} ms, 99th percentile {slowest:.0f} ms")
     if statuses.keys() - {200, 503} or megabytes[-1] > MOST_GROWTH * megabytes[1]:
         sys.exit("Failed: an error other than 503, or memory that grew.")
 

@@ -1,1 +1,1 @@
-"""Tracking through video: accuracy, identities, speed, memory and scaling."""
+"""Tracking through video: staying on the animal, who is who, and memory."""

@@ -1,11 +1,12 @@
 """The figures of `landmarkd behaviour` beside those that the `movement` package gets from the same tracks.
 
-python benchmarks/video/against_movement.py FOLDER CENTRE REAR FRONT
+python against_movement.py FOLDER CENTRE REAR FRONT
 
 FOLDER holds one video's deeplabcut.csv, and its summary.csv, distances.csv and frames.csv in pixels, with
 that centre and heading. This needs `movement` and nothing of landmarkd, so it runs in any environment.
 """
 
+import json
 import sys
 from pathlib import Path
 
@@ -41,5 +42,4 @@ def differences(folder: Path, centre: str, rear: str, front: str) -> dict[str, f
 
 
 if __name__ == "__main__":
-    for name, difference in differences(Path(sys.argv[1]), *sys.argv[2:]).items():
-        print(f"{name}: {difference:.2g}")
+    print(json.dumps(differences(Path(sys.argv[1]), *sys.argv[2:])))

@@ -1,14 +1,11 @@
 """Who is who, and spread wings, on a clip with known tracks.
 
-python -m benchmarks.video.individuals FOLDER [--model FILE]
-
-FOLDER holds clip.mp4, tracks.csv, images/ and train.csv, whose rows name no animal but keep one order.
+Its folder holds clip.mp4, tracks.csv, images/ and train.csv, whose rows name no animal but keep one order.
 """
 
 import csv
 import tempfile
 import warnings
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,11 +14,7 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.harness import merge_results
-from benchmarks.manual import fill_page
-from benchmarks.service import Service, training_files
-from benchmarks.service_figures import parser_for
-from benchmarks.versus.tables import table
+from benchmarks.run import Figures, Run
 from models.detection import DetectOptions
 from models.examples import Example
 from models.geometry.transforms import span_of
@@ -33,7 +26,6 @@ from store.ingest.upload_commit import add_files
 from store.ingest.uploads import UploadOptions
 from store.jobs.tracks import Tracks
 from store.media.video_encoding import encode_mp4
-from store.models.file import decode_model
 from worker.video import plan_tracking, run_stretch
 from worker.video_joining import finish_tracking
 
@@ -91,22 +83,14 @@ def _scores(job: Path, model: LandmarkModel, truth: np.ndarray, animals: list[st
     return scores
 
 
-def _model(folder: Path, file: Path | None, scratch: Path) -> LandmarkModel:
-    if file:
-        content = file.read_bytes()
-    else:
-        with Service(scratch / "training", api_processes=1) as service:
-            service.upload("marked", training_files(folder, 1000))
-            service.run("landmarks", "marked", "animal")
-            content = service.client.get("/v1/models/animal/file").content
-    model = decode_model(content, "The model")
-    assert isinstance(model, LandmarkModel)
-    return replace(model, individuals=None)
+def individuals(run: Run, name: str) -> Figures:
+    with tempfile.TemporaryDirectory() as scratch:
+        return _measure(run.folders[name], run.model(name), Path(scratch))
 
 
-def measure(folder: Path, file: Path | None, scratch: Path) -> dict[str, dict[str, float]]:
+def _measure(folder: Path, model: LandmarkModel, scratch: Path) -> Figures:
     """Each clip is followed once, by the steps of a job, and then joined with and without names."""
-    model, figures = _model(folder, file, scratch), {}
+    figures = {}
     known, marked = (
         _points_by(folder / f"{a}.csv", b, model.names) for a, b in (("tracks", "track"), ("train", "image"))
     )
@@ -131,32 +115,3 @@ def measure(folder: Path, file: Path | None, scratch: Path) -> dict[str, dict[st
         figures[name] = _scores(scratch / name, model, truth, animals)
         figures[f"{name}, named"] = _scores(scratch / name, named, truth, animals)
     return figures
-
-
-def main() -> None:
-    parser = parser_for(__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--model", type=Path, help="a model's file, in place of training on train.csv")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        figures = measure(arguments.folder, arguments.model, Path(scratch))
-    rows = [
-        (
-            "After a gap" if "gap" in name else "Plain",
-            "yes" if "named" in name else "no",
-            scores["tracks"],
-            *(f"{scores.get(key, np.nan):.1%}" for key in ("right", "spread_found", "spread_false")),
-        )
-        for name, scores in figures.items()
-    ]
-    print(
-        text := table(
-            "Clip, Names, Tracks, Animals right, Spread frames found, Others taken for spread", rows
-        )
-    )
-    merge_results(arguments.out / "benchmarks/results/video.json", ["individuals"], figures)
-    fill_page("benchmarks/video.md", {"individuals": text}, arguments.out / "docs")
-
-
-if __name__ == "__main__":
-    main()

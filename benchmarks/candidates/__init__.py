@@ -1,1 +1,0 @@
-"""Candidates: the experiments of Kamarainen and Ilonen, and what trained models give."""

@@ -1,0 +1,1 @@
+"""The headline experiments of the two papers that the methods build on."""

@@ -1,1 +1,0 @@
-"""Default models on whole projects, beside a fine-tuned ResNet-50."""

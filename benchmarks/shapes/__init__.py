@@ -1,0 +1,1 @@
+"""Procrustes analysis beside ktch, and rulers."""

@@ -1,0 +1,1 @@
+"""Video, requests and training, beside SLEAP, dlib and the last release."""

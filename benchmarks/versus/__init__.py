@@ -1,1 +1,0 @@
-"""The sections of `python -m benchmarks`: landmark models beside dlib."""
