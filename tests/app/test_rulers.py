@@ -8,7 +8,7 @@ import pytest
 
 from app.demo.fish import NAMES
 from app.demo.samples import fish_examples, fish_files
-from benchmarks.rulers import with_ruler
+from benchmarks.shapes.rulers import with_ruler
 from tests.app.test_measurements import Set, rows_of
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from app.demo.samples import fish_examples
-from benchmarks.rulers import clicked, with_ruler
+from benchmarks.shapes.rulers import clicked, with_ruler
 from models.geometry.pyramid import to_grey
 from models.rulers.ruler import train_ruler
 
