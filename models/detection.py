@@ -7,11 +7,13 @@ from models.arrays import Floats, Image, Mask
 
 Search = Literal["auto", "whole", "parts"]
 
+LIKELY = 0.5  # the confidence from which something is more likely there than not
+
 
 @dataclass(frozen=True)
 class DetectOptions:
     max_objects: int = 1
-    min_confidence: float = 0.5  # 0 always answers
+    min_confidence: float = LIKELY  # 0 always answers
     search: Search = "auto"
     explain: bool = False
 

@@ -11,9 +11,7 @@ from models.cameras.camera import Camera, RigError
 from models.cameras.reports import Fault
 from models.cameras.triangulation import triangulate
 
-# Noise, as a share of the picture's long side:
-GROSS = 0.016  # more than any tracker's
-_SLIGHT = 0.002  # too little to matter, whatever its cause
+GROSS = 0.016  # of the picture's long side: more noise than any tracker's
 _MENDED = 2.5  # times less noise, for a change to a camera to be the explanation
 _MEDIAN_MISFIT = np.array([np.nan, np.nan, 0.455, 2.366])  # by views: that of chi-squared, for a noise of 1
 _SHRINKINGS = (
@@ -28,8 +26,7 @@ _SHRINKINGS = (
     4 / 5,
     5 / 6,
 )  # that videos commonly undergo
-_MARGIN, _MOST_OUTSIDE = 0.05, 0.2  # of the picture, and of the points
-_POINTS, _POINTS_TO_REFIT = 3000, 300
+_POINTS_TO_REFIT = 300
 _ADVICE = (
     "Check that each file belongs to its camera, that the videos start together, and that no camera has "
     "moved since the calibration."
@@ -44,10 +41,10 @@ class Jury:
     sightings: Floats
 
     @classmethod
-    def of(cls, cameras: Sequence[Camera], sightings: Floats) -> "Jury":
+    def of(cls, cameras: Sequence[Camera], sightings: Floats, *, most: int = 3000) -> "Jury":
         flat = sightings.reshape(len(cameras), -1, 3)
         shared = np.flatnonzero(np.isfinite(flat[..., 0]).sum(axis=0) > 1)
-        return cls(cameras, flat[:, np.random.default_rng(0).permutation(shared)[:_POINTS]].astype(float))
+        return cls(cameras, flat[:, np.random.default_rng(0).permutation(shared)[:most]].astype(float))
 
     @property
     def long_side(self) -> int:
@@ -56,12 +53,17 @@ class Jury:
     def among(self, views: Sequence[int]) -> "Jury":
         return Jury([self.cameras[view] for view in views], self.sightings[list(views)])
 
-    def overflowing(self) -> list[int]:
+    def overflowing(
+        self,
+        *,
+        margin: float = 0.05,  # of the picture
+        most_outside: float = 0.2,  # of the points
+    ) -> list[int]:
         """The views whose points lie well outside the picture that was calibrated."""
         sizes = np.array([camera.size for camera in self.cameras])[:, None]
-        outside = (self.sightings[..., :2] > (1 + _MARGIN) * sizes).any(axis=2).sum(axis=1)
+        outside = (self.sightings[..., :2] > (1 + margin) * sizes).any(axis=2).sum(axis=1)
         return np.flatnonzero(
-            outside > _MOST_OUTSIDE * np.isfinite(self.sightings[..., 0]).sum(axis=1)
+            outside > most_outside * np.isfinite(self.sightings[..., 0]).sum(axis=1)
         ).tolist()
 
     def noise(self, including: int | None = None) -> float:
@@ -122,7 +124,11 @@ def agreeing_views(jury: Jury) -> tuple[list[int], list[Fault]]:
     return views, faults
 
 
-def _suspect(jury: Jury) -> int | None:
+def _suspect(
+    jury: Jury,
+    *,
+    slight: float = 0.002,  # noise that is too little to matter, as a share of the picture's long side
+) -> int | None:
     """The view that spoils the agreement most, if it is far off, or off in a way that a bump explains."""
     views = range(len(jury.cameras))
     noises = np.array([jury.noise(view) for view in views])
@@ -131,7 +137,7 @@ def _suspect(jury: Jury) -> int | None:
     if noises[worst] > GROSS * jury.long_side:
         return worst
     mended = _MENDED if len(views) > 2 else 2 * _MENDED  # a pair can be moved to fit much of a tracker's bias
-    if noises[worst] > _SLIGHT * jury.long_side and noises[worst] > mended * jury.with_moved(worst).noise(
+    if noises[worst] > slight * jury.long_side and noises[worst] > mended * jury.with_moved(worst).noise(
         worst
     ):
         return worst

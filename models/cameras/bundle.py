@@ -12,8 +12,6 @@ import numpy as np
 from models.arrays import Floats
 
 PER_CAMERA, PER_BOARD = 15, 6
-_STEPS = 60
-_SETTLED = 1e-6  # relative gain of a step
 # How far a lens is expected to lie from an ideal one: the focal lengths from each other and the centre from
 # the picture's (both in widths), and each coefficient from 0. A board seldom reaches the picture's corners,
 # and without these a lens bends there as it likes.
@@ -55,7 +53,15 @@ class Bundle:
         derivatives = np.hstack([chain[:, 6:], by_lens, chain[:, :6]])
         return pixels.reshape(-1, 2), derivatives.reshape(len(self.corners), 2, -1)
 
-    def adjust(self, cameras: Floats, boards: Floats, noise: float) -> tuple[Floats, Floats]:
+    def adjust(
+        self,
+        cameras: Floats,
+        boards: Floats,
+        noise: float,
+        *,
+        most_steps: int = 60,
+        tolerance: float = 1e-6,  # relative gain of a step
+    ) -> tuple[Floats, Floats]:
         """Corners that are off by much more than `noise` pixels count for little (Cauchy's loss)."""
         from scipy.sparse import csc_array, diags_array
         from scipy.sparse.linalg import spsolve
@@ -65,7 +71,7 @@ class Bundle:
 
         values, damping = np.concatenate([cameras.ravel(), boards.ravel()]), 1e-4
         cost, normal, slope = self._linearised(*apart(values), noise)
-        for _ in range(_STEPS):
+        for _ in range(most_steps):
             system = csc_array(normal[6:, 6:])
             system += diags_array(damping * system.diagonal() + 1e-12)
             trial = values - np.pad(spsolve(system, slope[6:]), (6, 0))
@@ -74,7 +80,7 @@ class Bundle:
                 damping *= 10
                 continue
             values, damping, (cost, normal, slope) = trial, damping / 10, outcome
-            if gain < _SETTLED * cost:
+            if gain < tolerance * cost:
                 break
         return apart(values)
 

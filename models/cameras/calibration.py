@@ -10,16 +10,12 @@ import numpy as np
 from models.arrays import Floats, Mask
 from models.cameras.boards import Board
 from models.cameras.bundle import PER_BOARD, PER_CAMERA, Bundle, matrix_of
-from models.cameras.camera import Camera, RigError
+from models.cameras.camera import LEAST_NOISE, STRAY, Camera, RigError
 from models.cameras.reports import CalibrationReport, CameraFit, SharedViews
 
 FEWEST_PICTURES = 3  # for a lens, and to tie a camera to the others
 ENOUGH_SHARED = 8
-_LEAST_NOISE = 0.1  # pixels
-_STRAY = 5  # times the error that a camera has on its own
 _LEAST_STRAY = 0.001  # of the picture's width
-_LEAST_TILT = 5  # degrees between two poses of the board, below which a lens's focal length is a guess
-_POSES_TRIED = 20
 
 
 def calibrate(
@@ -28,6 +24,16 @@ def calibrate(
     """`seen` is (cameras, moments, corners, 2), from `Board.find`. The world is the first camera's.
 
     Each lens is fitted alone, the cameras are placed one by one, and all is then adjusted together.
+
+    >>> board, lens = Board(board_x=6, board_y=5, square_length=1), np.diag([800.0, 800, 1])
+    >>> lens[:2, 2] = 319.5, 239.5
+    >>> def view(turn, x):
+    ...     return cv2.projectPoints(board.corners(), turn, np.array([x, -2, 20.0]), lens, None)[0][:, 0]
+    >>> turns = np.random.default_rng(0).normal(0, 0.3, (8, 3))
+    >>> seen = np.array([[view(turn, x) for turn in turns] for x in (0, -4)])
+    >>> (left, right), report = calibrate(board, ["left", "right"], [(640, 480)] * 2, seen)
+    >>> round(float(np.linalg.norm(right.centre - left.centre)), 2), report.error
+    (4.0, 0.0)
     """
     if len(names) < 2:
         raise RigError(f"There is only one camera, {names[0]}. Three dimensions need two or more.")
@@ -44,11 +50,11 @@ def calibrate(
         np.array, zip(*(_alone(bundle, *each) for each in enumerate(names)), strict=True)
     )
     cameras, boards, bundle = _placed(bundle, board, names, lenses, poses)
-    noise = max(_LEAST_NOISE, float(np.median(alone)))
+    noise = max(LEAST_NOISE, float(np.median(alone)))
     cameras, boards = bundle.adjust(cameras, boards, 3 * noise)
 
     # A picture that was taken at another moment than its fellows fits its own lens, but not the rig.
-    limits = np.maximum(_STRAY * alone, _LEAST_STRAY * bundle.sizes.max(axis=1))
+    limits = np.maximum(STRAY * alone, _LEAST_STRAY * bundle.sizes.max(axis=1))
     stray = _by_picture(bundle.errors(cameras, boards)) > limits[:, None]
     shown = _shows_board(bundle.seen)
     _refuse_strays(names, stray, shown & (shown.sum(axis=0) > 1))
@@ -70,7 +76,13 @@ def _by_picture(errors: Floats) -> Floats:
     return np.ma.median(np.ma.masked_invalid(errors), axis=-1).filled(np.nan)
 
 
-def _alone(bundle: Bundle, view: int, name: str) -> tuple[Floats, Floats, float]:
+def _alone(
+    bundle: Bundle,
+    view: int,
+    name: str,
+    *,
+    least_tilt: float = 5,  # degrees between two poses of the board, below which the focal length is a guess
+) -> tuple[Floats, Floats, float]:
     """A camera's row, the board's (moments, 6) poses before it, and its median error."""
     own = replace(bundle, seen=bundle.seen[view : view + 1], sizes=bundle.sizes[view : view + 1])
     shown, size = _shows_board(own.seen[0]), own.sizes[0]
@@ -84,7 +96,7 @@ def _alone(bundle: Bundle, view: int, name: str) -> tuple[Floats, Floats, float]
     _, camera, poses = min(starts, key=lambda start: start[0])
     camera, poses = own.adjust(camera, poses, noise=1.0)
     normals = np.array([cv2.Rodrigues(pose[:3])[0][:, 2] for pose in poses[shown]])
-    if np.abs(normals @ normals.T).min() > np.cos(np.radians(_LEAST_TILT)):
+    if np.abs(normals @ normals.T).min() > np.cos(np.radians(least_tilt)):
         raise RigError(
             f"The board faces {name} the same way in every picture, which leaves its lens unknown. "
             "Tilt the board in several directions."
@@ -99,7 +111,13 @@ def _pose(corners: Floats, pixels: Floats, camera: Floats) -> Floats:
 
 
 def _placed(
-    bundle: Bundle, board: Board, names: Sequence[str], cameras: Floats, poses: Floats
+    bundle: Bundle,
+    board: Board,
+    names: Sequence[str],
+    cameras: Floats,
+    poses: Floats,
+    *,
+    poses_tried: int = 20,
 ) -> tuple[Floats, Floats, Bundle]:
     """Rough cameras and boards in one world, and the corners numbered alike in all views of a moment."""
     seen, shown, corners = bundle.seen.copy(), _shows_board(bundle.seen), bundle.corners
@@ -115,7 +133,7 @@ def _placed(
                 f"and needs {FEWEST_PICTURES} or more. Hold the board where both see it."
             )
         # Each shared picture, in each numbering, proposes where the camera is. The others judge.
-        some = shared[:: -(-len(shared) // _POSES_TRIED)]
+        some = shared[:: -(-len(shared) // poses_tried)]
         proposals = [
             np.concatenate(
                 [_as_row(_as_matrix(poses[view, at]) @ turn @ _inverse(boards[at])), cameras[view, 6:]]

@@ -8,6 +8,8 @@ import numpy as np
 from models.arrays import Floats
 
 MOST_COEFFICIENTS = 8  # k1, k2, p1, p2, k3, k4, k5, k6
+LEAST_NOISE = 0.1  # pixels, below which an error is no better for being smaller
+STRAY = 5  # times the noise, from which an error is something else
 
 
 class RigError(ValueError):

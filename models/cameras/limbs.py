@@ -4,8 +4,6 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 
-_SWEEPS = 30
-
 
 def limb_lengths(points: Floats, limbs: Indices) -> Floats:
     """(animals, limbs) medians, from (frames, animals, landmarks, 3) points and (limbs, 2) landmarks."""
@@ -13,14 +11,14 @@ def limb_lengths(points: Floats, limbs: Indices) -> Floats:
     return np.ma.median(np.ma.masked_invalid(lengths), axis=0).filled(np.nan)
 
 
-def steadied(points: Floats, weights: Floats, limbs: Indices, lengths: Floats) -> Floats:
+def steadied(points: Floats, weights: Floats, limbs: Indices, lengths: Floats, *, sweeps: int = 30) -> Floats:
     """The points moved along their limbs until those have their lengths. The less sure end gives way more.
 
     `weights` is (frames, animals, landmarks). A limb with a missing end is left alone.
     """
     points, give = points.copy(), 1 / np.maximum(weights, 1e-9)
     with np.errstate(invalid="ignore", divide="ignore"):
-        for _ in range(_SWEEPS):
+        for _ in range(sweeps):
             for (a, b), length in zip(limbs, lengths.T, strict=True):
                 limb = points[:, :, b] - points[:, :, a]
                 excess = np.nan_to_num(limb * (1 - length / np.linalg.norm(limb, axis=2))[..., None])

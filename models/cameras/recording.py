@@ -10,7 +10,7 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 from models.cameras.agreement import GROSS, Jury, agreeing_views
-from models.cameras.camera import Camera, RigError
+from models.cameras.camera import STRAY, Camera, RigError
 from models.cameras.matching import Matcher
 from models.cameras.reports import Fault
 from models.cameras.timing import MOST_LAG, find_lags
@@ -19,8 +19,6 @@ from models.cameras.triangulation import reprojection_errors, triangulate
 POINTS_AT_ONCE = 20_000
 _STRETCHES, _STRETCH = 6, 120  # that the survey looks at, and the frames in each
 _POINTS_TIMED = 16  # of a frame
-_STRAY = 5  # times the noise
-_LEAST_TOLERANCE = 0.004  # of the picture's long side
 
 
 class View(Protocol):
@@ -132,9 +130,17 @@ def survey(
     """The recording with its views in step, wrong cameras left out, and a tolerance to suit its noise.
 
     `lags` are those that are known already. Without `in_time`, the frames are photos that have no order.
+
+    >>> lens = np.array([[500.0, 0, 320], [0, 500, 240], [0, 0, 1]])
+    >>> rig = [Camera("", (640, 480), lens, np.zeros(5), np.zeros(3), np.array([x, 0.0, 0])) for x in (0, -1)]
+    >>> truth = np.random.default_rng(0).normal((0.5, 0, 5), 0.3, (20, 1, 4, 3))
+    >>> views = [np.insert(camera.project(truth), 2, 1, axis=3) for camera in rig]
+    >>> recording, faults = survey(rig, views)
+    >>> faults, np.allclose(next(recording.pieces())["points"], truth, atol=1e-3)
+    ([], True)
     """
     side = max(max(camera.size) for camera in cameras)
-    recording = Recording(cameras, views, np.array(lags or [0] * len(views)), tolerance=_STRAY * GROSS * side)
+    recording = Recording(cameras, views, np.array(lags or [0] * len(views)), tolerance=STRAY * GROSS * side)
     sample = recording.sample()
     _refuse_hopeless(jury := Jury.of(cameras, sample))
     best = np.argsort(-np.isfinite(sample[..., 0]).sum(axis=(0, 1)), kind="stable")[:_POINTS_TIMED]
@@ -150,9 +156,14 @@ def survey(
     return _judged(recording, jury)
 
 
-def _judged(recording: Recording, jury: Jury) -> tuple[Recording, list[Fault]]:
+def _judged(
+    recording: Recording,
+    jury: Jury,
+    *,
+    least_tolerance: float = 0.004,  # of the picture's long side
+) -> tuple[Recording, list[Fault]]:
     trusted, faults = agreeing_views(jury)
-    tolerance = float(np.fmax(_STRAY * jury.among(trusted).noise(), _LEAST_TOLERANCE * jury.long_side))
+    tolerance = float(np.fmax(STRAY * jury.among(trusted).noise(), least_tolerance * jury.long_side))
     left_out = frozenset(range(len(jury.cameras))) - set(trusted)
     return replace(recording, left_out=left_out, tolerance=tolerance), faults
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, Indices
 from models.cameras.agreement import GROSS
-from models.cameras.camera import Camera, epipolar_gaps
+from models.cameras.camera import LEAST_NOISE, Camera, epipolar_gaps
 
 MOST_LAG = 30  # frames, either way
 _LAGS = np.arange(-MOST_LAG, MOST_LAG + 1)
@@ -15,7 +15,6 @@ _STRIDE = 4  # frames over which a gap's change is taken
 _LEAST_GAIN = 0.04  # as a share of the gaps
 _SIGNIFICANT = 6  # standard errors
 _FEWEST_FRAMES = 12
-_PRECISION = 0.1  # pixels, below which a gap is no better for being smaller
 
 
 def find_lags(cameras: Sequence[Camera], sightings: Floats) -> Indices:
@@ -59,7 +58,7 @@ def _gains(first: Camera, second: Camera, rays: Floats, others: Floats) -> Float
 
     def badness(lag: int) -> Floats:
         gaps = epipolar_gaps(first, second, rays, shifted(others, lag)).astype(np.float32)
-        return np.abs([gaps, gaps - shifted(gaps, _STRIDE)]).clip(_PRECISION, GROSS * max(first.size))
+        return np.abs([gaps, gaps - shifted(gaps, _STRIDE)]).clip(LEAST_NOISE, GROSS * max(first.size))
 
     now, moments = badness(0), np.zeros((len(_LAGS), 3))
     if not (known := np.isfinite(now[1])).any():

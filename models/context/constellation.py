@@ -12,7 +12,7 @@ from models.context.alignment.root_alignment import RootAlignment, RootInstance
 from models.context.fragments import ContextFragment, layout_of
 from models.context.options import ContextOptions
 from models.context.roots import box_at, root_detection
-from models.detection import Detection, DetectOptions, Explanation
+from models.detection import LIKELY, Detection, DetectOptions, Explanation
 from models.examples import Example, Progress, part_of
 from models.geometry.transforms import apply, similarity
 from models.geometry.voting import Layout, Matches, pair_votes
@@ -21,9 +21,6 @@ from models.landmarks.options import Features
 from models.landmarks.training.choice import fit_chosen
 from models.landmarks.training.mirroring import gather_training_set
 from models.learning.specimens import cut_specimens
-
-COVERED_COPIES = 14
-SEEN = 0.5  # confidence at which a fragment counts as matched
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ class Constellation:
         return root_detection(pose, self.size, found.confidence, in_place, explanation)
 
     def _explain(self, found: Detection, pose: Floats) -> Explanation:
-        seen = np.flatnonzero(found.point_confidences[1:] >= SEEN)
+        seen = np.flatnonzero(found.point_confidences[1:] >= LIKELY)
         points, hand = found.points[1 + seen], (-1 if found.mirrored else 1, 1)
         votes = pair_votes(self.layout, Matches(seen, points * hand)).points * hand
         boxes = (box_at(pose, np.full(2, self.fragment_side), point) for point in points)
@@ -74,6 +71,8 @@ def fit_constellation(
     options: ContextOptions,
     rng: np.random.Generator,
     progress: Progress,
+    *,
+    covered_copies: int = 14,
 ) -> tuple[Constellation, bool]:
     """The pipeline, and whether it looks for mirror images.
 
@@ -84,7 +83,7 @@ def fit_constellation(
         _marked(instance, nodes, f"{number}", alignment.handed)
         for number, instance in enumerate(alignment.instances)
     ]
-    for index in rng.permutation(len(examples))[:COVERED_COPIES]:
+    for index in rng.permutation(len(examples))[:covered_copies]:
         instance = alignment.instances[index]
         examples.append(
             _marked(instance, nodes, f"{index} covered", alignment.handed, _cover(alignment.size, rng))

@@ -17,23 +17,9 @@ from models.features.dncc import correlate, difference_of_gaussians
 from models.geometry.transforms import apply, similarity
 from models.geometry.voting import Layout
 
-FEWEST, MOST = 3, 24  # fragments
-FEWEST_PASSED = 0.25  # share of the patches that the entropy threshold leaves, at least
-
-SIDES = (0.7, 1.0, 1.4)  # of the patches, in units
-REACH = 2.0  # units from the root to the farthest patches
-SPACING = 1 / 3
 SEARCHED = 3.0  # units from the root within which a patch is matched
 APART = 0.45  # units between chosen patches
-JUDGES = 20  # images in which each patch is matched
-MATCHED = 0.5  # DNCC score
-IN_PLACE = 0.4  # units from where it was cut, within which a match counts as the same part
-LEAST_SHARE = 0.3  # of the images must show a fragment in place
-BLUR = 0.05  # units of uncertainty that even the steadiest fragment has
-
-NODE_SIDE = PATCH.across * PATCH.cell / PATCH.span  # of the mesh's window
-NODE_MATCHED = 0.15  # likeness to the other images' mean
-NODE_BLUR, NODES_APART = 0.04, 0.11  # of the window
+NODES_APART = 0.11  # of the mesh's window, between chosen nodes
 
 
 @dataclass(frozen=True)
@@ -62,21 +48,27 @@ def entropy(grey: Image) -> float:
 
 
 def select(
-    patches: Sequence[ContextFragment], entropy_threshold: float, apart: float
+    patches: Sequence[ContextFragment],
+    entropy_threshold: float,
+    apart: float,
+    *,
+    fewest: int = 3,  # fragments
+    most: int = 24,
+    fewest_passed: float = 0.25,  # share of the patches that the entropy threshold leaves, at least
 ) -> list[ContextFragment]:
     """The weightiest patches of enough entropy, `apart` units from each other.
 
     Where few pass the threshold, as in a line drawing, those with the most entropy do.
     """
     entropies = np.array([patch.entropy for patch in patches])
-    passed = entropies >= min(entropy_threshold, np.quantile(entropies, 1 - FEWEST_PASSED) if patches else 0)
+    passed = entropies >= min(entropy_threshold, np.quantile(entropies, 1 - fewest_passed) if patches else 0)
     chosen: list[ContextFragment] = []
     for patch in sorted(itertools.compress(patches, passed), key=lambda each: -each.weight):
-        if len(chosen) < MOST and all(
+        if len(chosen) < most and all(
             np.linalg.norm(patch.offset - other.offset) > apart for other in chosen
         ):
             chosen.append(patch)
-    if len(chosen) < FEWEST:
+    if len(chosen) < fewest:
         raise TrainingError(
             f"There is no stable context: only {len(chosen)} patches about the box keep their place in the "
             "other images. Leave the options at their defaults, or draw the box nearer to some detail."
@@ -89,17 +81,24 @@ def layout_of(fragments: Sequence[ContextFragment]) -> Layout:
     return Layout(np.array([f.offset for f in fragments]), np.array([f.covariance for f in fragments]))
 
 
-def dncc_patches(alignment: RootAlignment) -> list[ContextFragment]:
+def dncc_patches(
+    alignment: RootAlignment,
+    *,
+    sides: tuple[float, ...] = (0.7, 1.0, 1.4),  # of the patches, in units
+    reach: float = 2.0,  # units from the root to the farthest patches
+    spacing: float = 1 / 3,  # units between their centres
+    judges: int = 20,  # images in which each patch is matched
+) -> list[ContextFragment]:
     """Patches of several sizes that DNCC finds in place. Images are compared upright and at one scale."""
-    instances = sorted(alignment.instances, key=lambda instance: instance.reflection)[:JUDGES]
+    instances = sorted(alignment.instances, key=lambda instance: instance.reflection)[:judges]
     views = [
         difference_of_gaussians(_cutout(instance, 2 * SEARCHED, np.zeros(2)).view()) for instance in instances
     ]
-    steps = np.arange(-REACH, REACH + SPACING / 2, SPACING)
+    steps = np.arange(-reach, reach + spacing / 2, spacing)
     places = np.array(list(itertools.product(steps, steps)))
     judged = []
     for number, (side, place) in enumerate(
-        itertools.product(SIDES, places[_outside(places, alignment, REACH)])
+        itertools.product(sides, places[_outside(places, alignment, reach)])
     ):
         # Taking turns keeps the context from depending on one image's quirks.
         source = number % len(instances)
@@ -108,19 +107,25 @@ def dncc_patches(alignment: RootAlignment) -> list[ContextFragment]:
     return [patch for patch in judged if patch]
 
 
-def mesh_patches(alignment: RootAlignment) -> list[ContextFragment]:
+def mesh_patches(
+    alignment: RootAlignment,
+    *,
+    least_likeness: float = 0.15,  # to the other images' mean, for a match
+    blur: float = 0.04,  # of the window, the uncertainty that even the steadiest node has
+) -> list[ContextFragment]:
     """The patches at the mesh's nodes, which the alignment has matched together."""
     first, instances, window = alignment.instances[0], alignment.instances, alignment.window
     places = np.array([apply(np.linalg.inv(instance.pose), instance.mesh.nodes) for instance in instances])
     looks = np.array([instance.mesh.descriptors for instance in instances])
-    alike = np.einsum("snd,snd->sn", looks, looks.sum(axis=0) - looks) / (len(instances) - 1) > NODE_MATCHED
+    alike = np.einsum("snd,snd->sn", looks, looks.sum(axis=0) - looks) / (len(instances) - 1) > least_likeness
     usable = _outside(places[0], alignment, window / 2) & (np.linalg.norm(NODES, axis=1) < 0.51)
+    side = PATCH.across * PATCH.cell / PATCH.span * window
     return [
         ContextFragment(
-            _cutout(first, NODE_SIDE * window, places[0, node]),
+            _cutout(first, side, places[0, node]),
             (alike[:, node].sum() + 1) / (len(instances) + 2),
             -places[:, node].mean(axis=0),
-            np.cov(places[:, node].T) + (NODE_BLUR * window) ** 2 * np.eye(2),
+            np.cov(places[:, node].T) + (blur * window) ** 2 * np.eye(2),
             int(node),
         )
         for node in np.flatnonzero(usable)
@@ -137,18 +142,25 @@ def _cutout(instance: RootInstance, side: float, place: Floats) -> Cutout:
 
 
 def _judge(
-    cutout: Cutout, place: Floats, views: Sequence[tuple[RootInstance, Floats]]
+    cutout: Cutout,
+    place: Floats,
+    views: Sequence[tuple[RootInstance, Floats]],
+    *,
+    least_score: float = 0.5,  # of DNCC, for a match
+    leeway: float = 0.4,  # units from where it was cut, within which a match counts as the same part
+    least_share: float = 0.3,  # of the images must show a fragment in place
+    blur: float = 0.05,  # units of uncertainty that even the steadiest fragment has
 ) -> ContextFragment | None:
     patch, matches = cutout.filtered(), []
     for instance, view in views:
         _, score, _, pixel = cv2.minMaxLoc(correlate(view, patch))
-        if score > MATCHED:
+        if score > least_score:
             matches.append((instance, np.array(pixel) / UNIT - SEARCHED))
-    right = [(instance, match) for instance, match in matches if np.linalg.norm(match - place) < IN_PLACE]
+    right = [(instance, match) for instance, match in matches if np.linalg.norm(match - place) < leeway]
     in_place = np.array([place] + [match for _, match in right])
-    if len(in_place) < max(2, LEAST_SHARE * len(views)):
+    if len(in_place) < max(2, least_share * len(views)):
         return None
     posterior = len(in_place) / (len(matches) + 2)  # Laplace's rule of succession
-    covariance = np.cov(in_place.T) + BLUR**2 * np.eye(2)
+    covariance = np.cov(in_place.T) + blur**2 * np.eye(2)
     others = tuple(_cutout(instance, cutout.width, match) for instance, match in right)
     return ContextFragment(cutout, posterior, -in_place.mean(axis=0), covariance, others=others)

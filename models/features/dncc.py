@@ -5,12 +5,11 @@ import numpy as np
 
 from models.arrays import Floats, Image
 
-FINE, COARSE = 1.0, 3.0  # the two Gaussians' standard deviations, in pixels
 
-
-def difference_of_gaussians(grey: Image) -> Floats:
+def difference_of_gaussians(grey: Image, fine: float = 1.0, coarse: float = 3.0) -> Floats:
+    """`fine` and `coarse` are their standard deviations, in pixels."""
     values = grey.astype(np.float32)
-    return cv2.GaussianBlur(values, (0, 0), FINE) - cv2.GaussianBlur(values, (0, 0), COARSE)
+    return cv2.GaussianBlur(values, (0, 0), fine) - cv2.GaussianBlur(values, (0, 0), coarse)
 
 
 def correlate(filtered: Floats, patch: Floats) -> Floats:

@@ -14,17 +14,21 @@ from models.geometry.transforms import (
     span_of,
 )
 
-PASSES = 3  # the paper makes one; more remove the seed's own shape from the mean
 
-
-def canonical_shape(shapes: Floats, kind: TransformKind, rng: np.random.Generator) -> Floats:
+def canonical_shape(
+    shapes: Floats,
+    kind: TransformKind,
+    rng: np.random.Generator,
+    *,
+    passes: int = 3,  # the paper makes one; more remove the seed's own shape from the mean
+) -> Floats:
     """The mean of (objects, landmarks, 2) shapes: centred, of span 1, and turned as they are on average.
 
     Points may be missing. A landmark that no usable shape marks is missing from the result.
     """
     counts = is_marked(shapes).sum(axis=1)
     space = shapes[rng.choice(np.flatnonzero(counts == counts.max()))]
-    for _ in range(PASSES):
+    for _ in range(passes):
         total, seen = np.zeros_like(space), np.zeros((len(space), 1))
         for shape in shapes:
             try:

@@ -9,7 +9,6 @@ import numpy as np
 from models.arrays import Complexes, Floats, Indices, Mask, require_range, require_shape
 
 MOST_VOTES = 1000
-FLATTEST_TRIANGLE = 0.1  # twice the area over the squared longest side; flatter ones magnify errors
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,11 @@ class Layout:
         require_shape("offsets", self.offsets, None, 2)
         require_shape("covariances", self.covariances, len(self.offsets), 2, 2)
         require_range("the covariances' spectrum", np.linalg.eigvalsh(self.covariances), 1e-12, 1e12)
+
+    @classmethod
+    def about(cls, places: Floats, scatter: float) -> "Layout":
+        """Of fragments at (n, 2) places about the root, whose votes all have one standard deviation."""
+        return cls(-places, np.tile(scatter**2 * np.eye(2), (len(places), 1, 1)))
 
 
 @dataclass(frozen=True)
@@ -76,12 +80,19 @@ def votes_of_pairs(layout: Layout, matches: Matches, pairs: Indices) -> Votes:
     return _votes(layout, matches, pairs[usable], linear)
 
 
-def triple_votes(layout: Layout, matches: Matches, most: int = MOST_VOTES, seed: int = 0) -> Votes:
+def triple_votes(
+    layout: Layout,
+    matches: Matches,
+    most: int = MOST_VOTES,
+    seed: int = 0,
+    *,
+    flattest: float = 0.1,  # twice the area over the squared longest side; flatter ones magnify errors
+) -> Votes:
     """Three matches fix an affine view. Flat and mirrored triangles do not vote."""
     triples = _subsets(len(matches.points), 3, most, seed)
     learned, seen = _sides(layout, matches, triples)
-    plump = np.abs(_plumpness(learned)) > FLATTEST_TRIANGLE
-    usable = plump & (_plumpness(seen) * np.sign(_plumpness(learned)) > FLATTEST_TRIANGLE / 2)
+    plump = np.abs(_plumpness(learned)) > flattest
+    usable = plump & (_plumpness(seen) * np.sign(_plumpness(learned)) > flattest / 2)
     linear = np.linalg.solve(learned[usable], seen[usable]).transpose(0, 2, 1)
     return _votes(layout, matches, triples[usable], linear)
 

@@ -11,12 +11,6 @@ import numpy as np
 
 from models.arrays import Complexes, Floats, Image, Mask
 
-_SEARCHED_SIDE = 1600  # pixels of a photo's long side in which features are looked for
-_NEIGHBOURS = 4  # ticks repeat, so a feature's nearest match is seldom the right one
-_TRIED = 12  # placements
-_BEYOND_DOUBT = 0.92  # a likeness
-_AGREES = 0.02  # of the stretch's width, by which a feature may miss its place
-_INERTIA = 50  # square pixels of spread that a guessed turn weighs as much as
 _BLURS = (4, 2, 1)  # pixels, from coarse to fine
 
 
@@ -26,8 +20,14 @@ class Features(NamedTuple):
     descriptors: Floats
 
     @classmethod
-    def of(cls, grey: Image, mask: Mask | None = None) -> "Features":
-        zoom = min(1.0, _SEARCHED_SIDE / max(grey.shape))
+    def of(
+        cls,
+        grey: Image,
+        mask: Mask | None = None,
+        *,
+        searched_side: int = 1600,  # pixels of a photo's long side in which features are looked for
+    ) -> "Features":
+        zoom = min(1.0, searched_side / max(grey.shape))
         small = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA) if zoom < 1 else grey
         sift = cv2.SIFT.create(
             nfeatures=8000, contrastThreshold=0.02, edgeThreshold=20, enable_precise_upscale=True
@@ -55,13 +55,19 @@ class Stretch:
     picture: Image
     mask: Mask  # its marks, without what it lies on
 
-    def find(self, grey: Image, guesses: Iterable[Floats] = ()) -> Fit | None:
+    def find(
+        self,
+        grey: Image,
+        guesses: Iterable[Floats] = (),
+        *,
+        beyond_doubt: float = 0.92,  # a likeness
+    ) -> Fit | None:
         """The first placement that is beyond doubt, or else the best."""
         best = None
         for warp in chain(guesses, self._placements(grey)):
             if (fit := self._refined(grey, warp)) and (best is None or fit.likeness > best.likeness):
                 best = fit
-            if best and best.likeness > _BEYOND_DOUBT:
+            if best and best.likeness > beyond_doubt:
                 break
         return best
 
@@ -80,30 +86,37 @@ class Stretch:
             else Features.of(self.picture[:1])
         )
 
-    def _placements(self, grey: Image) -> Iterator[Floats]:
+    def _placements(
+        self,
+        grey: Image,
+        *,
+        neighbours: int = 4,  # ticks repeat, so a feature's nearest match is seldom the right one
+        most: int = 12,  # placements
+        leeway: float = 0.02,  # of the stretch's width, by which a feature may miss its place
+    ) -> Iterator[Floats]:
         """Each match of two features is a guess at the place, size and turn. The best explain most others."""
         ours, theirs = self._features, Features.of(grey)
-        if not len(ours.places) or len(theirs.places) < _NEIGHBOURS:
+        if not len(ours.places) or len(theirs.places) < neighbours:
             return
-        matches = cv2.BFMatcher().knnMatch(ours.descriptors, theirs.descriptors, _NEIGHBOURS)
+        matches = cv2.BFMatcher().knnMatch(ours.descriptors, theirs.descriptors, neighbours)
         partners = np.array([[each.trainIdx for each in row] for row in matches])
-        sources, targets = np.repeat(ours.places, _NEIGHBOURS), theirs.places[partners].ravel()
+        sources, targets = np.repeat(ours.places, neighbours), theirs.places[partners].ravel()
         turns = (theirs.axes[partners] / ours.axes[:, None]).ravel()
         (height, width), guessed = self.picture.shape, turns[:, None]
         shifts = (targets - guessed[:, 0] * sources)[:, None]
         alike = np.abs(turns / guessed - 1) < 0.4
         for slack in (4, 2, 1):
             misses = np.abs(guessed * sources + shifts - targets) / np.abs(guessed).clip(1e-9)
-            agreeing = alike & (misses < slack * _AGREES * width)
+            agreeing = alike & (misses < slack * leeway * width)
             guessed, shifts = _similarities(sources, targets, agreeing, guessed)
-        support = agreeing.reshape(len(turns), -1, _NEIGHBOURS).any(axis=2).sum(axis=1)
+        support = agreeing.reshape(len(turns), -1, neighbours).any(axis=2).sum(axis=1)
         ends = guessed * np.array([0, width]) + guessed * 0.5j * height + shifts
-        for _ in range(_TRIED):
+        for _ in range(most):
             if support[best := support.argmax()] < 3:
                 return
             turn, shift = guessed[best, 0], shifts[best, 0]
             yield np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
-            support[np.abs(ends - ends[best]).max(axis=1) <= _AGREES * width * abs(turn)] = 0
+            support[np.abs(ends - ends[best]).max(axis=1) <= leeway * width * abs(turn)] = 0
 
     def _slid(self, grey: Image, warp: Floats) -> Floats:
         """To the best place along the ruler, since features of one tick match those of any other."""
@@ -154,7 +167,12 @@ def _detail(picture: Floats, blur: float) -> Floats:
 
 
 def _similarities(
-    sources: Complexes, targets: Complexes, agreeing: Mask, former: Complexes
+    sources: Complexes,
+    targets: Complexes,
+    agreeing: Mask,
+    former: Complexes,
+    *,
+    inertia: int = 50,  # square pixels of spread that a guessed turn weighs as much as
 ) -> tuple[Complexes, Complexes]:
     """The least-squares turn and shift of each row of `agreeing`. With few points, the `former` holds."""
     weights = agreeing.astype(float)
@@ -162,5 +180,5 @@ def _similarities(
     source, target = weights @ sources[:, None] / count, weights @ targets[:, None] / count
     spread = weights @ np.abs(sources[:, None]) ** 2 - count * np.abs(source) ** 2
     product = weights @ (targets * sources.conj())[:, None] - count * target * source.conj()
-    turns = (product + _INERTIA * former) / (spread + _INERTIA)
+    turns = (product + inertia * former) / (spread + inertia)
     return turns, target - turns * source

@@ -15,7 +15,6 @@ from models.rulers.report import RulerReport
 LEAST_SCALES = 3
 _SHAPE = (112, 320)  # of the stretch that is learned
 _ENDS = np.array([[47.5, 55.5], [271.5, 55.5]])  # where the clicked marks lie in it
-_MOST_SCALES, _FOLDS = 12, 3
 _SAME_SCALE = 0.05  # by which a fit may differ from the clicks, and still be of the right ticks
 _LEAST_LIKENESS = 0.75
 
@@ -49,14 +48,27 @@ class Ruler:
         return Stretch(self.picture, self.mask)
 
 
-def train_ruler(scales: Sequence[ClickedScale], unit: str) -> tuple[Ruler | None, RulerReport]:
-    """There is no ruler unless most held-out images show it, and it gives each the scale that was clicked."""
-    scales = scales[:: -(-len(scales) // _MOST_SCALES)]
+def train_ruler(
+    scales: Sequence[ClickedScale], unit: str, *, most_scales: int = 12, folds: int = 3
+) -> tuple[Ruler | None, RulerReport]:
+    """There is no ruler unless most held-out images show it, and it gives each the scale that was clicked.
+
+    >>> photo = np.full((300, 500), 230, np.uint8)
+    >>> for n, x in enumerate(range(60, 450, 20)):
+    ...     _ = cv2.line(photo, (x, 120), (x, 150), 0, 2)
+    ...     _ = cv2.putText(photo, str(n), (x - 6, 168), cv2.FONT_HERSHEY_PLAIN, 0.8, 0)
+    >>> clicked = ClickedScale(lambda: photo, np.array([[140.0, 145], [340, 145]]), per_pixel=0.05)
+    >>> ruler, report = train_ruler([clicked] * 3, "mm")
+    >>> per_pixel, ends = ruler.read(cv2.resize(photo, None, fx=2, fy=2))
+    >>> round(per_pixel, 3)
+    0.025
+    """
+    scales = scales[:: -(-len(scales) // most_scales)]
     views = [_View.of(each) for each in scales]
     errors = []
-    for fold in range(_FOLDS):
-        ruler = _learn([each for place, each in enumerate(views) if place % _FOLDS != fold], unit)
-        for scale, view in zip(scales[fold::_FOLDS], views[fold::_FOLDS], strict=True):
+    for fold in range(folds):
+        ruler = _learn([each for place, each in enumerate(views) if place % folds != fold], unit)
+        for scale, view in zip(scales[fold::folds], views[fold::folds], strict=True):
             if reading := ruler and ruler.read(scale.load()):
                 per_pixel, (start, stop) = reading
                 errors.append(100 * abs(per_pixel * view.clicked_pixels(stop - start) / view.length - 1))

@@ -79,7 +79,13 @@ def rounded(value: float) -> float | None:
 
 @dataclass(frozen=True)
 class Measurer:
-    """A plan for objects whose landmarks are `names`. Any other landmark counts as missing."""
+    """A plan for objects whose landmarks are `names`. Any other landmark counts as missing.
+
+    >>> length = {"name": "length", "kind": "distance", "landmarks": ["snout", "tail"]}
+    >>> measurer = Measurer(MeasurementPlan(measurements=[length]), ("snout", "tail"))
+    >>> measurer.measure(np.array([[[0, 0], [30, 40]]]), [Scale(0.1, "mm")])
+    array([[5.]])
+    """
 
     plan: MeasurementPlan
     names: tuple[str, ...]

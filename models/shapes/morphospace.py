@@ -89,6 +89,11 @@ def morphospace(
 
     `reflect` says whether to mirror those of the rarer hand; by default they are if the hands are clearly
     two. The points of the curves in `sliding` slide, which takes the landmarks' `names`.
+
+    >>> boxes = np.array([[[0, 0], [width, 0], [width, 1], [0, 1]] for width in (1, 1.1, 1.2, 1.3, 4)])
+    >>> space = morphospace(boxes)
+    >>> space.scores.shape, space.outliers.tolist()
+    ((5, 4), [4])
     """
     objects, landmarks = comparable(shapes)
     shapes = shapes[objects][:, landmarks]

@@ -10,11 +10,8 @@ import numpy as np
 
 from models.arrays import Complexes, Floats, Indices, Mask
 
-MOST_ROUNDS = 100
 LANDMARKS_FOR_HANDS = 5  # fewer are mirrored by a mere movement, as of a needle
 TWO_HANDS = 0.4  # the first decile of handedness over its median; about 0.2 for shapes spread round neither
-FENCE = 1.5  # interquartile ranges above the upper quartile
-_SUSPECTED = 8  # of a shape's landmarks, the farthest off: one of an exchanged pair is among them
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,11 @@ def align(shapes: Floats) -> Floats:
     """Complete (objects, landmarks, 2) shapes centred, of centroid size 1, and turned onto their mean.
 
     The mean lies as the shapes do on average.
+
+    >>> triangle = np.array([[0.0, 0], [4, 0], [0, 3]])
+    >>> one, other = align(np.array([triangle, 10 + 2 * triangle @ [[0, 1], [-1, 0]]]))
+    >>> np.allclose(one, other)
+    True
     """
     preshapes = _preshapes(shapes)
     mean = _mean(preshapes, reflect=False)
@@ -70,11 +72,15 @@ def best_exchanges(shapes: Floats, mean: Floats) -> tuple[Indices, Floats]:
     return pairs, _distances(fits)
 
 
-def beyond_fence(distances: Floats) -> Mask:
+def beyond_fence(
+    distances: Floats,
+    *,
+    fence: float = 1.5,  # interquartile ranges above the upper quartile
+) -> Mask:
     """Which are over Tukey's upper fence."""
     distances = distances.round(7)  # identical shapes differ by rounding
     lower, upper = np.percentile(distances, [25, 75])
-    return np.asarray(distances > upper + FENCE * (upper - lower))
+    return np.asarray(distances > upper + fence * (upper - lower))
 
 
 def reflected(shapes: Floats, which: Mask) -> Floats:
@@ -107,11 +113,16 @@ def _distances(fits: Floats) -> Floats:
     return np.sqrt((2 - 2 * fits).clip(0))
 
 
-def _best_exchanges(preshapes: Complexes, mean: Complexes) -> tuple[Indices, Floats]:
+def _best_exchanges(
+    preshapes: Complexes,
+    mean: Complexes,
+    *,
+    suspected: int = 8,  # of a shape's landmarks, the farthest off: one of an exchanged pair is among them
+) -> tuple[Indices, Floats]:
     """An exchange takes one product from the inner product. A landmark may be exchanged with itself."""
     pairs, fits = np.zeros((len(preshapes), 2), int), np.zeros(len(preshapes))
     for row, shape in enumerate(_turned(preshapes, mean)):
-        far = np.argsort(-np.abs(shape - mean))[:_SUSPECTED]
+        far = np.argsort(-np.abs(shape - mean))[:suspected]
         after = np.abs(shape @ mean.conj() - (shape[far, None] - shape) * (mean[far, None] - mean).conj())
         first, second = divmod(after.argmax(), len(mean))
         pairs[row], fits[row] = (far[first], second), after.max()
@@ -126,9 +137,9 @@ def _turned(preshapes: Complexes, mean: Complexes) -> Complexes:
     return preshapes * np.exp(-1j * np.angle(preshapes @ mean.conj()))[:, None]
 
 
-def _mean(preshapes: Complexes, reflect: bool) -> Complexes:
+def _mean(preshapes: Complexes, reflect: bool, *, most_rounds: int = 100) -> Complexes:
     mean = preshapes[0]
-    for _ in range(MOST_ROUNDS):
+    for _ in range(most_rounds):
         straight = preshapes @ mean.conj()
         mirrored = (preshapes @ mean).conj() if reflect else np.zeros(len(preshapes))
         flip = np.abs(mirrored) > np.abs(straight)

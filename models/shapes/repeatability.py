@@ -32,7 +32,14 @@ class ProcrustesAnova(BaseModel):
 
 
 def procrustes_anova(repeats: Sequence[Floats]) -> ProcrustesAnova | None:
-    """Of each specimen's (markings, landmarks, 2). None unless three have two complete ones that differ."""
+    """Of each specimen's (markings, landmarks, 2). None unless three have two complete ones that differ.
+
+    >>> rng = np.random.default_rng(0)
+    >>> specimens = [[0, 0], [9, 0], [9, 5], [0, 5]] + rng.normal(0, 0.5, (20, 1, 4, 2))
+    >>> anova = procrustes_anova(list(specimens + rng.normal(0, 0.05, (20, 2, 4, 2))))
+    >>> round(anova.repeatability, 2)
+    0.99
+    """
     try:
         space = morphospace(np.concatenate(repeats))
     except TooFewShapes:

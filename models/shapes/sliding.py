@@ -11,7 +11,6 @@ from models.arrays import Complexes, Floats
 from models.shapes.curves import Curve, columns_of
 from models.shapes.procrustes import align
 
-ROUNDS = 5  # as geomorph's gpagen at most
 _NUMBERS_AT_ONCE = 500_000  # in the systems that are solved together
 
 
@@ -25,11 +24,22 @@ def spline_weights(mean: Floats, places: Floats) -> Floats:
     return _basis(places, mean) @ _inverse_system(mean)[:, : len(mean)]
 
 
-def slide(aligned: Floats, names: Sequence[str], curves: Sequence[Curve]) -> Floats:
+def slide(
+    aligned: Floats,
+    names: Sequence[str],
+    curves: Sequence[Curve],
+    *,
+    rounds: int = 5,  # as geomorph's gpagen at most
+) -> Floats:
     """Aligned (objects, landmarks, 2) shapes, slid and aligned again.
 
     Each round finds the best step along the tangents, and takes it along the object's own curve, so that no
     point leaves its line.
+
+    >>> shapes = align(np.array([[[0, 0], [x, 0], [2, 0], [1, 1]] for x in (0.8, 1.2)]))
+    >>> slid = slide(shapes, ["a", "b", "c", "top"], [Curve("base", ("a", "b", "c"))])
+    >>> np.allclose(*slid, atol=1e-3)  # they differed only in where `b` lay on its line
+    True
     """
     curves = [curve for curve in curves if curve.sliders]
     if not curves:
@@ -39,7 +49,7 @@ def slide(aligned: Floats, names: Sequence[str], curves: Sequence[Curve]) -> Flo
     shapes = aligned @ np.array([1, 1j])
     rails = [_Rail(shapes, names, curve) for curve in curves]
     ends = np.cumsum([len(curve.sliders) for curve in curves])[:-1]
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         energy = bending_energy(aligned.mean(axis=0))
         chords = shapes[:, after] - shapes[:, before]
         tangents = np.exp(1j * np.angle(chords))

@@ -31,7 +31,6 @@ from models.learning.specimens import Specimen
 from models.learning.training_set import TrainingSet
 
 SPAN = 0.75  # of the window; the pose search also sees a margin about its span
-SIZES_PER_OCTAVE = 3
 SAME_POSE = 0.15  # of the window, between two poses' edges
 TRIED = 4  # poses for each hand
 
@@ -83,7 +82,7 @@ class SurroundSearch:
 
     def poses(self, image: Pyramid) -> list[Floats]:
         """The best few poses of the window in each hand."""
-        spans = self.sizes.spans(image.width, image.height, SIZES_PER_OCTAVE, most_across=20)
+        spans = self.sizes.spans(image.width, image.height, per_octave=3, most_across=20)
         peaks = [peak for span in spans for peak in self.search.peaks(image, span, TRIED)]
         peaks.sort(key=lambda peak: -peak.score)
         hands: tuple[list[Floats], list[Floats]] = [], []

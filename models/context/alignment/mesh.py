@@ -19,20 +19,15 @@ from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import FLIP, apply, estimate, is_mirroring
 from models.kernels import kernel
 from models.landmarks.options import Features
+from models.learning.whitening import main_axes
 
 ACROSS = 13  # nodes
 SPACING = 4  # steps between nodes
 REACH = 6  # steps that a node may move
 STEPS = SPACING * (ACROSS - 1)  # across the window
 PATCH = Patch(2 * STEPS, 2, 4, 4)
-DIMENSIONS = 48
-SHRINKAGE = 0.3
-FAINT = 0.6  # of a usual description's length; fainter ones are not raised to length 1
 SHARPNESS = 10.0  # log-likelihood for each unit of likeness
 BLURS = np.geomspace(3.0, 0.7, 16)  # steps
-SHIFT, STRETCH = 3.0, 4.0  # standard deviations in steps, of the whole mesh and across the window
-BENDS = ((2.1, 0.25), (0.9, 0.1))  # likewise, each with its reach as a share of the window
-MODES = 80
 
 
 def _grid(count: int, step: float) -> Floats:
@@ -129,11 +124,10 @@ class MeshAligner(ABC):
         return _mesh(image, pose, describe, NODES + moves / STEPS)
 
 
-def whitening_of(samples: Floats) -> Floats:
-    """(length, DIMENSIONS): takes (n, length) samples to their main axes and a length of about 1."""
-    variances, axes = np.linalg.eigh(samples.T @ samples / len(samples))
-    spreads = np.sqrt(DIMENSIONS * (variances.clip(0) + SHRINKAGE * variances.mean() + 1e-5))
-    return (axes / spreads)[:, -DIMENSIONS:]
+def whitening_of(samples: Floats, dimensions: int = 48) -> Floats:
+    """(length, dimensions): takes (n, length) samples to their main axes and a length of about 1."""
+    variances, axes = main_axes(samples, dimensions)
+    return axes / np.sqrt(dimensions * variances)
 
 
 def _mesh(image: Pyramid, pose: Floats, describe: Describer, places: Floats) -> Mesh:
@@ -142,21 +136,34 @@ def _mesh(image: Pyramid, pose: Floats, describe: Describer, places: Floats) -> 
     return Mesh(image, nodes, is_mirroring(pose), _descriptors(describe, places) * inside)
 
 
-def _descriptors(describe: Describer, places: Floats) -> Floats:
+def _descriptors(
+    describe: Describer,
+    places: Floats,
+    *,
+    faint: float = 0.6,  # of a usual description's length; fainter ones are not raised to length 1
+) -> Floats:
     descriptors = describe(places.reshape(-1, 2))
-    descriptors /= np.sqrt(np.einsum("nd,nd->n", descriptors, descriptors) + FAINT**2)[:, None]
+    descriptors /= np.sqrt(np.einsum("nd,nd->n", descriptors, descriptors) + faint**2)[:, None]
     return descriptors.reshape(*places.shape[:-1], -1)
 
 
 @cache
-def _bends() -> tuple[Floats, Floats]:
-    """The variances, in steps, and the modes of a Gaussian prior: a shift, a linear map and smooth bends."""
+def _bends(
+    shift: float = 3.0,
+    stretch: float = 4.0,
+    bends: tuple[tuple[float, float], ...] = ((2.1, 0.25), (0.9, 0.1)),
+    count: int = 80,
+) -> tuple[Floats, Floats]:
+    """The variances, in steps, and the modes of a Gaussian prior: a shift, a linear map and smooth bends.
+
+    Each is given as a standard deviation in steps. A bend also has its reach, as a share of the window.
+    """
     squared = cdist(NODES, NODES, "sqeuclidean")
-    covariance = SHIFT**2 + STRETCH**2 * NODES @ NODES.T
-    for amount, reach in BENDS:
+    covariance = shift**2 + stretch**2 * NODES @ NODES.T
+    for amount, reach in bends:
         covariance += amount**2 * np.exp(-squared / (2 * reach**2))
     variances, modes = np.linalg.eigh(covariance)
-    return variances[-MODES:], np.ascontiguousarray(modes[:, -MODES:])
+    return variances[-count:], np.ascontiguousarray(modes[:, -count:])
 
 
 @kernel("f4[:, :, ::1](f4[:, :, ::1], f4[:, ::1])", fastmath=True)

@@ -24,8 +24,8 @@ from models.landmarks.options import Features
 WINDOWS = (4.5, 7.0, 11.0, 2.5)  # sides in units, in the order of trial
 NARROW_TRUST = 0.7  # the last holds so little that chance repeats it more easily
 SMALLEST_WINDOW, LARGEST_WINDOW = 0.12, 0.9  # of the image's long side
-JOINING = (0.3, 0.65, 1.0)  # share of the images that may join the mean, in each round
-MARGINS = (0.04, 0.08, 0.12)  # likeness above chance that they need
+# In each round, the share of the images that may join the mean, and the likeness above chance that they need
+ROUNDS = ((0.3, 0.04), (0.65, 0.08), (1.0, 0.12))
 CLEAR_MARGIN = 0.24  # usual margin at which no other window is tried
 # Where the mesh fits as well a little way off, as along an edge, it fixes no place.
 _SLIDES = [similarity(1, 0, shift) for shift in ((0, 0), (0.4, 0), (-0.4, 0), (0, 0.4), (0, -0.4))]
@@ -102,10 +102,10 @@ def _place_in_window(
     meshes = [aligner.lay(images[0], window)]
     # Until the object is known to differ from its mirror image, a mirrored fit must be clearly better.
     mirror_weight = 0.0 if hands == "one" else LOOKS_SYMMETRIC
-    for done, (share, margin) in enumerate(zip(JOINING, MARGINS, strict=True)):
+    for done, (share, margin) in enumerate(ROUNDS):
         search, all_fits = aligner.search(meshes, rng), []
         for index, image in enumerate(images):
-            progress((done + index / len(images)) / len(JOINING), "placing the root")
+            progress((done + index / len(images)) / len(ROUNDS), "placing the root")
             known = [mesh.pose for mesh in meshes if mesh.image is image]
             poses = search(image) + [pose @ slide for pose in known for slide in _SLIDES]
             if 0 < index < len(drawn):
@@ -139,7 +139,7 @@ def _keep_clear_fits(
 ) -> Placing:
     """Decide whether the object is handed, and keep the fits that are well above chance."""
     agreements = [max(fits.best().likeness, 0.0) for fits in all_fits]
-    enough = chance + MARGINS[-1]
+    enough = chance + max(margin for _, margin in ROUNDS)
     clear = [fits for fits in all_fits if fits.best().likeness > enough]
     handed = hands == "both" or _symmetry(clear or all_fits) < LOOKS_SYMMETRIC
     others = all_fits[len(drawn) :]

@@ -20,10 +20,7 @@ from models.geometry.pyramid import Pyramid, to_grey
 from models.geometry.transforms import apply, scale_of, similarity
 from models.landmarks.options import Features
 
-MOST_IMAGES = 48
-MOST_PIXELS = 4e6  # kept of each image
 LEAST_MARGIN = 0.15  # likeness above chance
-CENTRED = 0.4  # of the box, between the root and its reflection, within which they are one part
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +31,15 @@ class Photo:
     width: int  # of the example
 
     @classmethod
-    def of(cls, example: Example) -> "Photo":
+    def of(
+        cls,
+        example: Example,
+        *,
+        most_pixels: float = 4e6,  # kept of each image
+    ) -> "Photo":
         """Reads the example's image."""
         image = Pyramid(to_grey(example.load()))
-        step = max(1.0, math.sqrt(image.width * image.height / MOST_PIXELS))
+        step = max(1.0, math.sqrt(image.width * image.height / most_pixels))
         return cls(example, Pyramid(image.shrunk(step)[0]) if step > 1 else image, step, image.width)
 
     def drawn(self, root: RootBox) -> DrawnBox:
@@ -77,12 +79,17 @@ class RootAlignment:
 
 
 def read_photos(
-    examples: Sequence[Example], roots: Sequence[RootBox], rng: np.random.Generator, progress: Progress
+    examples: Sequence[Example],
+    roots: Sequence[RootBox],
+    rng: np.random.Generator,
+    progress: Progress,
+    *,
+    most: int = 48,
 ) -> list[Photo]:
     """The images with a box, then the others, or a sample of them where they are many."""
     unmarked = {example.name: example for example in examples}
     chosen, others = [unmarked.pop(root.image) for root in roots], list(unmarked.values())
-    chosen += [others[i] for i in np.sort(rng.permutation(len(others))[: max(MOST_IMAGES - len(chosen), 0)])]
+    chosen += [others[i] for i in np.sort(rng.permutation(len(others))[: max(most - len(chosen), 0)])]
     photos = []
     for done, example in enumerate(chosen):
         progress(done / len(chosen), "reading images")
@@ -155,13 +162,18 @@ def align_roots(
 
 
 def _narrow_in(
-    kind: type[MeshAligner], meshes: Sequence[Mesh], drawn: Sequence[DrawnBox], rng: np.random.Generator
+    kind: type[MeshAligner],
+    meshes: Sequence[Mesh],
+    drawn: Sequence[DrawnBox],
+    rng: np.random.Generator,
+    *,
+    centred: float = 0.4,  # of the box, between the root and its reflection, within which they are one part
 ) -> Floats:
     """(meshes, 2): the root under each mesh, by ever smaller windows."""
     # A root on a symmetric object's axis is its own reflection. Joining the two cancels a slide to one side.
     places = _drawn_places(meshes, drawn)
     offsets = np.abs(places - places[: len(drawn)].mean(axis=0)) * scale_of(meshes[0].pose) / drawn[0].size
-    joined = (np.arange(len(places)) < len(drawn)) | (offsets < CENTRED).all(axis=1)
+    joined = (np.arange(len(places)) < len(drawn)) | (offsets < centred).all(axis=1)
     estimates = [_carried(meshes, places[joined])]
     for side in kind.narrowing:
         if (share := side * drawn[0].unit / scale_of(meshes[0].pose)) < 0.9:

@@ -25,14 +25,9 @@ from models.geometry.voting import Layout, Matches, pair_votes
 from models.landmarks.options import Features
 
 LAYERS = (9, 12)
-WHOLE_TOKENS = 400  # over an image
 WINDOW_GRID, WINDOW_TOKENS = (13, 13), 10  # the grid over a window, and how many tokens the window spans
-PLACE_AXES = 64  # of the tokens, which are dropped
 TRUST = 0.75  # beside gradients, for unlike objects still share some tokens
 VARIED = 0.2  # variance of the tokens, below which the pictures show little but their own frames
-VOTERS = 50  # nodes
-SCATTER = 0.06  # of the window, the standard deviation of a vote
-SMALLEST_WINDOW = 3.0  # tokens
 TRIED = 3  # poses for each hand
 
 
@@ -51,12 +46,18 @@ class TokenAligner(MeshAligner):
         return TRUST * min(1.0, self.variance / VARIED)
 
     @classmethod
-    def over(cls, images: Sequence[Pyramid], progress: Progress) -> Self:
+    def over(
+        cls,
+        images: Sequence[Pyramid],
+        progress: Progress,
+        *,
+        tokens: int = 400,  # over each
+    ) -> Self:
         """An aligner for whole images."""
         views = []
         for image in images:
             size = np.array([image.width, image.height])
-            step = max(math.sqrt(size.prod() / WHOLE_TOKENS), size.max() / (WHOLE_TOKENS / 4))
+            step = max(math.sqrt(size.prod() / tokens), size.max() / (tokens / 4))
             grid = math.ceil(image.width / step), math.ceil(image.height / step)
             to_middle = centred(grid, np.zeros(2), step)
             views += [
@@ -92,33 +93,49 @@ class TokenAligner(MeshAligner):
         to_grid = np.linalg.inv(to_image) @ pose
         return lambda places: _sample(tokens, apply(to_grid, places))
 
-    def search(self, meshes: Sequence[Mesh], rng: np.random.Generator) -> Search:
+    def search(
+        self,
+        meshes: Sequence[Mesh],
+        rng: np.random.Generator,
+        *,
+        voters: int = 50,  # nodes
+    ) -> Search:
         template = np.mean([mesh.descriptors for mesh in meshes], axis=0)
         strengths = np.linalg.norm(template, axis=1) * np.exp(-(NODES**2).sum(axis=1) / (2 * 0.35**2))
-        nodes = np.argsort(-strengths)[:VOTERS]
-        layout = Layout(-NODES[nodes], np.tile(SCATTER**2 * np.eye(2), (VOTERS, 1, 1)))
+        nodes = np.argsort(-strengths)[:voters]
+        layout = Layout.about(NODES[nodes], scatter=0.06)  # of the window
         return lambda image: [
             pose for hand in (False, True) for pose in _vote(layout, template[nodes], *self.maps[image, hand])
         ]
 
 
 @cache
-def _placeless() -> Floats:
+def _placeless(
+    *,
+    dropped_axes: int = 64,  # of the tokens
+) -> Floats:
     """A projection that removes what tokens say of their place in a picture, which any two pictures share."""
     noise = np.random.default_rng(0).integers(256, size=(20 * PATCH, 20 * PATCH), dtype=np.uint8)
     pictures = noise, cv2.GaussianBlur(noise, (0, 0), 3)
     tokens = np.concatenate([patch_features([picture], LAYERS)[0] for picture in pictures])
-    return np.linalg.eigh(tokens.T @ tokens)[1][:, :-PLACE_AXES]
+    return np.linalg.eigh(tokens.T @ tokens)[1][:, :-dropped_axes]
 
 
-def _vote(layout: Layout, looks: Floats, tokens: Floats, to_image: Floats) -> list[Floats]:
+def _vote(
+    layout: Layout,
+    looks: Floats,
+    tokens: Floats,
+    to_image: Floats,
+    *,
+    smallest_window: float = 3.0,  # tokens
+) -> list[Floats]:
     """Each node finds the token most like it, and pairs of them vote for the window."""
     flat = tokens.reshape(-1, tokens.shape[-1])
     rows, columns = np.divmod(
         (looks @ flat.T / np.linalg.norm(flat, axis=1).clip(1e-6)).argmax(axis=1), tokens.shape[1]
     )
     votes = pair_votes(layout, Matches(np.arange(len(looks)), np.column_stack([columns, rows]).astype(float)))
-    votes = votes[(votes.scales > SMALLEST_WINDOW) & (votes.scales < 2 * max(tokens.shape[:2]))]
+    votes = votes[(votes.scales > smallest_window) & (votes.scales < 2 * max(tokens.shape[:2]))]
     height, width = tokens.shape[:2]
     poses = [similarity(min(width, height), 0, (width / 2, height / 2))]  # lest there be none
     for cluster in clusters(votes.points, votes.covariances, most=TRIED) if votes else []:

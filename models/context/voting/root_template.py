@@ -16,9 +16,6 @@ from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import similarity
 
 STEP = 0.1  # units between the places tried, which makes a descriptor 1.2 units wide
-REACH = 5  # steps
-SPREAD = 0.2  # units, the standard deviation of the root about the votes' place
-SHARPNESS = 100.0  # log-likelihood for each unit of likeness
 
 
 @dataclass(frozen=True)
@@ -35,11 +32,19 @@ class RootTemplate:
         mean = np.mean([_describe(image, pose, 0)[0] for image, pose in roots], axis=0)
         return cls(mean / np.linalg.norm(mean))
 
-    def adjusted(self, image: Pyramid, pose: Floats) -> Floats:
+    def adjusted(
+        self,
+        image: Pyramid,
+        pose: Floats,
+        *,
+        reach: int = 5,  # steps
+        spread: float = 0.2,  # units, the standard deviation of the root about the votes' place
+        sharpness: float = 100.0,  # log-likelihood for each unit of likeness
+    ) -> Floats:
         """The 3x3 pose, moved to the root's posterior mean."""
-        places = STEP * (places_of((2 * REACH + 1,) * 2) - REACH)
-        logs = SHARPNESS * _describe(image, pose, REACH) @ self.descriptor
-        logs = logs - np.vecdot(places, places) / (2 * SPREAD**2)
+        places = STEP * (places_of((2 * reach + 1,) * 2) - reach)
+        logs = sharpness * _describe(image, pose, reach) @ self.descriptor
+        logs = logs - np.vecdot(places, places) / (2 * spread**2)
         return pose @ similarity(1, 0, np.average(places, axis=0, weights=np.exp(logs - logs.max())))
 
 

@@ -16,10 +16,8 @@ from models.geometry.transforms import similarity
 
 ROTATIONS = 18
 OCTAVES = 1  # of scale that are searched on either side of the usual size
-LEVELS = 2 ** (np.arange(-2 * OCTAVES, 2 * OCTAVES + 1) / 2)
 SHRINK = 1.5  # which makes a descriptor 1.5 units wide
 UNUSUAL = 1.3  # a distance's factor for each octave off the usual size, as every size adds false matches
-AVERAGED = 10  # images in which a fragment is described
 SHORTLIST = 10  # places for each match wanted that are ranked by the exact distance
 DISTANCES = {"chi_square": distances.chi_square, "euclidean": distances.euclidean, "emd_l1": distances.emd_l1}
 _DEGREES = np.arange(ROTATIONS) * 360 / ROTATIONS
@@ -50,12 +48,18 @@ class SiftMatcher:
         require_range("steps", self.steps, 2, UNIT)
 
     @classmethod
-    def of(cls, fragments: Sequence[Sequence[Cutout]], distance: Distance) -> "SiftMatcher":
+    def of(
+        cls,
+        fragments: Sequence[Sequence[Cutout]],
+        distance: Distance,
+        *,
+        averaged: int = 10,  # images in which a fragment is described
+    ) -> "SiftMatcher":
         """Each fragment is described by the mean over its cutouts from several images."""
         turns = [similarity(SHRINK * sift.STEP / UNIT, degrees) for degrees in _DEGREES]
         means = [
             np.mean(
-                [[sift.sift_grid(c.image, c.pose @ turn, 1)[0, 0] for turn in turns] for c in own[:AVERAGED]],
+                [[sift.sift_grid(c.image, c.pose @ turn, 1)[0, 0] for turn in turns] for c in own[:averaged]],
                 0,
             )
             for own in fragments
@@ -71,8 +75,9 @@ class SiftMatcher:
         turns = np.outer(
             2 ** ((np.arange(scales) - scales // 2) / 3), np.exp(1j * np.radians(_DEGREES))
         ).ravel()
+        levels = 2 ** (np.arange(-2 * OCTAVES, 2 * OCTAVES + 1) / 2) if scales == 1 else [1]
         shortlists: list[list[tuple[Floats, ...]]] = [[] for _ in self.steps]
-        for step, level in itertools.product(np.unique(self.steps).tolist(), LEVELS if scales == 1 else [1]):
+        for step, level in itertools.product(np.unique(self.steps).tolist(), levels):
             grid = sift.dense_sift(image.shrunk(shrink * self.shrink * level)[0], step)
             roots = np.sqrt(grid).reshape(-1, sift.LENGTH)
             for fragment in np.flatnonzero(self.steps == step):
@@ -88,7 +93,7 @@ class SiftMatcher:
                 places = step * self.shrink * level * cells
                 pairs = self.descriptors[fragment, views], grid[rows, columns]
                 shortlists[fragment].append((best[rows, columns], places, level * turns[views], *pairs))
-        found = [(n, *match) for n, levels in enumerate(shortlists) for match in self._nearest(levels, count)]
+        found = [(n, *match) for n, own in enumerate(shortlists) for match in self._nearest(own, count)]
         return FragmentMatches(*(np.array(column) for column in zip(*found, strict=True)))
 
     def _nearest(self, levels: Sequence[tuple[Floats, ...]], count: int) -> Iterator[tuple[Floats, ...]]:

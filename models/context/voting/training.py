@@ -18,8 +18,6 @@ from models.geometry.transforms import scale_of
 from models.geometry.voting import Layout
 from models.learning.augmentation import clutter
 
-TRIALS = 6  # images, with the object and without, that calibrate the confidence
-
 
 def fit_voter(
     fragments: Sequence[ContextFragment], alignment: RootAlignment, options: ContextOptions
@@ -41,11 +39,17 @@ def fit_direct_voter(alignment: RootAlignment, options: ContextOptions) -> Voter
     return _voter([[cutout]], Layout(np.zeros((1, 2)), np.eye(2)[None] / 100), alignment, options)
 
 
-def calibrated(voter: Voter, photos: Sequence[Photo], rng: np.random.Generator) -> Voter:
+def calibrated(
+    voter: Voter,
+    photos: Sequence[Photo],
+    rng: np.random.Generator,
+    *,
+    trials: int = 6,  # images with the object, and without
+) -> Voter:
     """With a threshold between the evidence in the photos and that in pictures of nothing."""
     side = int(np.clip(voter.unit / voter.unit_share, 64, 640))
-    false = max(voter.evidence(Pyramid(clutter(rng, side))) for _ in range(TRIALS))
-    true = np.median([voter.evidence(photo.image) for photo in photos[-TRIALS:]])
+    false = max(voter.evidence(Pyramid(clutter(rng, side))) for _ in range(trials))
+    true = np.median([voter.evidence(photo.image) for photo in photos[-trials:]])
     gap = max(true - false, 0.05)
     return replace(voter, threshold=float(false + gap / 4), slope=float(6 / gap))
 

@@ -8,6 +8,9 @@ from models.arrays import Floats
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 
+FARTHEST = 2.0  # spans from an object's centre, within which its parts are learned and looked for
+SPARE_POSES = 2  # that are tried beyond one for each object
+
 
 @dataclass(frozen=True)
 class Candidate:

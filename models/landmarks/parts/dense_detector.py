@@ -12,23 +12,21 @@ import cv2
 import numpy as np
 
 from models.arrays import Floats, require_range, require_shape
+from models.detection import LIKELY
 from models.features.dense import DenseFeatures
 from models.features.tokens import Grid, centred, places_of
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.suppression import first_apart
 from models.geometry.transforms import apply, is_inside, is_mirroring, rotation_of, scale_of, similarity
+from models.landmarks.confidence import NEAR
 from models.landmarks.detector import LandmarkDetector
-from models.landmarks.parts.candidates import Candidate
+from models.landmarks.parts.candidates import FARTHEST, SPARE_POSES, Candidate
 from models.landmarks.parts.likelihoods import Likelihoods
 from models.landmarks.proposal import Proposal
 
 PLACES_PER_SPAN = 70  # at which the cells' likelihoods are interpolated
-APART = 0.05  # of the span; nearer candidates are one
-SURE = 0.5  # confidence below which further poses are viewed
-SPARE_POSES = 2
 MOST_OBJECTS = 32  # each costs a view
-FARTHEST = 2.0  # spans from the object's centre to a view's edge
 MAP_SIDE = 256  # cells along a likelihood map's longer side
 
 
@@ -94,7 +92,7 @@ class DensePartDetector:
             logs = np.concatenate([plane.ravel() for plane in planes])
             order = np.argsort(-logs)
             order = order[inside[order]] if inside.any() else order
-            best = order[first_apart(everywhere[order], APART * spans[views[order]], count)]
+            best = order[first_apart(everywhere[order], NEAR * spans[views[order]], count)]
             rows = zip(everywhere[best].tolist(), views[best], logs[best].tolist(), strict=True)
             found.append(
                 [
@@ -120,7 +118,7 @@ class DensePartDetector:
     def _proposals(self, image: Pyramid) -> list[Proposal]:
         detector = self.detector
         proposals = detector.search(image, self.mixtures.objects)
-        if detector.calibration.of_object(proposals[0]) < SURE:
+        if detector.calibration.of_object(proposals[0]) < LIKELY:
             proposals = detector.search(image, self.mixtures.objects + SPARE_POSES)
         return proposals
 

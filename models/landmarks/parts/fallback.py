@@ -6,21 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from models.detection import Detection, DetectOptions, Explanation
+from models.detection import LIKELY, Detection, DetectOptions, Explanation
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import apply, scale_of
 from models.landmarks.detector import LandmarkDetector
-from models.landmarks.parts.candidates import PartDetector
+from models.landmarks.parts.candidates import SPARE_POSES, PartDetector
 from models.landmarks.parts.search import NEAR, PoseProposal, choose_parts, propose_poses
 from models.landmarks.proposal import Proposal, best_apart, overlap
 from models.landmarks.refine.occlusion import OccludedProposal, OcclusionModel
 
-UNSURE = 0.5  # confidence below which the parts may be asked too
 HINT = 0.05  # confidence from which something may be there. Most images without the object give less.
-DISTINCT = 10.0  # distinctness from which parts can find what the whole search has no hint of
-LEEWAY = 0.8  # of the smallest trained span; smaller sizes cost most, and are only searched on a hint
-QUORUM = 0.25  # share of the parts that must agree on a pose for a second opinion
-SPARE_POSES = 2
 
 
 @dataclass(frozen=True)
@@ -55,25 +50,32 @@ class PartsFallback:
         shape = self.detector.frame.shape
         return propose_poses(self.parts, shape, self.image, objects + SPARE_POSES, self.handed, least_span)
 
-    def _second_opinions(self, proposals: list[Proposal]) -> list[PoseProposal]:
+    def _second_opinions(
+        self,
+        proposals: list[Proposal],
+        *,
+        distinct: float = 10.0,  # distinctness from which parts can find what the whole search has no hint of
+        leeway: float = 0.8,  # of the smallest trained span; smaller ones cost most, and need a hint
+        quorum: float = 0.25,  # share of the parts that must agree on a pose for a second opinion
+    ) -> list[PoseProposal]:
         # Learned features are for objects whose parts vary too much to be found alone, and are slow.
         if self.options.search == "whole" or self.detector.features != "gradient":
             return []
         confidence, shape = self.detector.calibration.of_object, self.detector.frame.shape
-        doubts = [confidence(p) for p in proposals if confidence(p) < UNSURE or self._is_covered(p)]
+        doubts = [confidence(p) for p in proposals if confidence(p) < LIKELY or self._is_covered(p)]
         if len(proposals) - len(doubts) == self.options.max_objects:
             return []
         distinctness = self.parts.distinctness[choose_parts(shape, self.parts.distinctness)]
         # Beside an object that is found, a mere hint is usually background.
-        if max(doubts, default=0) >= (HINT if len(doubts) == len(proposals) else UNSURE):
+        if max(doubts, default=0) >= (HINT if len(doubts) == len(proposals) else LIKELY):
             least_span = 0.0
-        elif np.median(distinctness) >= DISTINCT:
-            least_span = LEEWAY * self.parts.sizes.shares[0] * (self.image.width * self.image.height) ** 0.5
+        elif np.median(distinctness) >= distinct:
+            least_span = leeway * self.parts.sizes.shares[0] * (self.image.width * self.image.height) ** 0.5
         else:
             return []
         poses = self._propose(max(1, len(proposals)), least_span)
         # A part's log-likelihood in its right place is at least about its distinctness.
-        backers, strength = max(2, QUORUM * len(distinctness)), QUORUM * distinctness.sum()
+        backers, strength = max(2, quorum * len(distinctness)), quorum * distinctness.sum()
         return [pose for pose in poses if len(pose.backers) >= backers and pose.strength >= strength]
 
     def _is_plausible(self, proposal: Proposal) -> bool:

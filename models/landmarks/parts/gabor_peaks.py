@@ -18,7 +18,6 @@ from models.landmarks.parts.likelihoods import Likelihoods
 # The offsets tried around a peak, in scan steps, and the temperature at which they are averaged, in nats
 COARSE_SEARCH = np.array([-1, 0, 1]) / 3, 1e-3
 FINE_SEARCH = np.array([-2, -1, 0, 1, 2]) / 3, 2.0
-NO_SEARCH = np.zeros(1), 1.0
 REFINED = 10  # best peaks of each landmark
 NEIGHBOURS = 0.015 * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])  # spans from the best peak
 COARSE_APART, FINE_APART = 0.04, 0.0125  # of the span; nearer candidates are one
@@ -66,9 +65,7 @@ class PeakScorer:
         slopes = [np.repeat(_sorted(own)[:1], len(NEIGHBOURS), axis=0) for own in best]
         for own in slopes:
             own[:, 1:3] += NEIGHBOURS[: len(own)] * self.pyramid.span(own[:, 3:4])
-        scored = _averaged(
-            self._moved(slopes, coarse, *NO_SEARCH), self._moved(slopes, fine, *NO_SEARCH, stride)
-        )
+        scored = _averaged(self._moved(slopes, coarse), self._moved(slopes, fine, finer=stride))
         for own, tops in zip(scored, slopes, strict=True):
             own[:, 0] = np.minimum(own[:, 0], tops[:, 0])
         others = [np.delete(own, rows, axis=0) for own, rows in zip(peaks, chosen, strict=True)]
@@ -78,13 +75,13 @@ class PeakScorer:
         self,
         peaks: Sequence[Floats],
         likelihoods: Likelihoods,
-        offsets: Floats,
-        temperature: float,
+        offsets: Sequence[float] | Floats = (0.0,),
+        temperature: float = 1.0,
         finer: int = 0,
     ) -> list[Floats]:
         """The peaks at the likeliest of the places about them, with its log-likelihood for a score."""
         table, ends = np.concatenate(peaks), np.cumsum([len(own) for own in peaks])[:-1]
-        features, xs, ys = self.pyramid.around(table[:, 1:4], offsets, finer)
+        features, xs, ys = self.pyramid.around(table[:, 1:4], np.asarray(offsets), finer)
         for pose in np.unique(table[:, 4]).astype(int):
             features[table[:, 4] == pose] = unposed(features[table[:, 4] == pose], pose)
         pairs = zip(self.landmarks, np.split(features, ends), strict=True)

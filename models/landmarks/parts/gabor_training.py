@@ -14,6 +14,7 @@ from models.geometry.sizes import SizeRange
 from models.geometry.transforms import DegenerateError, apply, estimate, is_marked, scale_of, similarity
 from models.landmarks.options import LandmarkOptions
 from models.landmarks.parts.bank_search import default_bank, search_bank
+from models.landmarks.parts.candidates import FARTHEST
 from models.landmarks.parts.gabor_detector import GaborPartDetector
 from models.landmarks.parts.gabor_pyramid import SCAN_SAMPLES
 from models.landmarks.parts.likelihoods import MOST_COMPONENTS, Likelihoods, Sample
@@ -21,11 +22,6 @@ from models.learning.specimens import Specimen
 
 LEAST_VIEWS, MOST_VIEWS = 160, 500  # few specimens are each seen in several slightly wrong poses
 MOST_SAMPLES = 100_000  # views times landmarks, which bounds the memory
-SURROUND = 0.4  # spans shown beyond the outermost landmarks
-FARTHEST = 2.0  # spans from the centre; an object that is not registered may be of any size
-JITTER = 0.3  # of a scan step
-SHRINKAGE = 0.2  # of each covariance towards the background's
-RIDGE = 0.2  # of a feature's mean variance
 
 
 def fit_gabor_parts(
@@ -58,6 +54,9 @@ def fit_with_bank(
     rng: np.random.Generator,
     progress: Progress = no_progress,
     most_components: int = MOST_COMPONENTS,
+    *,
+    shrinkage: float = 0.2,  # of each covariance towards the background's
+    ridge: float = 0.2,  # of a feature's mean variance
 ) -> GaborPartDetector:
     """As `fit_gabor_parts`, with the bank given."""
     chosen = _choose(specimens, rng)
@@ -78,7 +77,7 @@ def fit_with_bank(
     marked = np.array([is_marked(specimen.points) for specimen in chosen]).T
     owns = [list(map(_sample, level, marked)) for level in samples]
     coarse, fine = (
-        Likelihoods.fit(*level, RIDGE / bank.size, SHRINKAGE, most_components, rng)
+        Likelihoods.fit(*level, ridge / bank.size, shrinkage, most_components, rng)
         for level in zip(owns, others, strict=True)
     )
     lengths = [np.vecdot(own.features, own.features).real for own in owns[0]]
@@ -116,7 +115,13 @@ def _registration(specimen: Specimen, shape: Floats, sizes: SizeRange, options: 
 
 
 def _describe(
-    specimen: Specimen, pose: Floats, bank: GaborBank, rng: np.random.Generator
+    specimen: Specimen,
+    pose: Floats,
+    bank: GaborBank,
+    rng: np.random.Generator,
+    *,
+    surround: float = 0.4,  # spans shown beyond the outermost landmarks
+    most_jitter: float = 0.3,  # of a scan step
 ) -> tuple[Complexes, Complexes]:
     """Coarse and fine: (2, landmarks, 4, m * n) features at the landmarks, (2, places, m, n) from all around.
 
@@ -126,13 +131,13 @@ def _describe(
     turn, growth = rng.uniform(-0.5, 0.5, 2)
     pose = pose @ similarity(bank.scale_step**growth, bank.rotation_step * turn)
     points = np.clip(apply(np.linalg.inv(pose), specimen.points), -FARTHEST, FARTHEST)
-    low = np.nanmin(points, axis=0) - SURROUND
-    extent = (np.nanmax(points, axis=0) + SURROUND - low) * span
+    low = np.nanmin(points, axis=0) - surround
+    extent = (np.nanmax(points, axis=0) + surround - low) * span
     width, height = (fft.next_fast_len(math.ceil(side), True) for side in extent)
     view = specimen.crop.view(pose @ similarity(1 / span, 0, low), (width, height), cubic=True)
     responses = Responses(to_grey(view), span / bank.scale_step, bank)
     places = np.nan_to_num(points - low)[..., None] * span
-    jitter = rng.uniform(-JITTER, JITTER, (len(points), 2, 2)) * span / bank.finest / SCAN_SAMPLES
+    jitter = rng.uniform(-most_jitter, most_jitter, (len(points), 2, 2)) * span / bank.finest / SCAN_SAMPLES
     xs, ys = rng.uniform(0.1, 0.9, (2, 1, 6)) * np.array([width, height])[:, None, None]
     own, around = [], []
     for finer in (0, bank.stride):

@@ -13,9 +13,6 @@ from scipy.linalg import solve_triangular
 
 from models.arrays import Floats, require_range, require_shape
 
-TOLERANCE = 0.02  # nats an observation; a sweep that shortens the message by less has converged
-MOST_SWEEPS = 20
-
 
 @dataclass(frozen=True)
 class Mixture:
@@ -66,6 +63,9 @@ def fit_mixture(
     rng: np.random.Generator,
     shrinkage: float = 0.0,
     worth: float = 1.0,
+    *,
+    tolerance: float = 0.02,  # nats an observation; a sweep that shortens the message by less has converged
+    most_sweeps: int = 20,
 ) -> Mixture:
     """The mixture of at most `most` components that gives (n, d) samples the shortest message.
 
@@ -85,7 +85,7 @@ def fit_mixture(
     fits = []
     while len(logs):
         length = math.inf
-        for _ in range(MOST_SWEEPS):
+        for _ in range(most_sweeps):
             shares = np.exp(logs - _log_sum(logs)) * worth
             # Equation 17: a component must pay for its parameters. The last one survives regardless.
             while len(shares) > 1 and (held := shares.sum(axis=1)).min() <= parameters / 2:
@@ -100,7 +100,7 @@ def fit_mixture(
                 length,
                 _model_length(weights, count, parameters) - worth * _log_sum(logs).sum(),
             )
-            if len(logs) == 1 or abs(previous - length) < TOLERANCE * count:
+            if len(logs) == 1 or abs(previous - length) < tolerance * count:
                 break
         fits.append(
             (

@@ -11,21 +11,13 @@ from models.geometry.mean_shift import clusters
 from models.geometry.pyramid import Pyramid
 from models.geometry.transforms import FLIP, apply, similarity
 from models.geometry.voting import Layout, Matches, Votes, votes_of_pairs
-from models.landmarks.parts.candidates import Candidate, PartDetector
+from models.landmarks.parts.candidates import SPARE_POSES, Candidate, PartDetector
 from models.landmarks.proposal import overlap
 
-MOST_PARTS = 12
 CANDIDATES = 8  # for each part, beyond one for each pose wanted
 MOST_CANDIDATES = 40
-SPARE_CLUSTERS = 2
-SPACING = 0.3  # of the span; a part nearer than this to a chosen one is worth less
-SCATTER = 0.05  # of the span, the standard deviation of a vote
 NEAR = 0.06  # of the span, between a candidate and the place that a pose gives its part
-ROTATION_TOLERANCE = math.radians(30)  # between a candidate's own rotation and the pose's
-SCALE_TOLERANCE = 1.6  # likewise for scale
-TURN_WEIGHT = 0.03**2  # a place's variance in spans, over that of a candidate's rotation in radians
 DOMINANCE = 1.5  # times a pose's strength, from which another at the same place rules it out
-FRAGMENT = 0.15  # of the span, the side of the box that stands for a part in an explanation
 
 
 @dataclass(frozen=True)
@@ -68,11 +60,9 @@ def propose_poses(
     hands = {place.mirrored for places in found for place in places}
     by_hand = [_matches_of(found, shape[chosen], parts.sizes.pixels[1], mirrored) for mirrored in hands]
     largest = [
-        (*cluster, matches)
-        for matches in by_hand
-        for cluster in _vote_clusters(matches, count + SPARE_CLUSTERS)
+        (*cluster, matches) for matches in by_hand for cluster in _vote_clusters(matches, count + SPARE_POSES)
     ]
-    largest = sorted(largest, key=lambda cluster: -cluster[0])[: count + SPARE_CLUSTERS]
+    largest = sorted(largest, key=lambda cluster: -cluster[0])[: count + SPARE_POSES]
     if not largest:
         matches = max(by_hand, key=lambda each: each.weights.max())
         return [_proposal(matches, chosen, matches.weights.argmax(0, keepdims=True), 0, np.empty((0, 2)))]
@@ -89,15 +79,21 @@ def propose_poses(
     return kept
 
 
-def choose_parts(shape: Floats, distinctness: Floats) -> list[int]:
+def choose_parts(
+    shape: Floats,
+    distinctness: Floats,
+    *,
+    most: int = 12,
+    spacing: float = 0.3,  # of the span; a part nearer than this to a chosen one is worth less
+) -> list[int]:
     """Indices of the most distinct landmarks that are also spread over the (landmarks, 2) shape."""
     chosen: list[int] = []
     room = np.ones(len(shape))
-    for _ in range(min(MOST_PARTS, len(shape))):
+    for _ in range(min(most, len(shape))):
         worth = np.maximum(distinctness, 1e-9) * room
         worth[chosen] = -1
         chosen.append(int(worth.argmax()))
-        room = np.minimum(room, np.linalg.norm(shape - shape[chosen[-1]], axis=1) / SPACING)
+        room = np.minimum(room, np.linalg.norm(shape - shape[chosen[-1]], axis=1) / spacing)
     return chosen
 
 
@@ -118,7 +114,7 @@ def _matches_of(found: list[list[Candidate]], learned: Floats, span: float, mirr
 def _vote_clusters(matches: _Matches, count: int) -> list[tuple[float, Votes]]:
     """The weights and votes of the `count` largest clusters."""
     each = np.arange(len(matches.seen))
-    layout = Layout(-_xy(matches.learned), np.tile(SCATTER**2 * np.eye(2), (len(each), 1, 1)))
+    layout = Layout.about(_xy(matches.learned), scatter=0.05)  # of the span
     votes = votes_of_pairs(layout, Matches(each, _xy(matches.seen)), _agreeing_pairs(matches))
     if not len(votes):
         return []
@@ -135,12 +131,17 @@ def _proposal(
     return PoseProposal(pose, matches.mirrored, landmarks, places, strength, explanation)
 
 
-def _pose_of(matches: _Matches, backers: Indices) -> Floats:
+def _pose_of(
+    matches: _Matches,
+    backers: Indices,
+    *,
+    turn_weight: float = 9e-4,  # a place's variance in spans, over that of a candidate's rotation in radians
+) -> Floats:
     """Least squares, drawn to the backers' own rotations and scales: their places may lie close together."""
     learned, seen = matches.learned[backers], matches.seen[backers]
     centred = learned - learned.mean()
-    turn = (np.vdot(centred, seen) + TURN_WEIGHT * matches.turns[backers].sum()) / (
-        np.vdot(centred, centred).real + TURN_WEIGHT * len(backers)
+    turn = (np.vdot(centred, seen) + turn_weight * matches.turns[backers].sum()) / (
+        np.vdot(centred, centred).real + turn_weight * len(backers)
     )
     shift = seen.mean() - turn * learned.mean()
     return similarity(abs(turn), -math.degrees(np.angle(turn)), (shift.real, shift.imag))
@@ -169,16 +170,21 @@ def _best_supported(votes: Votes, matches: _Matches) -> tuple[Indices, float]:
     return nearest[best[nearest] > 0], float(strengths.max())
 
 
-def _alike(first: Complexes, second: Complexes) -> Mask:
+def _alike(first: Complexes, second: Complexes, *, most_degrees: float = 30, most_ratio: float = 1.6) -> Mask:
     """Whether two factors have roughly the same rotation and scale. Zero is like nothing."""
     lengths, others = np.abs(first), np.abs(second)
-    parallel = (first * second.conj()).real > math.cos(ROTATION_TOLERANCE) * lengths * others
-    return parallel & (lengths < SCALE_TOLERANCE * others) & (others < SCALE_TOLERANCE * lengths)
+    parallel = (first * second.conj()).real > math.cos(math.radians(most_degrees)) * lengths * others
+    return parallel & (lengths < most_ratio * others) & (others < most_ratio * lengths)
 
 
-def _box(matches: _Matches, index: int) -> Box:
+def _box(
+    matches: _Matches,
+    index: int,
+    *,
+    share: float = 0.15,  # of the span, the side of the box that stands for a part in an explanation
+) -> Box:
     place, turn = complex(matches.seen[index]), complex(matches.turns[index])
-    side = FRAGMENT * abs(turn)
+    side = share * abs(turn)
     return Box(place.real, place.imag, side, side, -math.degrees(np.angle(turn)))
 
 

@@ -9,10 +9,10 @@ from models.features.gradients import Patch
 from models.geometry.pyramid import Pyramid
 from models.learning.augmentation import random_pose
 from models.learning.training_set import TrainingSet
+from models.learning.whitening import main_axes
 
 VIEWS = 80
 BACKGROUND_VIEWS = 40
-SHRINKAGE = 0.3
 DIMENSIONS = 96  # the directions in which random patches vary most
 
 
@@ -52,8 +52,8 @@ def fit_appearances(training_set: TrainingSet, patch: Patch, rng: np.random.Gene
     )
     # Each patch loses its own mean, so that a blank one is like nothing, however plain the landmark.
     background -= background.mean(axis=1, keepdims=True)
-    variances, axes = np.linalg.eigh(background.T @ background / len(background))
-    whitening = (axes / np.sqrt(variances + SHRINKAGE * variances.mean() + 1e-5))[:, -DIMENSIONS:]
+    variances, axes = main_axes(background, DIMENSIONS)
+    whitening = axes / np.sqrt(variances)
     whitening -= whitening.mean(axis=0)
 
     sums = np.zeros(
