@@ -164,13 +164,6 @@ def find_video(owner: Path, name: str) -> Video:
         raise _unknown(name) from error
 
 
-def find_same_video(owner: Path, record: VideoRecord) -> Video:
-    if (video := find_video(owner, record.name)).record.digest != record.digest:
-        detail = f"The data set's {record.name} is no longer the video that was tracked."
-        raise Conflict(detail, code="video_changed")
-    return video
-
-
 def link_videos(videos: Iterable[Video], job: Path) -> None:
     for video in videos:
         video.link_into(_folder_of(job, video.record.name))

@@ -17,12 +17,11 @@ from models.shapes.procrustes import find_mirrored
 from models.shapes.scales import PIXELS
 from runtime.errors import Conflict
 from store.exports import tps
-from store.exports.specimen_table import join_rows
+from store.exports.specimen_table import own_columns
 from store.formats.predictions import RESULTS_MARK
-from store.formats.sheets import as_text_cell
+from store.formats.sheets import as_number_or_text
 from store.results.table import Table
 
-_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 _MISREAD = re.compile(r"""['"\t=]""")  # by R's scan(), or by geomorph's search for keywords
 
 
@@ -76,13 +75,7 @@ def _specimens(
         columns["specimen"] = [numbers.setdefault((row.image, n), len(numbers) + 1) for row, n in places]
         markings = (each.row.marking(each.place) for each in records)
         columns["observer"], columns["replicate"] = zip(*markings, strict=True)
-    if any(names := [row.individual(place) for row, place in places]):
-        columns["individual"] = names
-    if table.specimen_table:
-        for title, cells in join_rows(table.specimen_table, table.folder, places).columns.items():
-            while title in columns:
-                title += "_table"
-            columns[title] = cells
+    columns |= own_columns(table, places, columns)
     return [list(columns), *zip(*columns.values(), strict=True)]
 
 
@@ -92,7 +85,5 @@ def _readable(name: str) -> str:
 
 def _csv(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [cell if _NUMBER.fullmatch(cell) else as_text_cell(cell) for cell in map(str, row)] for row in rows
-    )
+    csv.writer(text, lineterminator="\n").writerows(map(as_number_or_text, map(str, row)) for row in rows)
     return text.getvalue()

@@ -15,9 +15,9 @@ from models.shapes.scales import PIXELS, Scale, known
 from models.shapes.sliding import spline_weights
 from runtime.errors import Conflict
 from store.exports.measurements import number_cell
-from store.exports.specimen_table import Joined, join_rows
+from store.exports.specimen_table import Joined, join_rows, own_columns
 from store.exports.units import in_one_unit
-from store.formats.sheets import as_text_cell
+from store.formats.sheets import as_number_or_text, as_text_cell
 from store.results.table import Row, Table
 
 COMPONENTS_SHOWN = 6
@@ -150,21 +150,21 @@ class Shapes:
         return join_rows(self.table.specimen_table, self.table.folder, self.places)
 
     def write(self, file: TextIO) -> None:
-        """A row an object, with its size, its scores and its aligned coordinates."""
+        """A row an object, with its size, its scores, its aligned coordinates and the user's own columns."""
         space, scales = self.space, self._scales()
         scores = space.scores[:, :COMPONENTS_WRITTEN]
         numbers = np.column_stack([space.distances, scores, space.aligned.reshape(len(scores), -1)])
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(
-            [
-                *("image", "group", "object", "mirrored", "centroid_size", "unit", "distance_to_mean"),
-                *(f"PC{number + 1}" for number in range(scores.shape[1])),
-                *(as_text_cell(f"{name}_{axis}") for name in self.landmarks for axis in "xy"),
-            ]
-        )
+        titles = [
+            *("image", "group", "object", "mirrored", "centroid_size", "unit", "distance_to_mean"),
+            *(f"PC{number + 1}" for number in range(scores.shape[1])),
+            *(f"{name}_{axis}" for name in self.landmarks for axis in "xy"),
+        ]
+        own = own_columns(self.table, self.places, titles)
+        writer.writerow(map(as_text_cell, [*titles, *own]))
         cells = ",".join(["%.8f"] * numbers.shape[1])  # one format for a row is quicker than one a number
-        for (row, index), scale, mirrored, size, values in zip(
-            self.places, scales, space.mirrored, space.sizes, numbers, strict=True
+        for (row, index), scale, mirrored, size, values, *said in zip(
+            self.places, scales, space.mirrored, space.sizes, numbers, *own.values(), strict=True
         ):
             about = [
                 as_text_cell(row.image),
@@ -173,7 +173,8 @@ class Shapes:
                 int(mirrored),
                 number_cell(size * scale.per_pixel),
             ]
-            writer.writerow([*about, as_text_cell(scale.unit), *(cells % tuple(values.tolist())).split(",")])
+            figures = (cells % tuple(values.tolist())).split(",")
+            writer.writerow([*about, as_text_cell(scale.unit), *figures, *map(as_number_or_text, said)])
 
     def _scales(self) -> list[Scale]:
         scales = in_one_unit(

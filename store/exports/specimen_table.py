@@ -1,7 +1,7 @@
 """The user's own table of specimens, such as their species and sex, joined to the objects of an export."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
@@ -9,9 +9,10 @@ from typing import NamedTuple
 from runtime.errors import Invalid
 from store.exports.tps import ids_of
 from store.formats.headings import titles_and_rows
+from store.formats.numbers import ungrouped
 from store.formats.sheets import Sheet, find_sheet, from_text_cell
 from store.image_names import folded, has_image_extension, tidy
-from store.results.table import Row
+from store.results.table import Row, Table
 
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
@@ -89,6 +90,20 @@ def join_rows(text: str, folder: str, places: Sequence[tuple[Row, int]]) -> Join
     )
 
 
+def own_columns(
+    table: Table, places: Sequence[tuple[Row, int]], taken: Collection[str]
+) -> dict[str, list[str]]:
+    """What the user has said of each object: its name, and its row. No title is one that is `taken`."""
+    names = [row.individual(index) for row, index in places]
+    columns = {"individual": names} if any(names) else {}
+    joined = join_rows(table.specimen_table, table.folder, places).columns if table.specimen_table else {}
+    for title, cells in joined.items():
+        while title in taken or title in columns:
+            title += "_table"
+        columns[title] = cells
+    return columns
+
+
 def _is_header(row: list[str]) -> bool:
     """Under the wrong delimiter, the right one is left in the cells."""
     return (sum(map(bool, row)) > 1 or (len(row) == 2 and not row[0])) and not re.search(
@@ -97,4 +112,5 @@ def _is_header(row: list[str]) -> bool:
 
 
 def _with_point(cell: str, sheet: Sheet) -> str:
-    return cell.replace(",", ".") if sheet.commas_expected and _DECIMAL_COMMA.fullmatch(cell) else cell
+    is_number = sheet.commas_expected and _DECIMAL_COMMA.fullmatch(ungrouped(cell))
+    return ungrouped(cell).replace(",", ".") if is_number else cell

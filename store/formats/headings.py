@@ -37,7 +37,7 @@ def _continues_header(above: Cells, row: Cells, below: Sequence[Cells], key: int
     is_word = (
         column and all(map(_DIGIT.search, column)) and not _DIGIT.search(cell) for cell, column in cells
     )
-    return not row[key] or is_untitled or any(is_word)
+    return not row[key].strip("-") or is_untitled or any(is_word)
 
 
 def _joined_titles(rows: Sequence[Cells]) -> list[str]:
@@ -54,4 +54,4 @@ def _joined_titles(rows: Sequence[Cells]) -> list[str]:
 
 
 def _joined(cells: Cells) -> str:
-    return " ".join(dict.fromkeys(filter(None, cells)))
+    return " ".join(dict.fromkeys(cell for cell in cells if cell.strip("-")))

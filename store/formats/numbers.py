@@ -37,7 +37,7 @@ def refuse_ambiguous_marks(rows: Sequence[Cells], *, commas_expected: bool = Fal
     for mark, is_odd in ((",", has_commas and not commas_expected), (".", has_commas or commas_expected)):
         if not is_odd:
             continue
-        marked = [(row.where, text) for row in rows for text in row.texts if mark in _ungrouped(text)]
+        marked = [(row.where, text) for row in rows for text in row.texts if mark in ungrouped(text)]
         if marked and all(_COULD_BE_THOUSANDS.fullmatch(text) for _, text in marked):
             where, text = marked[0]
             raise Unreadable(
@@ -46,7 +46,7 @@ def refuse_ambiguous_marks(rows: Sequence[Cells], *, commas_expected: bool = Fal
             )
 
 
-def _ungrouped(text: str) -> str:
+def ungrouped(text: str) -> str:
     return _THOUSANDS_MARK.sub("", unicodedata.normalize("NFKC", text))
 
 
@@ -55,7 +55,7 @@ def _number(cells: Cells, place: int) -> float:
     if text.strip().lower() in _MISSING:
         return np.nan
     try:
-        return float(_ungrouped(text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(ungrouped(text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         name = cells.names[place // 2][:40] if cells.names else ""
         where = f"{cells.where}: {name}_{'xy'[place % 2]}" if name else cells.where

@@ -11,6 +11,7 @@ from store.formats.records import Unreadable
 
 _MOST_TITLE_ROWS = 50
 _FORMULA = re.compile(r"'*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?")
 
 Line = tuple[str, list[str]]  # where a row is, and its cells
 
@@ -48,6 +49,11 @@ def lines(text: str) -> Iterator[str]:
 def as_text_cell(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def as_number_or_text(cell: str) -> str:
+    """For a cell of a user's own table, where -1 is no formula."""
+    return cell if _NUMBER.fullmatch(cell) else as_text_cell(cell)
 
 
 def from_text_cell(cell: str) -> str:

@@ -27,6 +27,7 @@ from store.formats.sheets import Sheet, find_sheet, from_text_cell
 DEEPLABCUT_CUTOFF = 0.1  # it places every point in every frame, and has only this way to say that it saw none
 _CELLS_AT_ONCE = 50_000
 _WHOLE = re.compile(r"[0-9]{1,15}([.,](?!000$)0*)?")  # 1.000 may be a thousand
+_WHOLE_AS_FLOAT = re.compile(r"(?<=[0-9])[.,]0$")  # as pandas saves a column that has gaps
 
 
 class Sighted(NamedTuple):
@@ -110,7 +111,7 @@ def _native(sheet: Sheet) -> TrackFile:
             numbers = _numbers(sheet, rows, [*columns, time])
             yield Sighted(
                 _texts(rows, image) if frame is None else [_frame(where, row[frame]) for where, row in rows],
-                _texts(rows, track),
+                [_WHOLE_AS_FLOAT.sub("", each) for each in _texts(rows, track)],
                 numbers[:, :-1].reshape(len(rows), -1, 3),
                 numbers[:, -1],
                 _texts(rows, individual),

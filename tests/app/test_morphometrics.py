@@ -142,13 +142,15 @@ def test_a_ruler_gives_a_tps_file_its_scale_and_none_of_its_points(empty):
 
 
 def test_the_specimen_table_is_joined_by_whichever_column_names_the_images(fish):
-    table = "age;File;sex\r\n-1;C:\\photos\\A.JPG;f\r\n2,5;it's b;=m\r\n3;later;f\r\n"
+    table = "age;File;sex\r\n-1;C:\\photos\\A.JPG;f\r\n1.202,5;it's b;=m\r\n3;later;f\r\n"
     reply = fish.put("specimens", table.encode("utf-16"))
     assert (reply.json()["without_row"], reply.json()["unused_rows"]) == (["c.png"], ["later"])
     assert fish.get("shapes", slide=True).json()["columns"] == {
-        "age": ["-1", "", "2.5"],
+        "age": ["-1", "", "1202.5"],
         "sex": ["f", "", "=m"],
     }
+    rows = csv.DictReader(fish.get("shapes", format="csv").text.splitlines())
+    assert [(row["age"], row["sex"]) for row in rows] == [("-1", "f"), ("", ""), ("1202.5", "'=m")]
     for bad, cause in (
         ("x,y\n1,2", "No column"),
         ("id,sex\na,f\na,m", "two different rows"),
@@ -162,7 +164,7 @@ def test_the_specimen_table_is_joined_by_whichever_column_names_the_images(fish)
 @pytest.mark.parametrize(
     ("header", "titles"),
     [
-        ("id,sex,length,mass\n,,mm,g", ["sex", "length mm", "mass g"]),
+        ("id,sex,length,mass\n-,-,mm,g", ["sex", "length mm", "mass g"]),
         ("id,sex,length,mass\n(photo),(f/m),(mm),(g)", ["sex (f/m)", "length (mm)", "mass (g)"]),
         ("id,,Body,\n,sex,length,mass", ["sex", "length", "mass"]),
         (",Animal,Fin,Tail\nid,sex,length,length", ["Animal sex", "Fin length", "Tail length"]),

@@ -38,8 +38,9 @@ def read(tmp_path, content):
         NATIVE.replace("\n", "\r").encode("cp1252"),
         NATIVE.replace(",", "\t").encode("utf-16"),
         NATIVE.replace(",", ";").replace(".", ",").encode(),
+        NATIVE.replace("\n5,2,", "\n5,2.0,").replace("\n7,1,", "\n7,1.0,").encode(),
     ],
-    ids=["plain", "excel", "old mac", "unicode text", "decimal commas"],
+    ids=["plain", "excel", "old mac", "unicode text", "decimal commas", "pandas"],
 )
 def test_tracks_are_the_same_however_they_were_saved(tmp_path, content):
     view, stored = read(tmp_path, content)
