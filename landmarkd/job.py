@@ -52,7 +52,8 @@ class Job:
             pause = _FIRST_PAUSE
             while self._refresh_patiently().status in ("queued", "running"):
                 report(self.record["progress"], self.record["stage"])
-                time.sleep(pause := min(1.5 * pause, _LONGEST_PAUSE))
+                left = max(1 - self.record["progress"], 0.2)  # ask more often near the end
+                time.sleep(pause := min(1.5 * pause, left * _LONGEST_PAUSE))
         if self.status != "succeeded":
             error = self.record["error"] or {"code": self.status, "detail": "Someone cancelled it."}
             raise JobFailed(f"Job {self.id} did not succeed. {error['detail']}", error["code"], 500)

@@ -1,5 +1,6 @@
 """A service of this process's own, as a child. `app.process.private` is the other end."""
 
+import importlib
 import json
 import os
 import secrets
@@ -40,6 +41,7 @@ class PrivateService:
         self._owner = os.getpid()
         _started.add(self)
         try:
+            importlib.import_module("httpx")  # while the service starts
             self.url = self._await_address()
         except BaseException:
             self._process.kill()

@@ -6,6 +6,7 @@ It gets a scratch folder with its job's inputs, and what it adds to the results 
 import logging
 import os
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_REPORTS = 0.25
 _SECONDS_AFTER_A_LOST_REPORT = 30.0
+
+StepRunner = Callable[[str, int], None]  # given a job's id and a step's index
 
 logger = logging.getLogger(__name__)
 
@@ -99,15 +102,20 @@ class Runner:
         return progress
 
 
-def run_job(settings: Settings, job_id: str) -> JobRecord:
-    """See a job to its end in this process, with no Redis."""
-    jobs, desk = JobStore(settings), Desk(settings)
-    runner = Runner(settings, desk)
+def step_runner(settings: Settings) -> StepRunner:
+    """In this process, with no Redis."""
+    runner = Runner(settings, desk := Desk(settings))
 
-    def work(index: int) -> None:
+    def run(job_id: str, index: int) -> None:
         if assignment := desk.begin(step := Step(job_id=job_id, index=index, worker="command")):
             runner.run(step, assignment)
 
+    return run
+
+
+def run_job(settings: Settings, job_id: str, run: StepRunner | None = None) -> JobRecord:
+    """See a job to its end, with no Redis. By default its steps run in this process."""
+    jobs, work = JobStore(settings), partial(run or step_runner(settings), job_id)
     with ThreadPoolExecutor(settings.inference_threads) as threads:
         try:
             while indices := ready_steps(jobs.get(job_id), jobs.folder(job_id)):

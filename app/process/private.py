@@ -1,4 +1,4 @@
-"""The private service of `landmarkd.connect()` and the command line: the API and its jobs in one process.
+"""The private service of `landmarkd.connect()` and the command line: the API and its jobs.
 
 It needs no Redis. It says where it listens on standard output, and ends when its standard input does.
 """
@@ -9,6 +9,7 @@ import os
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NoReturn
@@ -30,15 +31,18 @@ def main() -> NoReturn:
     try:
         settings = read_settings().model_copy(update=_PRIVATE)
         configure_process(settings)
-        _serve(settings)
+        gc.disable()  # imports leave little garbage, and every command waits for them
+        from app.process.crew import crew
+
+        with crew(settings) as run_detection:
+            _serve(settings, run_detection)
     except Refusal as refusal:
         _greet(code=refusal.code, detail=refusal.detail)
     os._exit(0)  # a job's thread would hold up an ordinary exit
 
 
-def _serve(settings: Settings) -> None:
+def _serve(settings: Settings, run_detection: Callable[[str, int], None]) -> None:
     """Its imports wait for `configure_process`."""
-    gc.disable()  # imports leave little garbage, and every command waits for them
     from app.api.main import create_app
     from app.process.data_folder import prepare_data_folder
     from app.process.server import create_server
@@ -55,7 +59,8 @@ def _serve(settings: Settings) -> None:
         def dispatch(self, *job_ids: str) -> None:
             for job_id in job_ids:
                 dispatched.append(job_id)
-                runner.submit(run_job, settings, job_id)
+                detects = JobStore(settings).get(job_id).request.kind == "detect"
+                runner.submit(run_job, settings, job_id, run_detection if detects else None)
 
     prepare_data_folder(settings)
     sweep(settings.data_dir)

@@ -29,9 +29,9 @@ def test_a_killed_script_leaves_no_service_job_or_data_set(tmp_path):
         (tmp_path / "fish" / name).write_bytes(content)
     with psutil.Popen([sys.executable, "-c", SCRIPT], cwd=tmp_path, stderr=subprocess.PIPE) as script:
         assert b"%" in script.stderr.readline()  # of progress
-        (child,) = script.children()
+        children = script.children(recursive=True)
         script.kill()
-        wait_until(lambda: not is_running(child), 30)
+        wait_until(lambda: not any(map(is_running, children)), 30)
     (record,) = tmp_path.glob("data/jobs/records/*/job.json")
     assert json.loads(record.read_text())["status"] == "cancelled"
     assert not list(tmp_path.glob("data/datasets/temporary*"))
@@ -46,6 +46,26 @@ def test_the_service_ends_with_the_block(tmp_path):
     assert not is_running(child)
     with pytest.raises(landmarkd.Error, match="`with` block"):
         service.models()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is a crew forked")
+def test_a_batch_outlives_its_crew_and_the_crew_never_outlives_the_service(tmp_path, monkeypatch):
+    monkeypatch.setenv("LANDMARKD_INFERENCE_THREADS", "2")
+    (fish := tmp_path / "fish").mkdir()
+    for name, content in fish_files(range(8)).items():
+        (fish / name).write_bytes(content)
+    with landmarkd.connect(data_dir=tmp_path / "data") as service:
+        model, child = (
+            service.train(fish, model="fish", features="gradient"),
+            psutil.Process(service.api.private.pid),
+        )
+        forked = [each.objects[0].points.tolist() for each in model.batch(fish)]
+        crew = child.children(recursive=True)
+        assert len(crew) == 2
+        crew[0].kill()
+        assert [each.objects[0].points.tolist() for each in model.batch(fish)] == forked
+        child.kill()
+        wait_until(lambda: not any(map(is_running, crew)), 30)
 
 
 def test_a_bad_setting_is_named(tmp_path, monkeypatch):
