@@ -47,6 +47,9 @@ class Patch:
         """Of one description."""
         return self.across**2 * CHANNELS
 
+    def shares_cells_with(self, other: "Patch") -> bool:
+        return (self.span, self.stride, self.cell) == (other.span, other.stride, other.cell)
+
     def describe(self, image: Pyramid, pose: Floats, points: Floats) -> Floats:
         """(..., length) descriptions of canonical (..., 2) points, where `pose` leads to the image."""
         return self.around(image, pose, points).describe(points)

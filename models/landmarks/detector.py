@@ -53,13 +53,15 @@ class LandmarkDetector:
 
     def follow(self, image: Pyramid, previous: Iterable[Placement]) -> list[Detection]:
         """For each object of an earlier picture, where it is now, however low the confidence."""
-        poses = [self.frame.align(each.points, each.mirrored)[0] for each in previous]
-        return self.finish(image, self.locator.follow_all(image, poses), DetectOptions(min_confidence=0))
+        proposals = self.locator.follow_all(image, self._poses(previous))
+        return self.finish(image, proposals, DetectOptions(min_confidence=0))
 
-    def search(self, image: Pyramid, objects: int, min_confidence: float = 0.0) -> list[Proposal]:
-        """Up to `objects` proposals that do not overlap, best first."""
+    def search(
+        self, image: Pyramid, objects: int, min_confidence: float = 0.0, known: Iterable[Placement] = ()
+    ) -> list[Proposal]:
+        """Up to `objects` proposals that do not overlap, best first. Those `known` may be left out."""
         least, calibration = min(min_confidence, PLAUSIBLE), self.calibration
-        proposals = self.locator.propose(image, objects)
+        proposals = self.locator.propose(image, objects, self._poses(known))
         return best_apart(
             proposals, objects, calibration.sure, lambda each: calibration.of_object(each) >= least
         )
@@ -92,6 +94,9 @@ class LandmarkDetector:
             visible,
             proposal.explanation,
         )
+
+    def _poses(self, objects: Iterable[Placement]) -> list[Floats]:
+        return [self.frame.align(each.points, each.mirrored)[0] for each in objects]
 
     def _box(self, points: Floats, mirrored: bool) -> Box:
         pose, aligned = self.frame.align(points, mirrored)

@@ -26,8 +26,11 @@ class Locator(Protocol):
     def dense_features(self) -> DenseFeatures | None:
         """What candidates are learned on. With None they use Gabor features."""
 
-    def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
-        """At least one proposal, for up to `objects` objects. Lazy, so a caller who is sure can stop."""
+    def propose(self, image: Pyramid, objects: int, known: Sequence[Floats] = ()) -> Iterator[Proposal]:
+        """Proposals for up to `objects` objects. Lazy, so a caller who is sure can stop.
+
+        There is at least one, unless some 3x3 poses are `known`: it may pass over those, and other sizes.
+        """
 
     def follow(self, image: Pyramid, pose: Floats, mirrored: bool) -> Proposal:
         """The proposal that a rough 3x3 pose, from the frame to the image, leads to."""

@@ -68,6 +68,14 @@ class LandmarkModel:
         """For each object of an earlier picture, in order, where it is now. Far quicker than a search."""
         return self._evenly_spaced(self.detector.follow(self.detector.pyramid(image), previous))
 
+    def detect_others(
+        self, image: Image, known: Sequence[Placement], options: DetectOptions
+    ) -> list[Detection]:
+        """Whole objects of about the size of those `known`, which it may pass over. Quicker than `detect`."""
+        pyramid = self.detector.pyramid(image)
+        proposals = self.detector.search(pyramid, options.max_objects, options.min_confidence, known)
+        return self._evenly_spaced(self.detector.finish(pyramid, proposals, options))
+
     def candidates(self, image: Image, count: int) -> list[list[Candidate]]:
         return self.part_detector.candidates(self.detector.pyramid(image), count, mirrors=self.handed)
 
@@ -75,6 +83,8 @@ class LandmarkModel:
         return self.part_detector.likelihood_map(self.detector.pyramid(image), landmark, self.handed)
 
     def _evenly_spaced(self, found: list[Detection]) -> list[Detection]:
+        if not self.curves:
+            return found
         return [
             replace(each, points=with_even_curves(each.points, each.visible, self.names, self.curves))
             for each in found

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logit
@@ -38,6 +39,7 @@ class Tracker:
     options: DetectOptions
     tracks: list[Track] = field(default_factory=list)
     unsearched: int = 0  # frames since the last search
+    until_full_search: int = 0  # frames
     level: float = 0.0  # the least log odds that it left, or more if they have risen since
     spare: int = 0  # objects to search for beyond `max_objects`, to tell whether there are more
     lookout: int = WHILE_IN_DOUBT  # frames between searches for a newcomer, while all is well
@@ -54,12 +56,9 @@ class Tracker:
         steady = [each for each, track in zip(followed, recent, strict=False) if _keeps_its_size(each, track)]
         found = self._best(steady, expected)
         self.unsearched, self.passed_over = self.unsearched + 1, []
+        self.until_full_search -= 1
         if self._must_search(found):
-            # Following already holds on to a half-hidden object, which is what a search by parts is for.
-            search = "whole" if found and self.options.search == "auto" else self.options.search
-            full = len(found) == self.options.max_objects or not self.tracks
-            count = self.options.max_objects + self.spare * full
-            finds = self.model.detect(image, DetectOptions(count, self._faintest, search))
+            finds = self._search(image, found)
             found = self._best(found + finds, expected)
             self.passed_over = [each for each in finds if not is_among(each, found, 2 * NEAR)]
             self.unsearched, self.level = 0, -np.inf
@@ -69,11 +68,34 @@ class Tracker:
             self._weigh(track, each)
         return sorted(zip(tracks, found, strict=True), key=lambda pair: pair[0].number)
 
+    def _search(self, image: Image, found: list[Detection]) -> list[Detection]:
+        """Between full searches, objects of one size that are followed well are not found over again."""
+        # Following already holds on to a half-hidden object, which is what a search by parts is for.
+        search = "whole" if found and self.options.search == "auto" else self.options.search
+        full = len(found) == self.options.max_objects or not self.tracks
+        options = DetectOptions(self.options.max_objects + self.spare * full, self._faintest, search)
+        known = [placement_of(each) for each in found if each.confidence >= self._sure]
+        if (
+            known
+            and self.until_full_search > 0
+            and search == "whole"
+            and isinstance(self.model, LandmarkModel)
+        ):
+            sizes = [_size(track.build) for track in self.tracks if track.best >= self._sure]
+            if sizes and max(sizes) < DRIFT**2 * min(sizes):
+                return self.model.detect_others(image, known, options)
+        self.until_full_search = WHILE_SURE
+        return self.model.detect(image, options)
+
     @property
+    def _sure(self) -> float:
+        return max(self.options.min_confidence, DetectOptions.min_confidence)
+
+    @cached_property
     def _faintest(self) -> float:
         return float(expit(logit(self.options.min_confidence) - FAINT))
 
-    @property
+    @cached_property
     def _steepening(self) -> float:
         """A model that was often wrong in validation gives fair odds to no likeness at all: the faintest."""
         if not isinstance(self.model, LandmarkModel) or self.model.features != "gradient":
@@ -83,19 +105,19 @@ class Tracker:
     def _weigh(self, track: Track, found: Detection) -> None:
         """End a run that is faint for too long, or all at once: it may have slid onto the scenery."""
         asked = logit(self.options.min_confidence)
-        shortfall = float(np.clip((asked - _log_odds(found)) * self._steepening, 0, FAINT))
+        shortfall = min(max(float(asked - _log_odds(found)) * self._steepening, 0), FAINT)
         least, most = sorted((shortfall, track.shortfall))
-        doubt = np.exp(2 * shortfall)
+        doubt = math.exp(2 * shortfall)
         if track.run == 1 or (least == 0 and most > SUDDEN) or (shortfall and track.doubt + doubt > PATIENCE):
             track.run, track.best, track.doubt = 1, 0, 0
         track.best, track.shortfall = max(track.best, found.confidence), shortfall
-        track.doubt = track.doubt + float(doubt) if shortfall else 0
+        track.doubt = track.doubt + doubt if shortfall else 0
 
     def _must_search(self, found: list[Detection]) -> bool:
         if len(found) < max(1, sum(not track.unseen for track in self.tracks)):
             return True
         weakest = min(found, key=_log_odds)
-        unsure = weakest.confidence < max(self.options.min_confidence, DetectOptions.min_confidence)
+        unsure = weakest.confidence < self._sure
         if unsure and _log_odds(weakest) < self.level - FALL:
             return True
         if unsure or len(found) < len(self.tracks):
@@ -106,9 +128,10 @@ class Tracker:
         """Up to `max_objects` different objects."""
 
         def merit(found: Detection) -> float:
-            misses = [np.linalg.norm(found.points - each.points, axis=1).mean() for each in expected]
-            return _log_odds(found) - CONTINUITY * min(min(misses, default=0) / (NEAR * _span(found)), 1)
+            miss = np.linalg.norm(found.points - places, axis=2).mean(axis=1).min() if expected else 0
+            return _log_odds(found) - CONTINUITY * min(miss / (NEAR * _span(found)), 1)
 
+        places = np.array([each.points for each in expected])
         kept: list[Detection] = []
         finds = [found for found in finds if found.confidence >= self._faintest]
         for found in sorted(finds, key=merit, reverse=True) if len(finds) > 1 else finds:
@@ -133,7 +156,7 @@ def placement_of(found: Detection) -> Placement:
 
 def is_among(found: Detection, others: list[Detection], spans: float) -> bool:
     """Whether its centre lies within so many spans of another's."""
-    gaps = (np.hypot(found.box.cx - other.box.cx, found.box.cy - other.box.cy) for other in others)
+    gaps = (math.hypot(found.box.cx - other.box.cx, found.box.cy - other.box.cy) for other in others)
     return any(gap <= spans * _span(found) for gap in gaps)
 
 

@@ -1,5 +1,6 @@
 """Which object is which from frame to frame, by position, pose and build, with no look ahead."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -38,9 +39,9 @@ class Track:
     def move_to(self, found: Placement) -> None:
         """Take in the next frame's sighting."""
         build, outline = _centred(self.build), outline_of(found.points, found.mirrored)
-        miss = np.linalg.norm((found.points - self.expected().points).mean(axis=0))
-        leapt = miss > LEAP * 2 * np.abs(build).max()
-        step = (found.points - self.points).mean(axis=0) / (self.unseen + 1)
+        shift = (found.points - self.points).sum(axis=0) / len(build)
+        leapt = math.dist(shift, coasted(self.unseen) * self.velocity) > LEAP * 2 * np.abs(build).max()
+        step = shift / (self.unseen + 1)
         memory = min(MOTION_MEMORY, 1 - 1 / self.seen) ** (self.unseen + 1)
         self.velocity = 0 * step if leapt else memory * self.velocity + (1 - memory) * step
         self.run = 1 if leapt or self.unseen else self.run + 1
@@ -53,7 +54,7 @@ class Track:
         departure = float(np.linalg.norm(outline - build) / (np.linalg.norm(build) + 1e-9))
         rate = max(1 - BUILD_MEMORY, 1 / (self.seen + 1))
         build += rate * min(1, self.spread / (departure + 1e-9)) * (outline - build)
-        self.build = np.column_stack([build.real, build.imag])
+        self.build = build.view(float).reshape(-1, 2)
         self.spread = max(LEAST_SPREAD, self.spread + rate * (min(departure, 2 * self.spread) - self.spread))
 
 
@@ -66,15 +67,8 @@ class Identities:
 
     def assign(self, objects: Sequence[Placement]) -> list[Track]:
         """The track of each of the next frame's objects, of which there are at most `most`."""
-        known, unseen = len(self.tracks), sorted(track.unseen for track in self.tracks)
-        # Each further newcomer leaves a track without an object that was seen more lately.
-        absences = np.array([*unseen, *[np.inf] * len(objects)])[: len(objects)][::-1]
-        arrivals = newcomer_cost(absences)[: self.most - known]
-        costs = np.tile(np.concatenate([np.zeros(known), arrivals]), (len(objects), 1))
-        if known and objects and self.most > 1:
-            builds = self._build_costs(objects)
-            costs[:, :known] = self._motion_costs(objects) + builds - builds.min(axis=1, keepdims=True)
-        partners = linear_sum_assignment(costs)[1].tolist()
+        known = len(self.tracks)
+        partners = self._partners(objects) if objects and self.most > 1 else [0] * len(objects)
         for index, track in enumerate(self.tracks):
             track.unseen += index not in partners
         assigned = []
@@ -87,6 +81,18 @@ class Identities:
                 self.tracks.append(track)
             assigned.append(track)
         return assigned
+
+    def _partners(self, objects: Sequence[Placement]) -> list[int]:
+        """For each object, the index of its track. One past the tracks makes it a newcomer."""
+        known, unseen = len(self.tracks), sorted(track.unseen for track in self.tracks)
+        # Each further newcomer leaves a track without an object that was seen more lately.
+        absences = np.array([*unseen, *[np.inf] * len(objects)])[: len(objects)][::-1]
+        arrivals = newcomer_cost(absences)[: self.most - known]
+        costs = np.tile(np.concatenate([np.zeros(known), arrivals]), (len(objects), 1))
+        if known:
+            builds = self._build_costs(objects)
+            costs[:, :known] = self._motion_costs(objects) + builds - builds.min(axis=1, keepdims=True)
+        return linear_sum_assignment(costs)[1].tolist()
 
     def _motion_costs(self, objects: Sequence[Placement]) -> Floats:
         """(objects, tracks) negative log-likelihoods that each track has moved and turned to each object."""
@@ -113,5 +119,5 @@ def outline_of(points: Floats, mirrored: bool) -> Complexes:
 
 
 def _centred(points: Floats) -> Complexes:
-    places = points[..., 0] + 1j * points[..., 1]
-    return places - places.mean(axis=-1, keepdims=True)
+    places = np.ascontiguousarray(points, float).view(complex)[..., 0]
+    return places - places.sum(axis=-1, keepdims=True) / places.shape[-1]

@@ -58,7 +58,7 @@ class Dinov2Locator:
         """The features that the search by parts may share."""
         return Dinov2Features()
 
-    def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
+    def propose(self, image: Pyramid, objects: int, known: Sequence[Floats] = ()) -> Iterator[Proposal]:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
         found: list[Floats] = []
         for number, step in enumerate(scan_steps(self.sizes, image.width, image.height)):

@@ -56,9 +56,11 @@ class GradientLocator:
     def dense_features(self) -> None:
         """Gradient channels are too plain to stand for parts."""
 
-    def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
+    def propose(self, image: Pyramid, objects: int, known: Sequence[Floats] = ()) -> Iterator[Proposal]:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
         trail = _Trail(self, image)
+        for pose in known:
+            trail.poses[is_mirroring(pose)].append(pose)
         waiting: list[tuple[float, Place]] = []
         best, least_span = PROMISING, 0.0
         spans = self.sizes.spans(image.width, image.height, SIZES_PER_OCTAVE)
@@ -88,7 +90,8 @@ class GradientLocator:
         """Where the cascade leads from a rough 3x3 pose, and how much it looks like the object there."""
         for _ in range(2):
             start, (proposal, pose) = pose, self._run(image, pose, mirrored)
-            if proposal.evidence < HOPEFUL or self.frame.distances(pose, [start])[0] < SETTLED:
+            near = SETTLED * max(1, proposal.evidence / PROBABLE)  # a clear likeness shows that it got there
+            if proposal.evidence < HOPEFUL or self.frame.distances(pose, [start])[0] < near:
                 break
         return proposal
 
@@ -121,7 +124,7 @@ class _Trail:
         locator, proposals = self.locator, []
         for peak in (peak for place in places for peak in place.rivals(locator.prior)):
             known = self.poses[peak.mirrored]
-            if not (locator.frame.distances(peak.pose, known) < SAME).any():
+            if not known or locator.frame.distances(peak.pose, known).min() >= SAME:
                 proposals.append(proposal := locator.follow(self.image, peak.pose, peak.mirrored))
                 known.append(peak.pose)
                 if proposal.evidence > PROBABLE:

@@ -85,7 +85,8 @@ def _modes(
                     best, x, y = score, cells[c, 0], cells[c, 1]
         for shift in range(SHIFTS + 1):  # the last only measures
             mass, sum_x, sum_y, near = 1e-300, 0.0, 0.0, 0.0
-            for c in range(len(own)):
+            rows = cells[:, 1]  # which rise
+            for c in range(np.searchsorted(rows, y - 5 * width), np.searchsorted(rows, y + 5 * width)):
                 square = (cells[c, 0] - x) ** 2 + (cells[c, 1] - y) ** 2
                 if square > (5 * width) ** 2:
                     continue

@@ -60,8 +60,15 @@ class NetworkLocator:
     def dense_features(self) -> "NetworkFeatures":
         return NetworkFeatures(self.landmark_network, self.window.span / LANDMARK_STRIDE, self.window.turns)
 
-    def propose(self, image: Pyramid, objects: int) -> Iterator[Proposal]:
+    def propose(self, image: Pyramid, objects: int, known: Sequence[Floats] = ()) -> Iterator[Proposal]:
         """Proposals for up to `objects` objects, made lazily so that a caller who is sure saves the rest."""
+        if known and self.window.turns:
+            for estimate in self._estimate_poses(image, np.median([scale_of(pose) for pose in known]))[
+                : 2 * objects + 1
+            ]:
+                if self.frame.distances(estimate.poses[0], known).min() >= ROUGH:
+                    yield self._examine(image, estimate)
+            return
         spans, searched = self._spans(image), []
         found: list[tuple[Floats, Proposal]] = []  # each with the pose that led to it
         while spans:

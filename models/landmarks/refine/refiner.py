@@ -57,7 +57,7 @@ class Refiner:
         pose, current = self.frame.align(points, mirrored)
 
         def describe(patch: Patch) -> Floats:
-            if surroundings and replace(patch, across=surroundings.patch.across) == surroundings.patch:
+            if surroundings and patch.shares_cells_with(surroundings.patch):
                 return Surroundings(patch, surroundings.cells, surroundings.corner).describe(moved)
             return patch.describe(image, pose, current)  # the last step's cells do not serve
 
