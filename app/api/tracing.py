@@ -1,5 +1,6 @@
 """Gives each request an id, a line in the log and a place in the latency histogram."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -57,13 +58,14 @@ class TracingMiddleware:
                     await problem(500, "internal_error", detail)(scope, receive, send_with_id)
             job = _JOB_ADDRESS.match(subject)
             with log_context(**job.groupdict() if job else {}):
-                self._record(scope, status or _CLIENT_LEFT, time.perf_counter() - started)
+                await self._record(scope, status or _CLIENT_LEFT, time.perf_counter() - started)
 
-    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+    async def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # Labels come from short fixed lists, or callers could grow the metrics without end.
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         route = getattr(scope.get("route"), "path", "other")
         self._latency.labels(method, route, status).observe(seconds)
+        await asyncio.sleep(0)  # uvloop sends the reply only now, and it need not wait for the log
 
         # Headers and queries may hold keys, so they stay out. Probes and workers would drown the rest,
         # and on a terminal the page's own calls would bury the instructions of the start.

@@ -17,6 +17,7 @@ class Correlator:
     def __init__(self, templates: Floats) -> None:
         """For (count, across, across, channels) templates."""
         self._across = templates.shape[1]
+        self._templates = templates.reshape(len(templates), -1).T.astype(np.float32, order="C")
         self._block = block = STEP + self._across - 1
         spectra = scipy.fft.rfft2(templates.transpose(1, 2, 3, 0), (block, block), axes=(0, 1))
         self._spectra = np.ascontiguousarray(spectra.conj(), np.complex64)
@@ -28,6 +29,9 @@ class Correlator:
     def correlate(self, cells: Floats) -> Floats:
         """(rows, columns, count) dot products with each whole window of (height, width, channels) cells."""
         rows, columns = (length - self._across + 1 for length in cells.shape[:2])
+        if rows * columns < STEP**2:  # the sums then cost less than reading the spectra
+            windows = sliding_window_view(cells, (self._across, self._across, cells.shape[2]))
+            return (windows.reshape(rows * columns, -1) @ self._templates).reshape(rows, columns, -1)
         down, across, block = math.ceil(rows / STEP), math.ceil(columns / STEP), self._block
         padded = np.zeros(
             (block + (down - 1) * STEP, block + (across - 1) * STEP, cells.shape[2]), np.float32

@@ -1,5 +1,6 @@
 """The sizes at which an object is looked for."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -38,21 +39,30 @@ class SizeRange:
         With `most_across`, no span is so small that more objects than that fit along the side of a square
         image of this area. That bounds the work of a search that does not go by tiles.
         """
-        by_share = self.shares * math.sqrt(width * height)
-        least = SMALLEST_SPAN
-        if most_across:
-            # (width + span) * (height + span) <= (most_across * span)**2, so that margins count too
-            crowd, sides = most_across**2 - 1, width + height
-            least = max(least, (sides + math.sqrt(sides**2 + 4 * crowd * width * height)) / (2 * crowd))
-        most = max(least, 1.5 * math.hypot(width, height))
-        ranges = np.log2([self.pixels, by_share])
-        first = np.clip(ranges[0, 1], math.log2(least), math.log2(most))
-        octaves = first + np.arange(-20 * per_octave, 20 * per_octave) / per_octave
-        octaves = octaves[(octaves >= math.log2(least) - 1e-9) & (octaves <= math.log2(most) + 1e-9)]
-        outside = np.maximum(ranges[:, :1] - octaves, octaves - ranges[:, 2:]).min(axis=0)
-        wanted = outside <= max(math.log2(REACH) + 0.5 / per_octave, outside.min())
-        # Of two sizes that are about as likely, the larger is the cheaper to search.
-        unlikeliness = np.abs(octaves - ranges[:, 1:2]).min(axis=0) - 0.15 * octaves
-        return [
-            float(2**octave) for octave in octaves[wanted][np.argsort(unlikeliness[wanted], kind="stable")]
-        ]
+        sizes = tuple(self.pixels.tolist()), tuple((self.shares * math.sqrt(width * height)).tolist())
+        return list(_spans(sizes, width, height, per_octave, most_across))
+
+
+@functools.lru_cache  # a camera's pictures have one size
+def _spans(
+    sizes: tuple[tuple[float, ...], ...],
+    width: int,
+    height: int,
+    per_octave: float,
+    most_across: float | None,
+) -> list[float]:
+    least = SMALLEST_SPAN
+    if most_across:
+        # (width + span) * (height + span) <= (most_across * span)**2, so that margins count too
+        crowd, sides = most_across**2 - 1, width + height
+        least = max(least, (sides + math.sqrt(sides**2 + 4 * crowd * width * height)) / (2 * crowd))
+    most = max(least, 1.5 * math.hypot(width, height))
+    ranges = np.log2(sizes)
+    first = np.clip(ranges[0, 1], math.log2(least), math.log2(most))
+    octaves = first + np.arange(-20 * per_octave, 20 * per_octave) / per_octave
+    octaves = octaves[(octaves >= math.log2(least) - 1e-9) & (octaves <= math.log2(most) + 1e-9)]
+    outside = np.maximum(ranges[:, :1] - octaves, octaves - ranges[:, 2:]).min(axis=0)
+    wanted = outside <= max(math.log2(REACH) + 0.5 / per_octave, outside.min())
+    # Of two sizes that are about as likely, the larger is the cheaper to search.
+    unlikeliness = np.abs(octaves - ranges[:, 1:2]).min(axis=0) - 0.15 * octaves
+    return [float(2**octave) for octave in octaves[wanted][np.argsort(unlikeliness[wanted], kind="stable")]]

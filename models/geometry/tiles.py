@@ -3,8 +3,6 @@
 import math
 from itertools import pairwise
 
-import numpy as np
-
 Tile = tuple[tuple[int, int], tuple[int, int]]  # the (x, y) of its first cell, and its (width, height)
 
 
@@ -19,5 +17,5 @@ def tiles_of(size: tuple[int, int], longest: int, overlap: int) -> list[Tile]:
 
 def _stretches(length: int, longest: int, overlap: int) -> list[tuple[int, int]]:
     count = max(1, math.ceil((length - overlap) / (longest - overlap)))
-    starts = np.linspace(0, length - overlap, count + 1).round().astype(int).tolist()
+    starts = [round(n * ((length - overlap) / count)) for n in range(count + 1)]
     return [(start, following + overlap - start) for start, following in pairwise(starts)]

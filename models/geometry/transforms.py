@@ -58,7 +58,7 @@ def scale_of(matrix: Floats) -> float:
 
 def rotation_of(matrix: Floats) -> float:
     """Degrees counter-clockwise as seen, counted after any left-to-right mirroring."""
-    return float(np.degrees(np.arctan2(matrix[0, 1], matrix[1, 1])))
+    return math.degrees(math.atan2(matrix[0, 1], matrix[1, 1]))
 
 
 def estimate(source: Floats, target: Floats, kind: TransformKind = "similarity") -> Floats:

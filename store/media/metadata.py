@@ -73,7 +73,7 @@ def orientation(data: bytes) -> int:
 
 def _exif(data: bytes) -> bytes:
     match image_kind(data):
-        case "jpeg":
+        case "jpeg" if b"Exif\0\0" in data:  # far quicker than reading its header
             return JpegImagePlugin.JpegImageFile(io.BytesIO(data)).info["exif"]
         case "webp":
             return WebPImagePlugin.WebPImageFile(io.BytesIO(data)).info["exif"]
