@@ -1,7 +1,8 @@
 # Needs only Python 3.11 to 3.14. Everything is installed in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -ra --numprocesses auto --maxprocesses 4 --dist loadfile
+# The tests start Python some hundred times, so it must keep what it compiles.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -ra --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 SOURCES := pyproject.toml constraints.txt
 
 .PHONY: run install test test-slow lint format constraints clean
@@ -15,7 +16,7 @@ install: .venv/has-base
 test: .venv/has-dev
 	$(PYTEST) -m "not slow" $(ARGS)
 
-# Those that train networks, kill workers or need an S3 server.
+# Those that train networks, kill workers, fuzz the API or need an S3 server.
 test-slow: .venv/has-dev
 	$(PYTEST) -m slow $(ARGS)
 

@@ -31,6 +31,7 @@ values = ["fish-000.jpg"]
 """
 
 
+@pytest.mark.slow
 def test_no_call_gets_a_500_or_an_undescribed_reply(start_server, fish_model_file, tmp_path):
     service = start_server()
     service.upload("fish", fish_files(range(2)))

@@ -13,7 +13,10 @@ from app.demo.samples import fish_files
 from tests.web.driving import BROWSER, DOWNLOADS, expect_labels, put, stored_points
 
 BROWSERS = {  # the programs to look for, and how to start them
-    "chromium": (("chromium", "chromium-browser", "google-chrome"), {"args": ["--disable-gpu"]}),
+    "chromium": (  # the shell is the same engine without a window's own parts, which cost a third of a test
+        ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
+        {"args": ["--disable-gpu", "--force-prefers-reduced-motion"]},
+    ),
     "firefox": (("firefox-esr", "firefox"), {"channel": "moz-firefox"}),  # over WebDriver BiDi
 }
 # For a screenshot, Playwright gives Firefox the style sheet "body {}", which the page's policy refuses.

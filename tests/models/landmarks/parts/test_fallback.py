@@ -3,21 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.demo.fish import NAMES, draw_fish
-from app.demo.samples import fish_examples
+from app.demo.fish import draw_fish
 from app.demo.water import draw_water
 from models.detection import DetectOptions
 from models.landmarks.detector import LandmarkDetector
-from models.landmarks.options import LandmarkOptions
 from models.landmarks.parts import fallback as parts_fallback
-from models.landmarks.training.train import train_landmarks
 
 SPAN = 260
 
 
 @pytest.fixture(scope="module")
-def model():
-    return train_landmarks(fish_examples(range(12)), NAMES, LandmarkOptions(features="gradient"))[0]
+def model(trained_on_fish):
+    return trained_on_fish[0]
 
 
 def errors(detection, drawing):

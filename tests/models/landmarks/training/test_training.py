@@ -35,8 +35,8 @@ def example_of(name, image, *objects):
 
 
 @pytest.fixture(scope="module")
-def trained():
-    return train(fish_examples(range(20)))
+def trained(trained_on_fish):
+    return trained_on_fish
 
 
 @pytest.fixture(scope="module")
