@@ -42,7 +42,8 @@ def batch_set(
     images = {name: path for name, path in files.items() if not is_label_file(name)}
     scaling = {name: path for name, path in files.items() if name not in images and _gives_scales(name, path)}
     with stored_or_temporary(api, images, stored) as dataset:
-        summary = dataset.send(images, keep_damaged=True) if images else dataset.summary()
+        hasty = {"trust_headers": True} if stored is None else {}  # the job decodes each image anyway
+        summary = dataset.send(images, keep_damaged=True, **hasty) if images else dataset.summary()
         if not (summary["images"] or summary["videos"]):
             raise Error("There are no images to work on, only labels.", "no_files")
         prepare(dataset)

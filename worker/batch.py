@@ -69,6 +69,8 @@ def _detect(record: ImageRecord, find: Find) -> ImageResult:
         raise
     except Refusal as refusal:
         result.error = refusal.detail
+        if refusal.code == "bad_image":  # as if the upload had noticed, which exports go by
+            result.width = result.height = 0
     except Exception as error:  # one image must not cost the user the other thousands
         logger.exception("Detection failed on %s", record.name)
         result.error = f"Detection failed on {record.name}: {type(error).__name__}: {error}"

@@ -21,6 +21,10 @@ class UploadOptions(BaseModel):
         default=False,
         description="For a batch: keep damaged images, to be reported, and skip damaged labels.",
     )
+    trust_headers: bool = Field(
+        default=False,
+        description="For a batch: do not decode upright JPEGs and PNGs now. Damage shows in its results.",
+    )
     overwrite: bool = Field(default=False, description="Let files replace labels that were edited by hand.")
     take: frozenset[str] = Field(
         default=frozenset(), description="Files to read as labels, though a model wrote them."

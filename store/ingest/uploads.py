@@ -197,7 +197,7 @@ class Upload:
         """Decoding shows that a file is sound, which the PNG that we have just made of a frame is."""
         if name in self.marked_frames:
             return struct.unpack_from(">II", data, _PNG_SIZE)
-        return displayed_size(data, self.settings.max_pixels, name)
+        return displayed_size(data, self.settings.max_pixels, name, self.options.trust_headers)
 
     def _without_patient(self, name: str, data: bytes, *, decodes: bool) -> bytes:
         from store.media import dicom_privacy

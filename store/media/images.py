@@ -65,9 +65,12 @@ def decode_image(
     return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 and not colour else image
 
 
-def displayed_size(data: bytes, max_pixels: int, name: str) -> tuple[int, int]:
-    """The width and height of an image that decodes."""
-    short, long = sorted(_stored_size(data, max_pixels, name))
+def displayed_size(data: bytes, max_pixels: int, name: str, trusting: bool = False) -> tuple[int, int]:
+    """The width and height of an image that decodes. If `trusting`, a plain one is taken to."""
+    stored = _stored_size(data, max_pixels, name)
+    if trusting and image_kind(data) in ("jpeg", "png") and orientation(data) == 1:
+        return stored
+    short, long = sorted(stored)
     enough = 1 if long - short >= 8 else None  # a shrunk copy still shows which side is the long one
     height, width = decode_image(data, max_pixels, colour=False, name=name, enough=enough).shape
     return (long, short) if width > height else (short, long)

@@ -131,7 +131,8 @@ def test_damaged_headers_decode_or_are_refused(kind, place, noise):
 def test_the_size_is_that_of_the_decoded_picture(kind, orientation, size):
     (exif := Image.Exif())[0x0112] = orientation
     data = saved(scene().resize(size), kind, exif=exif)
-    assert displayed_size(data, LIMIT, "a") == decode_image(data, LIMIT).shape[1::-1]
+    for trusting in (False, True):
+        assert displayed_size(data, LIMIT, "a", trusting) == decode_image(data, LIMIT).shape[1::-1]
 
 
 @pytest.mark.parametrize("long_side", [40, 100, 200, 400])
