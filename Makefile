@@ -46,4 +46,5 @@ $(BIN)/pip:
 	@echo "Installing into .venv. This takes a few minutes, and the first start then compiles for a while."
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh scripts/install-cpu-torch.sh
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".$(filter-out [base],[$*])"
+	$(BIN)/python -m compileall -q app landmarkd models runtime store worker
 	@touch $@

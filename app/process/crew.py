@@ -15,6 +15,9 @@ from multiprocessing.connection import Connection, Pipe
 from queue import LifoQueue
 from typing import NoReturn
 
+import cv2
+import numpy as np
+
 from models.inference.session import has_gpu
 from runtime.settings import Settings
 from store.bucket.contents import use_bucket
@@ -73,11 +76,14 @@ def _lead(settings: Settings, connections: list[Connection]) -> NoReturn:
 
 
 def _import_models() -> None:
-    from numba.core.registry import cpu_target
+    """With the kernels that every landmark model runs."""
+    from models.geometry.pyramid import Pyramid
+    from models.landmarks.refine.refiner import DETAIL
 
     for module in ("av", "models.tracking.recording", "models.landmarks.locators"):
         importlib.import_module(module)
-    cpu_target.target_context.refresh()
+    cv2.setNumThreads(1)  # a pool of them would not survive the fork
+    DETAIL.describe(Pyramid(np.zeros((1, 1), np.uint8)), np.eye(3), np.zeros((1, 2)))
 
 
 def _work(connection: Connection, run: StepRunner) -> None:

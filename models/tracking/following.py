@@ -1,7 +1,7 @@
 """Objects through successive frames: follow each from where it was, and search only when needed."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -72,19 +72,16 @@ class Tracker:
         """Between full searches, objects of one size that are followed well are not found over again."""
         # Following already holds on to a half-hidden object, which is what a search by parts is for.
         search = "whole" if found and self.options.search == "auto" else self.options.search
-        full = len(found) == self.options.max_objects or not self.tracks
-        options = DetectOptions(self.options.max_objects + self.spare * full, self._faintest, search)
+        options = DetectOptions(self.options.max_objects, self._faintest, search)
+        if self.until_full_search <= 0:
+            self.until_full_search = WHILE_SURE
+            spare = self.spare * (len(found) == options.max_objects or not self.tracks)
+            return self.model.detect(image, replace(options, max_objects=options.max_objects + spare))
         known = [placement_of(each) for each in found if each.confidence >= self._sure]
-        if (
-            known
-            and self.until_full_search > 0
-            and search == "whole"
-            and isinstance(self.model, LandmarkModel)
-        ):
+        if known and search == "whole" and isinstance(self.model, LandmarkModel):
             sizes = [_size(track.build) for track in self.tracks if track.best >= self._sure]
             if sizes and max(sizes) < DRIFT**2 * min(sizes):
                 return self.model.detect_others(image, known, options)
-        self.until_full_search = WHILE_SURE
         return self.model.detect(image, options)
 
     @property

@@ -5,7 +5,7 @@ import pytest
 
 from app.demo.fish import NAMES, draw_fish
 from app.demo.water import draw_water
-from models.detection import DetectOptions
+from models.detection import DetectOptions, Placement
 from models.examples import Example
 from models.landmarks.gradient.locator import GradientLocator
 from models.landmarks.options import LandmarkOptions
@@ -44,3 +44,11 @@ def test_asking_for_a_hundred_costs_what_the_objects_there_do(model, monkeypatch
     assert len(found) == len(truths)
     assert all(min(np.abs(each.points - truth).mean() for each in found) < 1 for truth in truths)
     assert len(followed) < 80
+
+
+def test_a_search_beside_known_objects_finds_the_newcomer(model):
+    image, (*truths, newcomer) = scan((600, 400), (20, 30), (300, 100), (450, 280), seed=21)
+    known = [Placement(points, False) for points in truths]
+    found = model.detect_others(image, known, DetectOptions(max_objects=100))
+    assert np.abs(found[0].points - newcomer).mean() < 1
+    assert len(found) < 1 + len(known)
