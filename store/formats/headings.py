@@ -45,12 +45,16 @@ def _joined_titles(rows: Sequence[Cells]) -> list[str]:
     fullest = max(range(len(rows)), key=lambda number: len(set(rows[number]) - {""}))
     titles = list(map(_joined, zip(*rows[fullest:], strict=True)))
     for row in reversed(rows[:fullest]):
-        groups = accumulate(row, lambda last, cell: cell or last)  # a merged cell is saved as its first
+        groups = accumulate(row, _carried_on)  # a merged cell is saved as its first
         titles = [
             _joined([group, title]) if title and titles.count(title) > 1 else title or own
             for own, group, title in zip(row, groups, titles, strict=True)
         ]
     return titles
+
+
+def _carried_on(last: str, cell: str) -> str:
+    return cell or last
 
 
 def _joined(cells: Cells) -> str:

@@ -64,3 +64,8 @@ def test_exchange_and_undo_and_then_time_a_zone_and_a_bout(server, visit, tmp_pa
     ]
     page.get_by_role("table", name="Bouts").get_by_role("link", name="20 to 39").click()
     expect(page.get_by_role("timer", name="Position")).to_contain_text("Frame 20")
+
+    button(page, "Behaviour").click()
+    button(page, "Set a scale").click()
+    screen_of(page, "pair.mp4-frames/frame000020.png")
+    expect(button(page, "Two points")).to_be_visible()

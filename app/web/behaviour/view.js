@@ -5,7 +5,7 @@ import { Viewer } from "../components/viewer.js";
 import { path } from "../lib/api.js";
 import { useAction, useLoaded } from "../lib/loading.js";
 import { html, useState } from "../lib/preact.js";
-import { amendRoute, link } from "../lib/route.js";
+import { amendRoute, goTo } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { MeasurementForm } from "../measure/definitions.js";
 import { DownloadMenu, Smoothing } from "../video/downloads.js";
@@ -70,7 +70,7 @@ function Body({ plan, landmarks, changes }) {
 }
 
 export function BehaviourView({ video, job }) {
-  const { api, set, route, saver } = useWorkspace();
+  const { api, set, route, saver, reloadData } = useWorkspace();
   const [draft, setDraft] = useState(null);
   const [planRoute, resultsRoute] = [path`datasets/${set}/behaviour/plan`, path`datasets/${set}/behaviour`];
   const query = { smooth: route.smooth, corrected: job.model_kind !== "context" };
@@ -93,6 +93,13 @@ export function BehaviourView({ video, job }) {
   });
   const changesOf = (target, next = null) => ({ busy: action.busy, plan: (change) => action.run(target, change, next) });
   const changes = changesOf(planRoute);
+  // A scale is clicked on an image, and the set may hold no frame of this video yet.
+  const measure = useAction(async () => {
+    const json = { video: video.name, frames: [Number(route.frame) || 0] };
+    const [image] = (await api.json(path`datasets/${set}/frames`, { method: "POST", json })).images;
+    reloadData();
+    goTo({ view: "measure", set, image });
+  });
   if (!defined.value) return html`<${Pending} of=${defined} />`;
 
   const [plan, { plan: measuring, landmarks }] = defined.value;
@@ -156,8 +163,10 @@ export function BehaviourView({ video, job }) {
             <${Smoothing} />
             <${Failure} error=${action.error} />
             <p class="muted small">
-              Each video counts by its last tracking. Lengths are in ${unit}; set a scale under <a href=${link({ view: "measure", set })}>Measure</a>.
+              Each video counts by its last tracking. This one's lengths are in ${unit}.
             </p>
+            <div><${Button} kind="small" icon="ruler" disabled=${measure.busy} onClick=${measure.run}>Set a scale<//></div>
+            <${Failure} error=${measure.error} />
           </section>
           <section class="stack"><${DownloadMenu} route=${resultsRoute} query=${query} stem=${set} formats=${FORMATS} /></section>`
       }
