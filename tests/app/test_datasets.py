@@ -47,7 +47,7 @@ def test_a_set_is_listed_shown_edited_exported_and_deleted(server):
 def test_more_files_than_a_form_usually_takes(server):
     assert server.upload("many", {f"{n}.png": picture() for n in range(1001)})["images"] == 1001
     page = server.client.get("/v1/datasets/many/images", params={"offset": 1000}).json()
-    assert (page["total"], [item["name"] for item in page["items"]]) == (1001, ["999.png"])
+    assert (page["total"], [item["name"] for item in page["items"]]) == (1001, ["1000.png"])
 
 
 def test_upload_options_are_read_from_the_query_and_a_misspelled_one_is_refused(server):
