@@ -14,7 +14,7 @@ from store.bucket.stand_ins import StandIn, stand_in_at, stand_in_of
 from store.files import link_or_copy, make_folder, sync
 
 LEDGER = "bucket"  # in the data folder: an empty file for each key that it has put there
-_FILES_AT_ONCE = 8
+FILES_AT_ONCE = 8
 
 _client: Client | None = None
 _cache: Cache | None = None
@@ -42,7 +42,7 @@ def put_away(data_dir: Path, scratch: Path, checksums: Mapping[Path, str]) -> No
         path.unlink()
         link_or_copy(guard, path)
 
-    with ThreadPoolExecutor(_FILES_AT_ONCE) as threads:
+    with ThreadPoolExecutor(FILES_AT_ONCE) as threads:
         list(threads.map(put, checksums))
     for folder in {ledger, *(path.parent for path in checksums)}:
         sync(folder)

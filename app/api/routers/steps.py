@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +15,7 @@ from app.api.dependencies import JobsDep, SettingsDep
 from app.api.transfers import Parts
 from runtime.errors import Conflict, Invalid
 from runtime.settings import MEGABYTE
-from store.bucket.contents import fetch_now, local_path
+from store.bucket.contents import FILES_AT_ONCE, fetch_now, local_path
 from store.bucket.stand_ins import content_size
 from store.files import scratch_folder
 from store.jobs.records import Failure
@@ -79,7 +80,8 @@ def contents(step: StepDep, wanted: list[Input], jobs: JobsDep) -> Response:
     for path, each in zip(paths, wanted, strict=True):
         if not path.is_file() or content_size(path, each.checksum) != each.size:
             raise Conflict(f"The job's file {each.path} is gone, or has changed.", code="bad_job_record")
-        fetch_now(path, each.checksum)
+    with ThreadPoolExecutor(FILES_AT_ONCE) as threads:  # a bucket may be far away
+        list(threads.map(fetch_now, paths, (each.checksum for each in wanted)))
     return StreamingResponse(_joined(paths, wanted), media_type="application/octet-stream")
 
 
