@@ -24,7 +24,7 @@ def scrape(service, name, **labels):
 
 
 def test_requests_are_summed_over_processes_and_their_restarts(start_server):
-    service = start_server(api_processes=2, workers=0)
+    service = start_server(api_processes=2, workers=0, warm_up=False)
     service.client.headers["Connection"] = "close"
     service.client.get("/healthz")  # ends the kept connection, which would stick to one process
 
@@ -43,7 +43,7 @@ def test_requests_are_summed_over_processes_and_their_restarts(start_server):
 
 
 def test_queue_depth_and_outcomes(start_server):
-    service = start_server(workers=0)
+    service = start_server(workers=0, warm_up=False)
     service.upload("fish", fish_files([0]))
     first, _, _ = (service.submit("landmarks", "fish", "fish") for _ in range(3))
     service.client.post(f"/v1/jobs/{first}/cancel")

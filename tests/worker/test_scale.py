@@ -89,9 +89,10 @@ def test_a_batch_is_shared_out_and_survives_a_worker(cluster, fish_model_file, n
 
 def test_a_long_batch_lets_training_go_first(server, fish_model, new_fish):
     upload_copies(server, "long", new_fish[0], 800)
+    server.upload("overtaking", fish_files(range(3)))
     batch = server.submit("detect", "long", fish_model, options={"max_objects": 5})
     server.wait_for_progress(batch)
-    server.train("fish", "overtaking")
+    server.train("overtaking", "overtaking")
     assert server.client.post(f"/v1/jobs/{batch}/cancel").json()["status"] == "cancelled"
 
 
