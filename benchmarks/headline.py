@@ -18,15 +18,16 @@ def headline(results: Figures) -> str:
 
 def _errors(sets: Figures, dlib: dict[str, float]) -> str:
     field, specimens, varied = RESNET_BY_KIND.values()
+    dlib = dlib if dlib.keys() == specimens.keys() else {}
     comparisons = [
         ("Four of specimens: fly wings, two of faces, mice in a mirror", "dlib", dlib),
-        ("Four of specimens", "ResNet-50, recorded", specimens),
+        ("The four of specimens", "ResNet-50, recorded", specimens),
         ("Two of mice", "DeepLabCut, recorded", DEEPLABCUT),
         ("Six field projects: those mice, salmon, gauges, leaves, bees", "ResNet-50, recorded", field),
         ("Three of varied objects: cats, ducks, motorbikes", "ResNet-50, recorded", varied),
     ]
     rows = []
-    for title, rival, errors in comparisons[dlib.keys() != specimens.keys() :]:
+    for title, rival, errors in comparisons:
         if together := over_rivals(sets, errors):
             ratios = sorted((sets[name]["error"] / error, name) for name, error in errors.items())
             rows.append((title, rival, together, *("{:.2f}, {}".format(*ratios[end]) for end in (0, -1))))

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.harness import DataSet, read_set
 from models.landmarks.model import LandmarkModel
-from store.models.file import SUFFIX, decode_model
+from store.models.file import SUFFIX, Description, decode_model, verify
 
 PROJECT = Path(__file__).parents[1]
 
@@ -39,6 +39,9 @@ class Run:
 
     def model(self, name: str, shelf: str = "models") -> LandmarkModel:
         return decode_model(self.model_file(name, shelf).read_bytes(), name)
+
+    def description(self, name: str) -> Description:
+        return verify(self.model_file(name).read_bytes(), name)
 
     def result_file(self, part: str, subject: str) -> Path:
         return self.work / "figures" / part / f"{subject}.json"

@@ -5,13 +5,12 @@ from benchmarks.commands import train
 from benchmarks.harness import TRAINING_ROWS, mean_error
 from benchmarks.rival import SETTINGS, trained_dlib
 from benchmarks.run import Figures, Run
-from store.models.file import verify
 
 STRANGERS_EACH = 2  # test images from each set of another kind of object
 
 
 def accuracy(run: Run, name: str) -> Figures:
-    described = verify(run.model_file(name).read_bytes(), name)
+    described = run.description(name)
     others = [run.data(other) for other in run.holding("test.csv") if not _are_alike(name, other)]
     strangers = [each.load() for data in others for each in by_image(data.test)[:STRANGERS_EACH]]
     return {
@@ -24,7 +23,7 @@ def accuracy(run: Run, name: str) -> Figures:
 def of_locator(run: Run, subject: str) -> Figures:
     """The chosen locator is not trained again."""
     name, features = subject.split()
-    if chosen := run.model(name).features == features:
+    if chosen := run.description(name).features == features:
         return {"chosen": chosen, "error": error_on(run, name, name)}
     train(run.folders[name], run.model_file(subject, "locators"), "--features", features)
     return {"chosen": chosen, "error": error_on(run, name, subject, "locators")}

@@ -26,7 +26,7 @@ REQUESTS = 60  # or the test images once, if those are more
 
 def requests(run: Run, name: str) -> Figures:
     """Mean milliseconds by the clock on the set's test images, with `serve` as it comes."""
-    data, model, calls = run.data(name), run.model(name), {}
+    data, features, calls = run.data(name), run.description(name).features, {}
     images = [data.path_of(example).read_bytes() for example in data.test]
     releases = {"ours": (PROJECT, "models")}
     if run.before and run.model_file(name, "before").exists():
@@ -38,16 +38,16 @@ def requests(run: Run, name: str) -> Figures:
             service.import_model(MODEL, run.model_file(name, shelf).read_bytes())
             service.wait_until_idle()
             calls[release] = partial(_ask, Client(service))
-        if model.features == "gradient":
+        if features == "gradient":
             configure_process(Settings())
             cv2.setNumThreads(1)
             started.enter_context(threadpool_limits(1))
-            rival = trained_dlib(data.train[:TRAINING_ROWS], "shallow")
+            model, rival = run.model(name), trained_dlib(data.train[:TRAINING_ROWS], "shallow")
             calls["dlib"] = lambda image: rival.detect(_grey(image))
             calls["in_process"] = lambda image: model.detect(_grey(image), DetectOptions())
         turns = images * max(1, REQUESTS // len(images))
         take_turns(calls, turns[:5])
-        return {"features": model.features, **take_turns(calls, turns, time.perf_counter)}
+        return {"features": features, **take_turns(calls, turns, time.perf_counter)}
 
 
 def _grey(content: bytes) -> Image:

@@ -35,7 +35,7 @@ def by_cores(run: Run, subject: str) -> Figures:
             with on_cores(cores), Service(command.folder / "data", workers=0) as service:
                 service.wait_until_idle()
                 rates.append(press(service, images, CLIENTS, SECONDS).rate)
-    return {"features": run.model(name).features, "rates": rates}
+    return {"features": run.description(name).features, "rates": rates}
 
 
 def by_workers(run: Run, subject: str) -> Figures:
@@ -58,7 +58,7 @@ def by_workers(run: Run, subject: str) -> Figures:
                 started = time.perf_counter()
                 service.run("detect", "inputs", MODEL)
                 rates.append((videos[0]["frames"] if videos else BATCH) / (time.perf_counter() - started))
-    return {"features": run.model(name).features, "rates": rates}
+    return {"features": run.description(name).features, "rates": rates}
 
 
 @contextmanager

@@ -4,14 +4,13 @@ from benchmarks.accuracy.errors import error_on
 from benchmarks.commands import train
 from benchmarks.harness import TRAINING_ROWS
 from benchmarks.run import Figures, Run
-from store.models.file import verify
 
 CORRECTIONS = 10  # further images
 
 
 def first_training(run: Run, name: str) -> Figures:
     seconds = train(run.folders[name], run.model_file(name))
-    return {"features": verify(run.model_file(name).read_bytes(), name).features, "seconds": seconds}
+    return {"features": run.description(name).features, "seconds": seconds}
 
 
 def training_before(run: Run, name: str) -> Figures:
