@@ -12,6 +12,7 @@ from models.detection import Detection, DetectOptions, Detector, Placement
 from models.geometry.frame import Frame
 from models.geometry.transforms import apply, similarity
 from models.landmarks.model import LandmarkModel
+from models.landmarks.proposal import overlap
 from models.tracking.identities import Identities, Track
 from models.tracking.motion import COASTING
 
@@ -77,11 +78,12 @@ class Tracker:
             self.until_full_search = WHILE_SURE
             spare = self.spare * (len(found) == options.max_objects or not self.tracks)
             return self.model.detect(image, replace(options, max_objects=options.max_objects + spare))
-        known = [placement_of(each) for each in found if each.confidence >= self._sure]
+        known = [each for each in found if each.confidence >= self._sure]
         if known and search == "whole" and isinstance(self.model, LandmarkModel):
             sizes = [_size(track.build) for track in self.tracks if track.best >= self._sure]
             if sizes and max(sizes) < DRIFT**2 * min(sizes):
-                return self.model.detect_others(image, known, options)
+                others = self.model.detect_others(image, [placement_of(each) for each in known], options)
+                return [each for each in others if not _is_outdone(each, known)]
         return self.model.detect(image, options)
 
     @property
@@ -162,6 +164,13 @@ def frame_of(model: Detector) -> Frame:
     if isinstance(model, LandmarkModel):
         return model.detector.frame
     return Frame(_CORNERS / 8**0.5, np.full(len(_CORNERS), 1 / len(_CORNERS)))
+
+
+def _is_outdone(found: Detection, others: list[Detection]) -> bool:
+    """Whether it is a worse reading of one of them, such as end for end."""
+    return any(
+        other.confidence >= found.confidence and overlap(found.points, other.points) for other in others
+    )
 
 
 def _keeps_its_size(found: Detection, track: Track) -> bool:

@@ -1,11 +1,14 @@
 """Faint objects, smoothing and frame picking, with planted truth."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.detection import Box, Detection, DetectOptions
+from models.landmarks.model import LandmarkModel
 from models.tracking.following import Tracker
 from models.tracking.smoothing import smooth_paths
 from runtime.settings import Settings
@@ -38,6 +41,21 @@ def test_a_faint_object_counts_only_near_a_confident_frame(confidences, reported
     for confidence in confidences:
         count += sum(track.best >= 0.5 for track, _ in tracker.step(confidence))
     assert count == reported
+
+
+def test_a_worse_reading_of_a_followed_object_is_no_newcomer():
+    def found(confidence, points):
+        return Detection(
+            confidence, False, Box(*points.mean(axis=0), 100, 16, 0), points, np.ones(4), np.ones(4, bool)
+        )
+
+    model, own = Mock(LandmarkModel, features="network"), found(0.9, SHAPE)
+    model.detect.return_value = [own]
+    model.follow.side_effect = lambda _, expected: [found(0.9, each.points) for each in expected]
+    model.detect_others.return_value = [found(0.6, -SHAPE), found(0.6, SHAPE + 200)]
+    tracker = Tracker(model, DetectOptions(max_objects=5))
+    *_, last = (tracker.step(None) for _ in range(7))
+    assert [each.points[0].tolist() for _, each in last] == [[-50, 0], [150, 200]]
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
