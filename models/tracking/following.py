@@ -40,10 +40,10 @@ class Tracker:
     options: DetectOptions
     tracks: list[Track] = field(default_factory=list)
     unsearched: int = 0  # frames since the last search
-    until_full_search: int = 0  # frames
     level: float = 0.0  # the least log odds that it left, or more if they have risen since
     spare: int = 0  # objects to search for beyond `max_objects`, to tell whether there are more
     lookout: int = WHILE_IN_DOUBT  # frames between searches for a newcomer, while all is well
+    until_full_search: int = 0  # frames
     passed_over: list[Detection] = field(default_factory=list)  # those of the last frame
 
     def step(self, image: Image) -> list[tuple[Track, Detection]]:
