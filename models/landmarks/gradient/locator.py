@@ -90,8 +90,7 @@ class GradientLocator:
         """Where the cascade leads from a rough 3x3 pose, and how much it looks like the object there."""
         for _ in range(2):
             start, (proposal, pose) = pose, self._run(image, pose, mirrored)
-            near = SETTLED * max(1, proposal.evidence / PROBABLE)  # a clear likeness shows that it got there
-            if proposal.evidence < HOPEFUL or self.frame.distances(pose, [start])[0] < near:
+            if proposal.evidence < HOPEFUL or self.frame.distances(pose, [start])[0] < SETTLED:
                 break
         return proposal
 
