@@ -1,5 +1,7 @@
 """A network from the real weights, on a schedule that is cut short."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -13,6 +15,8 @@ from models.detection import DetectOptions, Placement
 from models.features.backbones import RESNET, BackboneMissingError
 from models.landmarks.network import locator, training, window
 from models.landmarks.options import LandmarkOptions
+from models.landmarks.training import choice
+from models.landmarks.training.fitting import fit_detector
 from models.landmarks.training.mirroring import gather_training_set
 from models.landmarks.training.retraining import Parent
 from models.landmarks.training.train import train_landmarks
@@ -35,9 +39,19 @@ def shorten(patch, pose_steps, landmark_steps):
 
 
 @pytest.fixture(scope="module")
-def trained():
+def network_fits():
+    return []
+
+
+@pytest.fixture(scope="module")
+def trained(network_fits):
+    def fit_and_keep(*given):
+        network_fits.append(fit_detector(*given))
+        return network_fits[-1]
+
     with pytest.MonkeyPatch.context() as patch:
         shorten(patch, 220, 150)
+        patch.setattr(choice, "fit_detector", fit_and_keep)
         return train_landmarks(fish_examples(range(10)), NAMES, LandmarkOptions(features="network"))
 
 
@@ -102,6 +116,37 @@ def test_retraining_keeps_what_was_learned_and_validates_on_new_images_only(trai
     for pose in ({"rotation": 130}, {"rotation": 10, "mirrored": True}):  # as the parent is tested
         fish = draw_fish(100, size=(720, 720), centre=(360, 360), span=280, **pose)
         assert point_errors(model.detect(fish.image, DetectOptions())[0].points, fish.points).mean() < 2
+
+
+def sloppy_fish(count, pixels):
+    rng = np.random.default_rng(0)
+    return [
+        replace(each, objects=each.objects + rng.normal(0, pixels, each.objects.shape))
+        for each in fish_examples(range(count))
+    ]
+
+
+@pytest.mark.usefixtures("trained")
+def test_a_network_that_beats_the_gradients_is_chosen(network_fits, monkeypatch):
+    """Both are real. The network is the one above, and only the gradients get sloppy labels."""
+
+    def fit(method, *given):
+        return network_fits[0] if method.locator.features == "network" else fit_detector(method, *given)
+
+    monkeypatch.setattr(choice, "fit_detector", fit)
+    rng = np.random.default_rng(0)
+    training_set = gather_training_set(cut_specimens(sloppy_fish(10, 14)), rng)
+    chosen = choice.fit_chosen(training_set, None, rng, for_video=True)
+    assert (chosen.detector.features, chosen.rival.detector.features) == ("network", "gradient")
+    assert chosen.error < chosen.rival.error
+    assert chosen.notes[-1].endswith("The model uses the network.")
+
+
+def test_a_network_that_has_learned_nothing_is_tried_and_dropped(monkeypatch):
+    shorten(monkeypatch, 3, 3)
+    model, report = train_landmarks(sloppy_fish(6, 8), NAMES, LandmarkOptions(), for_video=True)
+    assert model.features == report.features == "gradient"
+    assert "With the network the held-out error is" in " ".join(report.notes)
 
 
 def test_the_same_seed_gives_the_same_weights(monkeypatch):
