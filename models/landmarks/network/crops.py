@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from models.arrays import Floats, Image
@@ -12,6 +11,7 @@ from models.examples import TrainingError
 from models.geometry.hands import PosePrior
 from models.geometry.pyramid import to_colour, to_grey
 from models.geometry.transforms import FLIP, apply, is_inside, is_marked, scale_of, similarity
+from models.landmarks.network.bending import bent_view
 from models.landmarks.network.pose_maps import POSE_SPAN
 from models.landmarks.network.scenes import Labels, Scene
 from models.landmarks.network.window import Window
@@ -27,7 +27,6 @@ NEGATIVES = 0.1  # share of the landmark network's crops that show no object
 MISPLACED = 0.2  # share whose window is turned, mirrored or sized wrongly
 COVERED = 0.15  # share that is partly covered
 JITTER = (0.12, 12, 0.06)  # of a window: its log scale, its degrees and its place in spans
-BEND = 0.025  # spans
 DEGRADED = 0.5  # share of all crops that look as if from a worse camera, on another day
 
 Draw = tuple[Scene, int]  # a scene, and a row of its labels
@@ -43,11 +42,16 @@ class Sampler:
 
     def draws(self) -> Iterator[Draw]:
         """Every object once, in random order, over and over."""
-        draws = [(scene, row) for scene in self.scenes for row in scene.shown]
-        if not draws:
-            raise TrainingError("The network needs marked points inside the images of two groups or more.")
-        while True:
-            yield from (draws[index] for index in self.rng.permutation(len(draws)).tolist())
+        return self._shuffled(self._objects())
+
+    def window_draws(self) -> Iterator[Draw]:
+        """The same, but a shape that is far from the usual one comes up to three times as often."""
+        draws = self._objects()
+        places = np.array([scene.labels.places(self.window)[row] for scene, row in draws])
+        usual = np.ma.median(np.ma.masked_invalid(places), axis=0).filled(0)
+        oddness = np.nanmax(np.linalg.norm(places - usual, axis=2), axis=1)
+        counts = np.clip(oddness / (np.median(oddness) + 1e-3), 1, 3).round().astype(int)
+        return self._shuffled([draws[index] for index in np.repeat(range(len(draws)), counts)])
 
     def pose_crop(self, draw: Draw) -> tuple[Image, Labels]:
         """A (SIDE, SIDE, 3) crop with every object of its scene, each in the hand that is to be learned."""
@@ -90,15 +94,25 @@ class Sampler:
         to_scene, size = pose @ change @ window.to_frame, np.array(window.training_size)
         focus = apply(np.linalg.inv(to_scene), rng.choice(points[is_marked(points)]))
         corner = np.clip(focus - size * rng.uniform(0.1, 0.9, 2), 0, window.size - size)
-        view, moved = self._bent(scene, to_scene @ similarity(1, 0, corner), points)
+        order = window.order(to_scene)
+        view, moved = bent_view(rng, scene.image, to_scene @ similarity(1, 0, corner), points, window, order)
         expected = is_inside(apply(pose, window.frame.shape), scene.image.width, scene.image.height)
         marked = np.where(is_marked(points), 1.0, np.where(expected, 0.0, np.nan))
         marked[is_marked(points) & ~is_inside(moved, *size)] = np.nan
         if rng.random() < COVERED:
             side = rng.uniform(0.1, 0.35) * window.span
             view, marked = partly_covered(rng, view, rng.random(2) * size, side)[0], marked * np.nan
-        order = window.order(to_scene)
         return self._recoloured(view), moved[order], marked[order]
+
+    def _objects(self) -> list[Draw]:
+        draws = [(scene, row) for scene in self.scenes for row in scene.shown]
+        if not draws:
+            raise TrainingError("The network needs marked points inside the images of two groups or more.")
+        return draws
+
+    def _shuffled(self, draws: Sequence[Draw]) -> Iterator[Draw]:
+        while True:
+            yield from (draws[index] for index in self.rng.permutation(len(draws)).tolist())
 
     def _mistake(self) -> Floats:
         """As the pose network makes them. A network that never saw one finds the mean shape in any window."""
@@ -121,21 +135,6 @@ class Sampler:
 
     def _collage(self, size: tuple[int, int]) -> Image:
         return collage(self.rng, size, [scene.image for scene in self.scenes])
-
-    def _bent(self, scene: Scene, to_scene: Floats, points: Floats) -> tuple[Image, Floats]:
-        """The window's view under a smooth random displacement, and where the points then lie."""
-        size = self.window.training_size
-        knots = self.rng.normal(0, BEND * self.window.span, (3, 3, 2)).astype(np.float32)
-        field = cv2.resize(knots, size, interpolation=cv2.INTER_CUBIC)
-        level = int(math.log2(max(1.3 * scale_of(to_scene), 1)))
-        places = field + np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
-        x, y = cv2.split(cv2.transform(places, to_scene[:2] / 2**level))
-        view = cv2.remap(scene.image.level(level), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        moved = straight = apply(np.linalg.inv(to_scene), points)
-        for _ in range(4):
-            columns, rows = np.nan_to_num(moved).round().clip(0, np.array(size) - 1).astype(int).T
-            moved = straight - field[rows, columns]
-        return view, moved
 
     def _recoloured(self, view: Image) -> Image:
         if self.rng.random() < 0.1:

@@ -9,6 +9,7 @@ from models.arrays import Floats
 from models.examples import Example, Progress
 from models.geometry.pyramid import Pyramid, to_colour
 from models.geometry.transforms import apply, is_inside, scale_of, similarity
+from models.landmarks.network.window import Window
 
 BYTES = 500e6  # for all scenes; what does not fit would hardly be drawn in the steps that there are
 WHOLE = 10  # spans along the side of an image that is kept whole
@@ -26,6 +27,12 @@ class Labels:
 
     def moved(self, matrix: Floats) -> "Labels":
         return Labels(apply(matrix, self.points), matrix @ self.poses, self.objects)
+
+    def places(self, window: Window) -> Floats:
+        """(n, landmarks, 2): the points in the window's frame, in the order of its maps."""
+        pairs = zip(self.points, self.poses, strict=True)
+        places = [apply(np.linalg.inv(pose), points[window.order(pose)]) for points, pose in pairs]
+        return np.reshape(places, self.points.shape)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from models.landmarks.network.weights import Network
 
 HEAD_RATE, BODY_RATE = 3e-3, 1e-3
 WARM_UP, DECAY = 0.05, 0.7  # shares of the steps
-AVERAGED = 0.03  # share of the steps over which the weights are averaged
+AVERAGED = 0.08  # share of the steps over which the weights are averaged
 RESUMED_SIZE = 0.15  # root mean square of a trained filter's weights, as training goes on from it
 CALIBRATING = 6  # recent batches, on which the network is quantised
 

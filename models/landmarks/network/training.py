@@ -61,7 +61,10 @@ def fit_network_locators(
     stages.append((1.0, rest + CATCHING_UP * [scene for scene in scenes if scene.held_out]))
 
     sampler = Sampler(stages[0][1], window, prior, mirrored_share, rng)
-    poses, points = _resumed(parent, sampler, length) if parent else _started(landmarks, length, rng)
+    crowding = min(2, np.mean([len(set(labels.objects)) or 1 for _, labels, _ in images]) ** 0.25)
+    poses, points = (
+        _resumed(parent, sampler, length) if parent else _started(landmarks, length, crowding, rng)
+    )
     locators = []
     for until, shown in stages:
         _train(poses, points, replace(sampler, scenes=shown), until, part_of(progress, 0.02, 1))
@@ -83,10 +86,15 @@ def can_continue(parent: NetworkLocator, training_set: TrainingSet) -> bool:
     )
 
 
-def _started(landmarks: int, length: float, rng: np.random.Generator) -> tuple[Trainer, Trainer]:
-    """Of the pose network and the landmark network, for `length` times the usual steps."""
+def _started(
+    landmarks: int, length: float, crowding: float, rng: np.random.Generator
+) -> tuple[Trainer, Trainer]:
+    """Of the pose network and the landmark network, for `length` times the usual steps.
+
+    Telling neighbours apart takes the pose network `crowding` times as long again.
+    """
     pose_maps, seeds = POSE_MAPS + len(taught(landmarks)), rng.integers(2**32, size=2).tolist()
-    steps = math.ceil(length * POSE_STEPS), math.ceil(length * LANDMARK_STEPS)
+    steps = math.ceil(length * crowding * POSE_STEPS), math.ceil(length * LANDMARK_STEPS)
     return (
         Trainer.starting(pose_maps, 1, POSE_STRIDE, steps[0], seeds[0]),
         Trainer.starting(2 * landmarks, landmarks, LANDMARK_STRIDE, steps[1], seeds[1]),
@@ -104,13 +112,7 @@ def _resumed(parent: NetworkLocator, sampler: Sampler, length: float) -> tuple[T
 
 def _places_seen(window: Window, scenes: Sequence[Scene], most: int = 48) -> Floats:
     """(n, landmarks, 2) in the frame. Each place is the furthest from those before, so rare ones are kept."""
-    places = np.array(
-        [
-            apply(np.linalg.inv(pose), points[window.order(pose)])
-            for scene in scenes
-            for points, pose in zip(scene.labels.points, scene.labels.poses, strict=True)
-        ]
-    )
+    places = np.concatenate([scene.labels.places(window) for scene in scenes])
     kept, gaps = [window.frame.shape], np.full(places.shape[:2], np.inf)
     places = np.where(np.isnan(places), window.frame.shape, places)
     for _ in range(min(most, len(places))):
@@ -121,7 +123,7 @@ def _places_seen(window: Window, scenes: Sequence[Scene], most: int = 48) -> Flo
 
 def _train(poses: Trainer, points: Trainer, sampler: Sampler, until: float, progress: Progress) -> None:
     """Both networks in step, up to a share of their steps."""
-    pose_draws, window_draws = sampler.draws(), sampler.draws()
+    pose_draws, window_draws = sampler.draws(), sampler.window_draws()
     while points.done < until * points.steps:
         progress(points.done / points.steps, "training the network")
         windows = [sampler.window_crop(draw) for draw in islice(window_draws, LANDMARK_BATCH)]

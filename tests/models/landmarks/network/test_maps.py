@@ -136,6 +136,15 @@ def test_labels_move_with_their_crops(monkeypatch):
     assert max(misses) < 1
 
 
+def test_a_rare_shape_is_drawn_three_times_as_often():
+    window, (usual,) = dotted_scenes()
+    spread = usual.labels.points.copy()
+    spread[0, 1] += 40
+    rare = replace(usual, labels=replace(usual.labels, points=spread))
+    draws = Sampler([rare, *4 * [usual]], window, PosePrior(), 0, np.random.default_rng(0)).window_draws()
+    assert sum(next(draws)[0] is rare for _ in range(70)) == 30
+
+
 def test_only_tiles_of_a_large_scan_are_kept():
     _, shown = dotted_scenes(side=4000)
     assert sum(scene.image.image.nbytes for scene in shown) < 3e6

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pytest
 
@@ -10,6 +11,7 @@ from models.geometry.hands import PosePrior
 from models.geometry.pyramid import Pyramid
 from models.geometry.sizes import SizeRange
 from models.geometry.transforms import apply, similarity
+from models.landmarks.network.bending import bent_view
 from models.landmarks.network.landmark_maps import Reading
 from models.landmarks.network.locator import NetworkLocator
 from models.landmarks.network.pose_maps import POSE_MAPS, POSE_STRIDE
@@ -61,3 +63,18 @@ def test_readings_are_averaged_where_they_agree_and_elsewhere_the_stronger_stand
     assert both.points[1:, 0].tolist() == [0, 50]
     assert both.evidences[0] == 0.9
     assert ((both.evidences[1:] > 0.5) & (both.evidences[1:] < 0.9)).all()
+
+
+def test_a_bent_view_shows_each_landmark_at_its_label_and_moves_the_loose_one_most():
+    window = Window((176, 112), similarity(0.01, 0, (-0.88, -0.56)), FRAME, np.array([0, 0.3, 0]), True)
+    pose, rng = similarity(100, 30, (200, 200)), np.random.default_rng(0)
+    points = apply(pose, SHAPE)
+    image, places = Pyramid(spotted(points)), []
+    for _ in range(200):
+        view, moved = bent_view(rng, image, pose @ window.to_frame, points, window, np.arange(3))
+        peaks = np.array([cv2.minMaxLoc(channel)[3] for channel in cv2.split(view)])
+        assert np.nanmax(np.linalg.norm(peaks - moved, axis=1)) < 2
+        places.append(moved)
+    assert np.isnan(places).mean() < 0.01
+    steady, loose, other = np.nanstd(places, axis=0).mean(axis=1)
+    assert loose > 1.5 * max(steady, other)
