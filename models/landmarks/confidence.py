@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from models.arrays import Floats, Mask, require_range, require_shape
@@ -65,11 +66,14 @@ class ObjectTrials:
     chance: Floats  # the best places where there is no object
 
 
-def calibrate(objects: ObjectTrials, cues: Floats, right: Mask, marked: Mask, plain: Mask) -> Calibration:
+def calibrate(
+    objects: ObjectTrials, cues: Floats, right: Mask, marked: Mask, plain: Mask, credit: float = 0
+) -> Calibration:
     """Fit to the evidence for objects, and to the (n, landmarks, CUES) cues of n trials.
 
     `right` and `marked` are (n, landmarks). `plain` is (n,): true for an object as its image shows it, and
-    false for one that was covered, or for a picture of nothing.
+    false for one that was covered, or for a picture of nothing. Where the locator's evidence is a chance
+    already, `credit` is the number of plain trials that it is worth.
     """
     object_weights = _object_weights(objects)
     certain = (4.0 - object_weights[1]) / max(object_weights[0], 1e-6)
@@ -84,17 +88,23 @@ def calibrate(objects: ObjectTrials, cues: Floats, right: Mask, marked: Mask, pl
     )
     spread += spread.mean(axis=0) + LEAST_SPREAD * np.abs(usual).mean(axis=0) + 1e-6
     inputs = np.concatenate([_shortfalls(cues, usual, spread), _own(cues)[..., None]], axis=-1)
-    weights, biases = fit_logistic(inputs, right, marked * np.where(plain, 1, COVER_SHARE)[:, None], 0.3)
+    weights, biases = fit_logistic(inputs, right, marked * np.where(plain, 1, COVER_SHARE)[:, None], 3)
     # Covers teach what a wrong landmark looks like, but make it too common: plain images set the level.
-    odds = (inputs @ weights + biases)[plain].reshape(-1, 1)
-    outcomes, shares = right[plain].reshape(-1, 1), marked[plain].reshape(-1, 1)
-    _, (level,) = fit_logistic(
-        np.zeros((len(odds), 1, 1)), outcomes, shares, 1, offsets=odds, bias_penalty=0.1
-    )
+    # A heat map is trained to be wider than its errors, so its own account is taken as too modest.
+    own, count = expit(2 * _own(cues[plain]) + 0.5), plain.sum()
+    hits = (count * right[plain] + credit * own) / (count + credit)
+    level = _level((inputs @ weights + biases)[marked & plain[:, None]], hits[marked[plain]])
     sure = float(max(certain, 0.75 * np.median([*objects.found, *objects.lost])))
     return Calibration(
         object_weights, sure, weights[:CUES], biases + level, usual, spread, float(weights[CUES])
     )
+
+
+def _level(odds: Floats, hits: Floats) -> float:
+    """What to add to the (n,) log odds, for as many to be expected right as the (n,) `hits` add up to."""
+    slack = 0.1  # keeps it finite where all were right
+    reach = len(odds) / slack + 1
+    return float(brentq(lambda level: (expit(odds + level) - hits).sum() + slack * level, -reach, reach))
 
 
 def _object_weights(trials: ObjectTrials) -> Floats:

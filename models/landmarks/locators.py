@@ -28,6 +28,7 @@ class Method:
     is_rough: bool  # its points are only a start, so the refiner's are taken without asking validation
     covers: int  # partly covered objects that calibration has time for
     effort: float  # the time that training takes, beside the others'
+    credit: int = 0  # held-out objects that its own evidence is worth, if that is trained to be a chance
 
 
 def _fit_gradients(training_set: TrainingSet, rng: np.random.Generator, progress: Progress) -> Fitted:
@@ -48,7 +49,7 @@ def fit_network(
 
 METHODS: dict[Features, Method] = {
     "gradient": Method("gradient features", GradientLocator, _fit_gradients, None, True, 96, 1),
-    "network": Method("the network", NetworkLocator, fit_network, RESNET, False, 48, 40),
+    "network": Method("the network", NetworkLocator, fit_network, RESNET, False, 48, 40, credit=5),
     "dinov2": Method("DINOv2 features", Dinov2Locator, fit_dinov2_locators, DINOV2, False, 24, 10),
 }
 LOCATORS = tuple(method.locator for method in METHODS.values())

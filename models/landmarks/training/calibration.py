@@ -11,6 +11,7 @@ from models.geometry.transforms import apply, is_inside, is_marked, is_mirroring
 from models.landmarks.confidence import NEAR, Calibration, ObjectTrials, calibrate
 from models.landmarks.detector import pyramid_for, refined
 from models.landmarks.locator import Locator
+from models.landmarks.locators import Method
 from models.landmarks.proposal import best_apart, overlap
 from models.landmarks.refine.refiner import Refiner
 from models.landmarks.training.validation import FOUND, HeldOut, capped_errors, rough, validated
@@ -41,10 +42,10 @@ def fit_calibration(
     locators: Sequence[Locator],
     refiners: Sequence[Refiner],
     held_out: Sequence[HeldOut],
-    covers: int,
+    method: Method,
     rng: np.random.Generator,
 ) -> Calibration:
-    """Calibrate on the held-out objects, on `covers` partly covered copies, and on pictures of nothing."""
+    """Calibrate on the held-out objects, on partly covered copies, and on pictures of nothing."""
     plain = [
         Trial(
             held.proposal.evidence,
@@ -55,7 +56,7 @@ def fit_calibration(
         )
         for held in held_out[:MOST_HELD_OUT]
     ]
-    covered = list(_covered_trials(training_set, locators, refiners, covers, rng))
+    covered = list(_covered_trials(training_set, locators, refiners, method.covers, rng))
     empty = list(_empty_trials(training_set, locators[0], refiners[0], rng))
     decoys = [
         held.decoy for held in held_out if held.decoy and held.decoy < UNMARKED * held.proposal.evidence
@@ -77,7 +78,7 @@ def fit_calibration(
     cues, right, marked = (
         np.array(column) for column in zip(*((t.cues, t.right, t.marked) for t in trials), strict=True)
     )
-    return calibrate(objects, cues, right, marked, np.arange(len(trials)) < len(plain))
+    return calibrate(objects, cues, right, marked, np.arange(len(trials)) < len(plain), method.credit)
 
 
 def learn_visibility(

@@ -52,6 +52,6 @@ def fit_detector(
         refiners, held_out = weigh_refinement(refiners, held_out)
 
     progress(0.85, "calibrating")
-    calibration = fit_calibration(training_set, locators, refiners, held_out, method.covers, rng)
+    calibration = fit_calibration(training_set, locators, refiners, held_out, method, rng)
     visibility = learn_visibility(training_set, held_out, calibration)
     return Fit(LandmarkDetector(locators[0], refiners[0], calibration, visibility), training_set, held_out)

@@ -37,6 +37,14 @@ def test_covered_trials_do_not_lower_the_confidence_in_plain_images():
     )
 
 
+@pytest.mark.parametrize(("images", "expected"), [(4, 0.76), (400, 0.5)])
+def test_a_locators_own_chances_count_while_few_images_are_held_out(images, expected):
+    cues, right = np.full((images, 4, CUES), 0.85), np.tile([True, False], (images, 2))
+    objects = ObjectTrials(np.full(5, 0.8), NONE, NONE, np.full(5, 0.2))
+    calibration = calibrate(objects, cues, right, np.ones_like(right), np.ones(images, bool), credit=5)
+    assert calibration.of_points(cues[0]).mean() == pytest.approx(expected, abs=0.02)
+
+
 def visibility_for(marked, presence):
     return fit_visibility(
         np.zeros((*marked.shape, CUES)), presence, marked, np.ones_like(marked), np.array([False, True])
