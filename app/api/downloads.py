@@ -1,11 +1,11 @@
 """A resolved table as a file to download."""
 
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import Depends, Query, Response
 
 from app.api.transfers import export_response
 from store.exports.formats import ExportFormat
@@ -14,11 +14,23 @@ from store.jobs.records import Job
 from store.results.table import Table, Unscaled
 
 UNSCALED = "For TPS, if only some images have a scale: refuse, omit the others, or write no scale (`pixels`)."
-UnscaledQuery = Annotated[Unscaled, Query(description=UNSCALED)]
 
 
-def table_response(name: str, format: ExportFormat, table: Table, unscaled: Unscaled = "refuse") -> Response:
-    return export_response(name, format, partial(WRITERS[format].write, replace(table, unscaled=unscaled)))
+@dataclass(frozen=True)
+class FileChoices:
+    unscaled: Annotated[Unscaled, Query(description=UNSCALED)] = "refuse"
+    reflect: Annotated[bool | None, Query(description="For geomorph: as for the shapes.")] = None
+    slide: Annotated[bool, Query(description="For geomorph: its script slides the curves' points.")] = True
+
+    def applied_to(self, table: Table) -> Table:
+        return replace(table, **asdict(self))
+
+
+FileChoicesDep = Annotated[FileChoices, Depends()]
+
+
+def table_response(name: str, format: ExportFormat, table: Table) -> Response:
+    return export_response(name, format, partial(WRITERS[format].write, table))
 
 
 def result_name(job: Job, video: str | None = None) -> str:

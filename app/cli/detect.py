@@ -99,7 +99,7 @@ def _save_batch(
         batch = Batch(job.wait())
         try:
             if output.path or not session.as_json:
-                batch.write(file, output.format, all_points=all_points or None, unscaled=output.unscaled)
+                batch.write(file, output.format, all_points=all_points or None, **output.choices)
         except Error as error:
             kept = (
                 f"The results are kept: `landmarkd jobs export {job.id}` writes them without searching again."

@@ -102,12 +102,23 @@ class Output(Options):
             Literal["omit", "pixels"] | None,
             typer.Option(help="For TPS, if some images lack a scale: omit them, or write no scale."),
         ] = None,
+        reflect: Annotated[
+            bool | None,
+            typer.Option(
+                help="For geomorph: mirror the objects of the rarer hand.",
+                show_default="if there are two hands",
+            ),
+        ] = None,
+        slide: Annotated[
+            bool | None, typer.Option(help="For geomorph: slide the curves' points.", show_default="slide")
+        ] = None,
         force: Force = False,
     ) -> None:
         self.path = Path(output) if output else None
         self.is_folder = bool(output and (output.endswith("/") or Path(output).is_dir()))
         self.format = choose_format(None if self.is_folder else self.path, chosen)
-        self.unscaled, self.force = unscaled, force
+        self.choices = {"unscaled": unscaled, "reflect": reflect, "slide": slide}
+        self.force = force
 
     def open(self, kind: Kind) -> AbstractContextManager[IO[bytes]]:
         if self.is_folder:
@@ -117,8 +128,8 @@ class Output(Options):
         return saving(self.path, kind, self.force) if self.path else nullcontext(sys.stdout.buffer)
 
     def save(self, session: Session, kind: Kind, write: Callable[..., None]) -> None:
-        """All that an export does. `write` is given the file, the format and `unscaled`."""
+        """All that an export does. `write` is given the file, the format and the `choices`."""
         with self.open(kind) as file:
-            write(file, self.format, unscaled=self.unscaled)
+            write(file, self.format, **self.choices)
         if self.path:
             session.show({"output": str(self.path), "format": self.format}, f"Wrote {self.path}.")

@@ -15,14 +15,22 @@ dimnames(coords) <- list(landmarks$name, c("x", "y"), make.unique(specimens$id))
 mirrored <- specimens$mirrored == 1
 coords[, "x", mirrored] <- -coords[, "x", mirrored]
 
+# A landmark that half the specimens or more lack is left out, so that they need not be.
+used <- landmarks$used == "1"
+if (!all(used)) message("Left out as missing in most specimens: ", toString(landmarks$name[!used]))
+coords <- coords[used, , , drop = FALSE]
+landmarks <- landmarks[used, ]
+sliders[] <- match(sliders, which(used))
+
 # gpagen takes no missing points. To keep those specimens, call estimate.missing(coords) first.
 complete <- !apply(is.na(coords), 3, any)
 if (!all(complete)) message("Left out for a missing point: ", toString(specimens$id[!complete]))
 coords <- coords[, , complete, drop = FALSE]
 specimens <- droplevels(specimens[complete, ])
 
-# Semilandmarks slide by bending energy.
-align <- function(coords) gpagen(coords, curves = if (nrow(sliders) > 0) sliders, ProcD = FALSE, print.progress = FALSE)
+# Whether semilandmarks slide, by bending energy, or stay as they are spaced.
+slide <- TRUE
+align <- function(coords) gpagen(coords, curves = if (slide && nrow(sliders) > 0) sliders, ProcD = FALSE, print.progress = FALSE)
 
 # A specimen that was marked several times counts once, as its mean. `repeats` keeps every marking.
 if (identical(names(specimens)[6:8], c("specimen", "observer", "replicate")) && anyDuplicated(specimens$specimen)) {

@@ -5,18 +5,18 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from importlib.resources import files
+from itertools import compress
 from typing import TextIO
 
 import numpy as np
 
-from models.shapes.morphospace import TooFewShapes, comparable
-from models.shapes.procrustes import find_mirrored
+from models.shapes.curves import curves_among
 from models.shapes.scales import PIXELS
 from runtime.errors import Conflict
 from store.exports import tps
+from store.exports.shapes import Shapes
 from store.exports.specimen_table import own_columns
 from store.formats.predictions import RESULTS_MARK
 from store.formats.sheets import as_number_or_text
@@ -27,6 +27,7 @@ _MISREAD = re.compile(r"""['"\t=]""")  # by R's scan(), or by geomorph's search 
 
 def write(table: Table, file: TextIO) -> None:
     """To the text file's buffer. An image without points has no record."""
+    table = replace(table, rows=list(table.rows))
     layout = replace(tps.RecordLayout.of(table), missing="NA NA")  # a negative number may be a real place
     records = [
         each for each in tps.records_of(table, repeats=True) if np.isfinite(layout.points_of(each)).any()
@@ -37,8 +38,13 @@ def write(table: Table, file: TextIO) -> None:
         )
     number = {name: place for place, name in enumerate(layout.names, 1)}
     curve_of = {point: curve.name for curve in layout.curves for point in curve.points}
-    sliders = [[number[name] for name in triple] for curve in layout.curves for triple in curve.sliders]
-    landmarks = [(number[name], name, curve_of.get(name, "")) for name in layout.names]
+    used, mirrored = _as_in_shapes(table)
+    curves = curves_among(layout.curves, used)
+    sliders = [[number[name] for name in triple] for curve in curves for triple in curve.sliders]
+    landmarks = [(number[name], name, curve_of.get(name, ""), int(name in used)) for name in layout.names]
+    script = (files(__package__) / "geomorph.R").read_text()
+    if not table.slide:
+        script = script.replace("slide <- TRUE", "slide <- FALSE")
     if len(curve_of) == len(number):  # geomorph misreads LM=0
         layout = replace(layout, curves=())
     text = io.StringIO()
@@ -50,26 +56,31 @@ def write(table: Table, file: TextIO) -> None:
         archive.comment = RESULTS_MARK.encode() * table.predicted
         archive.writestr("landmarks.tps", text.getvalue())
         archive.writestr("sliders.csv", _csv([("before", "slide", "after"), *sliders]))
-        archive.writestr("landmarks.csv", _csv([("number", "name", "curve"), *landmarks]))
-        archive.writestr("specimens.csv", _csv(_specimens(table, layout, records)))
-        archive.writestr("load.R", (files(__package__) / "geomorph.R").read_text())
+        archive.writestr("landmarks.csv", _csv([("number", "name", "curve", "used"), *landmarks]))
+        archive.writestr("specimens.csv", _csv(_specimens(table, records, mirrored)))
+        archive.writestr("load.R", script)
+
+
+def _as_in_shapes(table: Table) -> tuple[Sequence[str], set[tuple[str, int]]]:
+    """The landmarks that are compared, and the image and index of each specimen that is reflected."""
+    try:
+        shapes = Shapes.of(table, table.reflect)
+    except Conflict:  # too few to compare
+        return table.landmarks, set()
+    return shapes.landmarks, {(row.image, n) for row, n in compress(shapes.places, shapes.space.mirrored)}
 
 
 def _specimens(
-    table: Table, layout: tps.RecordLayout, records: Sequence[tps.Record]
+    table: Table, records: Sequence[tps.Record], mirrored: set[tuple[str, int]]
 ) -> list[Sequence[object]]:
-    shapes, mirrored = np.array([layout.points_of(each) for each in records]), np.zeros(len(records), int)
-    with suppress(TooFewShapes):
-        objects, landmarks = comparable(shapes)
-        mirrored[objects] = find_mirrored(shapes[objects][:, landmarks])
+    places = [each.specimen for each in records]
     columns: dict[str, Sequence[object]] = {
         "id": [each.name for each in records],
         "image": [each.row.image for each in records],
         "group": [each.row.group for each in records],
         "unit": [each.scale.unit if each.scale else PIXELS for each in records],
-        "mirrored": mirrored.tolist(),
+        "mirrored": [int((row.image, n) in mirrored) for row, n in places],
     }
-    places = [each.specimen for each in records]
     if any(each.row.owners for each in records):
         numbers: dict[tuple[str, int], int] = {}
         columns["specimen"] = [numbers.setdefault((row.image, n), len(numbers) + 1) for row, n in places]

@@ -109,6 +109,8 @@ class Table:
     folder: str = ""  # holds all the images, and is left out of their names
     videos: Sequence["VideoTracks"] = ()  # whose frames the rows are. They give the same points as arrays.
     unscaled: Unscaled = "refuse"
+    reflect: bool | None = None  # how geomorph is to align the shapes, as for `Shapes.of`
+    slide: bool = True
 
 
 def or_blank(objects: Floats) -> Floats:

@@ -9,6 +9,7 @@ import zipfile
 import numpy as np
 import pytest
 
+from benchmarks.service import LANDMARKD
 from tests.store.sets import HEIGHT, pictures
 
 SHAPES = """<shapes type=list>
@@ -181,6 +182,41 @@ def test_a_specimen_table_may_have_several_rows_of_titles(fish, header, titles):
         ["1", "3"],
         ["2", "4"],
     ]
+
+
+def mirrored_in(text, key):
+    return sorted({row[key] for row in csv.DictReader(text.splitlines()) if row["mirrored"] == "1"})
+
+
+@pytest.mark.parametrize(("reflect", "expected"), [(None, []), (True, ["c.png"]), (False, [])])
+def test_the_geomorph_zip_reflects_the_specimens_that_shapes_does(empty, server, tmp_path, reflect, expected):
+    """The one that faces the other way has most of the markings."""
+    empty.add(pictures("a.png", "b.png", "c.png"))
+    empty.put("landmarks", landmarks=["p", "q", "r"])
+    for image, (y, markings) in {"a.png": (20, 1), "b.png": (22, 1), "c.png": (2, 3)}.items():
+        objects = [[[2 + n / 10, 12], [32, 12], [15, y]] for n in range(markings)]
+        empty.put(f"labels?image={image}", objects=objects).raise_for_status()
+    query, options = (
+        ({}, []) if reflect is None else ({"reflect": reflect}, [f"--{'no-' * (not reflect)}reflect"])
+    )
+    assert mirrored_in(empty.get("shapes", format="csv", **query).text, "image") == expected
+    command = ["datasets", "export", empty.name, "--format", "geomorph", "-o", tmp_path / "out.zip", *options]
+    subprocess.run([*LANDMARKD, *command, "--url", server.url], check=True)
+    assert mirrored_in(zipfile.Path(tmp_path / "out.zip", "specimens.csv").read_text(), "image") == expected
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="there is no Rscript on PATH")
+@pytest.mark.parametrize(("slide", "sliders"), [(True, " 1 3 3 4 4 2"), (False, "")])
+def test_r_leaves_out_the_landmarks_that_shapes_does_and_slides_if_asked(fish, tmp_path, slide, sliders):
+    for image in ("a.png", "c.png"):
+        fish.put(f"labels?image={image}", objects=[[[2, 5], [32, 5], None, [12, 9], [22, 8]]])
+    assert fish.get("shapes").json()["landmarks_left_out"] == ["belly"]
+    reply = fish.get("annotations", format="geomorph", slide=slide)
+    zipfile.ZipFile(io.BytesIO(reply.content)).extractall(tmp_path)
+    (tmp_path / "test.R").write_text(STAND_IN + 'cat("\\n"); cat(dim(gpa$coords), gpa$curves)')
+    run = subprocess.run(["Rscript", "test.R"], cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert run.stdout.splitlines()[-1].strip() == f"4 2 3{sliders}", run.stderr
+    assert "most specimens: belly" in run.stderr
 
 
 def test_the_geomorph_zip_loads_in_r(fish, tmp_path):

@@ -131,6 +131,7 @@ def test_from_unmarked_fish_with_a_ruler_and_a_curve_to_geomorph(start_server, v
     rows = list(csv.DictReader(files["specimens.csv"].splitlines()))
     assert [row["lake"] for row in rows[:4]] == ["South", "South", "North", "North"]
     assert " ".join(f"{row['specimen']}.{row['replicate']}" for row in rows[6:]) == "4.1 4.2 5.1 5.2 6.1 7.1"
+    assert "slide <- TRUE" in files["load.R"]
     assert files["sliders.csv"].splitlines()[1::5] == ["1,5,6", "9,10,3"]
     assert files["landmarks.tps"].count(f"CURVES=1\nPOINTS={ON_THE_BACK}\n") == 12
     scales = [float(each) for each in re.findall(r"SCALE=(.*)", files["landmarks.tps"])]
@@ -151,6 +152,21 @@ def test_from_unmarked_fish_with_a_ruler_and_a_curve_to_geomorph(start_server, v
     button(page, "Accept").click()
     (curve,) = wait_until(lambda: server.client.get(f"/v1/datasets/{other}").json()["curves"])
     assert (curve["name"], curve["start"], len(curve["points"])) == ("back", "snout", ON_THE_BACK)
+
+
+def test_the_geomorph_zip_has_the_choices_of_the_view(server, visit, set_name):
+    server.upload(set_name, fish_files(range(6)))
+    image, points = fish(2)
+    put(server, set_name, f"labels?image={image}", objects=[[[400 - x, y] for x, y in points.values()]])
+    page = visit(server, f"shapes?set={set_name}")
+    note = page.get_by_text("Reflected to face like the others: 1 object.")
+    for choice, mirrored in (("Reflect the rarer hand", [image]), ("Reflect none", [])):
+        page.get_by_label("Mirror images").select_option(label=choice)
+        expect(note).to_have_count(len(mirrored))
+        files = geomorph_zip(page)
+        rows = csv.DictReader(files["specimens.csv"].splitlines())
+        assert [row["image"] for row in rows if row["mirrored"] == "1"] == mirrored
+        assert "slide <- FALSE" in files["load.R"]
 
 
 def test_an_outline_is_drawn_corrected_and_undone_by_its_handles(server, edit, set_name):

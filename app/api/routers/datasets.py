@@ -7,7 +7,7 @@ import anyio.to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.api.dependencies import DatasetsDep, SettingsDep
-from app.api.downloads import UnscaledQuery, table_response
+from app.api.downloads import FileChoicesDep, table_response
 from app.api.faults import describe_faults
 from app.api.routers import datasets_history, datasets_landmarks
 from app.api.transfers import EXPORTS, FILES_BODY, Parts
@@ -77,10 +77,10 @@ async def upload_files(
 
 @router.get("/datasets/{name}/annotations", response_class=Response, responses=EXPORTS)
 def export_annotations(
-    name: str, datasets: DatasetsDep, format: ExportFormat = "csv", unscaled: UnscaledQuery = "refuse"
+    name: str, datasets: DatasetsDep, choices: FileChoicesDep, format: ExportFormat = "csv"
 ) -> Response:
     with labels_table(datasets.open(name)) as table:
-        return table_response(name, format, table, unscaled)
+        return table_response(name, format, choices.applied_to(table))
 
 
 def _files(parts: Parts, options: UploadOptions) -> Iterator[tuple[str, IO[bytes]]]:

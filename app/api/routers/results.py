@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from app.api.dependencies import DatasetsDep, JobsDep
-from app.api.downloads import UnscaledQuery, result_name, table_response
+from app.api.downloads import FileChoicesDep, result_name, table_response
 from app.api.routers.datasets_images import Limit, Offset
 from app.api.routers.tracks import tracks_response
 from app.api.transfers import EXPORTS
@@ -44,6 +44,7 @@ def get_results(
     request: Request,
     jobs: JobsDep,
     datasets: DatasetsDep,
+    choices: FileChoicesDep,
     format: Literal["json", "mp4", ExportFormat] = "json",
     order: Annotated[
         Order, Query(description="For JSON. `confidence` is least confident first.")
@@ -62,7 +63,6 @@ def get_results(
     all_points: Annotated[
         bool, Query(description="In a file, also write points that are hidden or outside the image.")
     ] = False,
-    unscaled: UnscaledQuery = "refuse",
 ) -> Response | ResultPage:
     """A page of JSON, or every image as a file in an annotation format."""
     job = jobs.get(job_id)
@@ -74,7 +74,9 @@ def get_results(
         jobs, datasets, job, current=current or corrected, corrected=corrected and format != "json"
     )
     if format != "json":
-        return table_response(result_name(job), format, batch.table(all_points=all_points), unscaled)
+        return table_response(
+            result_name(job), format, choices.applied_to(batch.table(all_points=all_points))
+        )
     unseen, columns = batch.unseen, batch.resolution.columns
     return ResultPage(
         total=batch.total,

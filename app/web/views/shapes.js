@@ -137,7 +137,7 @@ export function ShapesView() {
           }
           ${table.tools}
           <${Downloads} label="Download" route=${job ? path`jobs/${job}/results` : path`datasets/${set}/annotations`}
-            query=${job && { current: true, corrected: true }} stem=${job ? `${set}-results` : set} ofResults=${job} />
+            query=${{ ...query, slide: slide ?? false }} stem=${job ? `${set}-results` : set} ofResults=${job} />
           <${Button} icon="download" disabled=${!shapes.value || download.busy} onClick=${() => download.run()}>Coordinates and scores<//>
         </div>
       </div>
