@@ -52,6 +52,8 @@ class BehaviourOptions(Options):
         }
         if heading == "":
             self.changes["heading"] = None
+        elif heading and len(self.changes["heading"]) != 2:
+            raise Error(f"{heading!r} is no heading. Give two landmarks, as tail,head.", "bad_option")
 
     def plan_for(self, dataset: Dataset, video: str | None) -> dict[str, Any] | None:
         """None if nothing is to change. With `video`, the zones are that one's alone."""
@@ -133,7 +135,12 @@ def _name_tracks(session: Session, dataset: Dataset, video: str | None, texts: l
     tracks = Tracks(session.service.job(first["job"]), first["digest"])
     now = dict(enumerate(tracks.individuals, 1))
     wanted = {int(track): name.strip() for track, _, name in (text.partition("=") for text in texts)}
-    changed = {track: name for track, name in wanted.items() if now.get(track) != name}
+    if unknown := wanted.keys() - {each["track"] for each in tracks.identities()["tracks"]}:
+        raise Error(f"{first['video']} has no track {min(unknown)}.", "unknown_track")
+    names = [name for name in (now | wanted).values() if name]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise Error(f"Two tracks would be {twice[0]}. Give each its own --name.", "name_taken")
+    changed = {track: name for track, name in wanted.items() if (now.get(track) or "") != name}
     for track in (track for track in changed if now.get(track) in changed.values()):
         tracks.name(track, "")  # so that two can exchange their names
     for track, name in changed.items():

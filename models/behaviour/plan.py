@@ -74,6 +74,11 @@ class BehaviourPlan(_Strict):
         return (*self.centre, *(self.heading or ()))
 
     @property
+    def measured(self) -> set[str]:
+        """What its bouts are of."""
+        return {name for bout in self.bouts for name in bout.of}
+
+    @property
     def behaviours(self) -> list[str]:
         """The names of all that is timed."""
         return list(dict.fromkeys(each.name for kind in (self.zones, self.bouts) for each in kind))

@@ -51,11 +51,12 @@ class Arena:
 
     @classmethod
     def of(cls, video: VideoTracks, plan: BehaviourPlan) -> "Arena":
-        names, timeline = video.resolution.landmarks, video.tracks.video.file.timeline
+        names, timeline = video.resolution.found_landmarks, video.tracks.video.file.timeline
         if unknown := [name for name in plan.landmarks if name not in names]:
             raise Conflict(
                 f"The centre or heading needs the landmark {unknown[0][:80]!r}, which the tracks of "
-                f"{video.record.name} lack. They have {', '.join(names[:100])}.",
+                f"{video.record.name} lack. Choose one of {', '.join(names[:100])}, "
+                "or track with a model that has it.",
                 code="unknown_landmark",
             )
         clock = Clock.of(timeline.times(slice(None)), video.slots(), video.record.rate)

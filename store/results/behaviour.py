@@ -16,8 +16,9 @@ from models.shapes.measurer import power_of
 from models.shapes.scales import PIXELS
 from runtime.errors import Conflict
 from store.results.animals import Animal, Arena
-from store.results.behaviour_plans import behaviour_plan_in
+from store.results.behaviour_plans import MOVEMENTS, behaviour_plan_in
 from store.results.video_tracks import VideoTracks
+from store.wording import in_brief
 
 Row = dict[str, Any]  # NaN or None where a value is not known
 
@@ -33,7 +34,8 @@ class Behaviour:
     @cached_property
     def plan(self) -> BehaviourPlan:
         resolution = self.video.resolution
-        return behaviour_plan_in(resolution.settings, resolution.names_by_set_id)
+        names = resolution.layouts[0].name_of | resolution.names_by_set_id
+        return behaviour_plan_in(resolution.settings, names)
 
     @cached_property
     def arena(self) -> Arena:
@@ -57,7 +59,7 @@ class Behaviour:
                 "missing_frames": len(clock.times) - len(path.frames),
                 "gaps": path.gaps,
                 "leaps": len(leaps),
-                "distance": path.distance,
+                "distance": path.distance if len(path.frames) else None,
                 "mean_speed": path.mean_speed,
                 "max_speed": np.fmax.reduce(path.speeds, initial=np.nan),
                 "mean_heading": mean_direction(animal.headings),
@@ -125,6 +127,11 @@ class Behaviour:
                     f"{who} covers {leaps.sum() / animal.path.distance:.0%} of its distance in leaps of more "
                     f"than its length ({len(leaps):,}). Check that these are its own."
                 )
+        if self.video.resolution.corrected and (at_odds := self.video.labels_at_odds):
+            yield (
+                f"In {name}, the labels of frame {in_brief(list(map(str, at_odds)))} name another animal "
+                "than the track does, so the track leaps there. Correct those names, or the track's."
+            )
         if pauses := self.arena.clock.pauses[-1]:
             yield f"{name} has dropped frames or pauses ({pauses:,}). Nothing is counted across them."
         for zone in sorted({each.name for each in self.plan.zones} - {each.name for each in self.zones}):
@@ -166,9 +173,9 @@ class Behaviour:
     def _values(self, animal: Animal, name: str) -> Floats:
         if name in self._measurements:
             return animal.measured[:, self._measurements[name][0]]
-        if name in ("speed", "nearest"):
+        if name in MOVEMENTS:
             return animal.along(animal.path.speeds) if name == "speed" else animal.nearest
-        known = ", ".join([*self._measurements, "speed", "nearest"])
+        known = ", ".join([*self._measurements, *MOVEMENTS])
         detail = f"A bout needs the measurement {name!r}. Define it, or remove the bout. There are {known}."
         raise Conflict(detail, code="unknown_measurement")
 

@@ -1,7 +1,7 @@
 """Where a behaviour plan is kept: in a data set's settings, by landmark id and video digest."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,14 @@ from runtime.errors import Invalid
 from runtime.settings import Settings
 from store.datasets.dataset import Dataset
 from store.datasets.history import Recorder
-from store.datasets.index import Index, read_settings
+from store.datasets.index import Index, open_index, read_settings
 from store.datasets.landmarks import present_layout
 from store.datasets.videos import find_video, list_videos
 from store.results.plans import BEHAVIOUR, names_by_id, read_plan
 from store.results.tracked import last_trackings, open_tracks
+from store.results.video_tracks import VideoTracks
+
+MOVEMENTS = ("speed", "nearest")  # what a bout may be of, beside the measurements
 
 
 def read_behaviour_plan(index: Index) -> BehaviourPlan:
@@ -30,11 +33,34 @@ def behaviour_plan_in(settings: Mapping[str, Any], names: Mapping[str, str]) -> 
 
 def unit_of_figures(settings: Settings, dataset: Dataset) -> str | None:
     """That of the first tracked video with a scale, which may be the video's own or the model's."""
+    scales = (video.any_scale for video in _tracked(settings, dataset))
+    return next((scale.unit for scale in scales if scale and scale.unit != PIXELS), None)
+
+
+def check_new_names(settings: Settings, dataset: Dataset, plan: BehaviourPlan) -> None:
+    """Refuse what no tracked video has. A slip that was kept would stop every later table."""
+    with open_index(dataset.folder) as index:
+        old = read_behaviour_plan(index)
+    wanted = {"landmark": set(plan.landmarks) - {*old.landmarks}, "measurement": plan.measured - old.measured}
+    known: dict[str, list[str]] = {"landmark": [], "measurement": [*MOVEMENTS]}
+    for video in _tracked(settings, dataset):
+        known["landmark"] += video.resolution.found_landmarks
+        known["measurement"] += [each.name for each in video.resolution.measurer.plan.measurements]
+        if all(wanted[kind] <= {*known[kind]} for kind in known):
+            return
+    for kind, names in known.items() if known["landmark"] else ():
+        if unknown := wanted[kind] - {*names}:
+            raise Invalid(
+                f"The tracks have no {kind} {min(unknown)[:80]!r}. "
+                f"They have {', '.join([*dict.fromkeys(names)][:100])}.",
+                code=f"unknown_{kind}",
+            )
+
+
+def _tracked(settings: Settings, dataset: Dataset) -> Iterator[VideoTracks]:
     videos = [each.record for each in list_videos(dataset.folder)]
     for job, video in last_trackings(settings, dataset, videos).values():
-        if (scale := open_tracks(settings, job).video(video).any_scale) and scale.unit != PIXELS:
-            return scale.unit
-    return None
+        yield open_tracks(settings, job).video(video)
 
 
 def write_behaviour_plan(folder: Path, index: Index, plan: BehaviourPlan, unit: str | None) -> None:

@@ -26,7 +26,9 @@ class TrackFacts(BaseModel):
 
 
 class Doubt(BaseModel):
-    kind: Literal["crossing", "leap"]
+    kind: Literal["crossing", "leap", "label"] = Field(
+        description="`label`: a label of that frame lies on one of the tracks, and has the other's name."
+    )
     frame: int = Field(description="The first that would be wrong.")
     time: float
     tracks: list[int] = Field(description="Two that may have changed places, or one that leaps.")
@@ -97,8 +99,11 @@ def _check(video: VideoTracks, edit: Edit) -> None:
     if isinstance(edit, Naming):
         for track, (name, _) in video.names.items():
             if name and name == edit.individual and track != edit.track and track in frames:
-                detail = f"Track {track} is {name} already. Join the two, or exchange them from frame 0."
-                raise Conflict(detail, code="name_taken")
+                raise Conflict(
+                    f"Track {track} is {name} already. Take its name away first, or if the two are one "
+                    "animal, join them.",
+                    code="name_taken",
+                )
     elif asked[0] == asked[1]:
         raise Invalid("Give two different tracks.", code="invalid_request")
     elif isinstance(edit, Exchange):
@@ -131,11 +136,17 @@ def _doubts(video: VideoTracks) -> list[Doubt]:
                 Doubt(
                     kind="leap" if confidence is None else "crossing",
                     frame=frame,
-                    time=round(
-                        float(video.tracks.video.file.timeline.times(np.array([frame]))[0]), TIME_DIGITS
-                    ),
+                    time=_time_of(video, frame),
                     tracks=now,
                     confidence=confidence and round(confidence, CONFIDENCE_DIGITS),
                 )
             )
-    return sorted(doubts, key=lambda each: SURE if each.confidence is None else each.confidence)
+    at_odds = [
+        Doubt(kind="label", frame=frame, time=_time_of(video, frame), tracks=sorted(tracks), confidence=None)
+        for frame, tracks in video.labels_at_odds.items()
+    ]
+    return at_odds + sorted(doubts, key=lambda each: SURE if each.confidence is None else each.confidence)
+
+
+def _time_of(video: VideoTracks, frame: int) -> float:
+    return round(float(video.tracks.video.file.timeline.times(np.array([frame]))[0]), TIME_DIGITS)

@@ -49,6 +49,11 @@ class Resolution:
     def landmarks(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
+    @property
+    def found_landmarks(self) -> list[str]:
+        """Without those that only the set has."""
+        return [each.name for each in self.columns if each.in_model is not None]
+
     @cached_property
     def own_plan(self) -> MeasurementPlan:
         return plan_in(self.settings, self.names_by_set_id)

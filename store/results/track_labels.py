@@ -45,18 +45,19 @@ def names_by_labels(moments: Sequence[tuple[Frames, Marked]]) -> Iterator[tuple[
 
     Each moment is a single frame, and its labels.
     """
-    votes: Counter[tuple[int, str]] = Counter()
-    for frames, (objects, names) in moments:
-        (sightings,), (present,) = frames.sightings, frames.present
-        spans = np.where(present, _distances(objects, sightings["points"]), np.inf)
-        spans /= sightings["box"][:, 2:4].max(axis=1).clip(1)
-        votes.update(
-            (int(row.argmin()) + 1, name)
-            for row, name in zip(spans, names, strict=True)
-            if name and row.min() < 0.3
-        )
+    votes = Counter(each for frames, marked in moments for each in named_tracks(frames, marked))
     for (track, name), count in votes.most_common():
         yield track, (name, count / sum(n for (other, _), n in votes.items() if other == track))
+
+
+def named_tracks(frame: Frames, marked: Marked) -> Iterator[tuple[int, str]]:
+    """For each named label of a single frame, the track that it lies on, if any, and its name."""
+    (sightings,), (present,) = frame.sightings, frame.present
+    spans = np.where(present, _distances(marked.objects, sightings["points"]), np.inf)
+    spans /= sightings["box"][:, 2:4].max(axis=1).clip(1)
+    for row, name in zip(spans, marked.individuals, strict=True):
+        if name and row.min() < 0.3:
+            yield int(row.argmin()) + 1, name
 
 
 def one_name_each(offers: Iterable[tuple[int, Named]]) -> dict[int, Named]:

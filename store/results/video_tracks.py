@@ -24,11 +24,12 @@ from store.results.columns import pick
 from store.results.resolution import Resolution
 from store.results.scales import own_scale
 from store.results.table import Moment, Row, or_blank
-from store.results.track_labels import Marked, correct, names_by_labels, one_name_each
+from store.results.track_labels import Marked, correct, named_tracks, names_by_labels, one_name_each
 
 _POINTS_AT_ONCE = 50_000
 _FRAMES_TO_LOOK_AROUND = 60  # for the track of an object that the model missed
 _LEAST_WEIGHT = 0.01
+_MOST_LABELS_CHECKED = 200
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,23 @@ class VideoTracks:
     def names(self) -> dict[int, tuple[str, float]]:
         """By track, with the confidence: as given by hand, by the labels of this video, or by looks."""
         guessed = {track: named for track, named in enumerate(Roster.read(self.tracks).names, 1) if named[0]}
-        marked = [(frame, each) for frame, each in sorted(self.labels.items()) if any(each.individuals)]
-        moments = [
-            (self._in_columns(self.tracks.frames(frame, frame + 1, self.tracks.count)), each)
-            for frame, each in marked[:: 1 + len(marked) // 25]
-        ]
+        marked = self._named_labels
+        moments = [(self._as_tracked(frame), each) for frame, each in marked[:: 1 + len(marked) // 25]]
         edits = self.tracks.edits
         return one_name_each(
             [*edits.given().items(), *names_by_labels(moments), *edits.renamed(guessed).items()]
         )
+
+    @cached_property
+    def labels_at_odds(self) -> dict[int, tuple[int, int]]:
+        """By frame, a track that a label lies on, and the other one that it goes to by its name."""
+        track_of, marked = {name: track for track, (name, _) in self.names.items()}, self._named_labels
+        return {
+            frame: (track, track_of[name])
+            for frame, each in marked[:: 1 + len(marked) // _MOST_LABELS_CHECKED]
+            for track, name in named_tracks(self._as_tracked(frame), each)
+            if track_of.get(name, track) != track
+        }
 
     @cached_property
     def individuals(self) -> Sequence[str]:
@@ -191,6 +200,13 @@ class VideoTracks:
         return {
             numbers[each.name]: each for each in reversed(records) if numbers[each.name] < self.record.frames
         }
+
+    @cached_property
+    def _named_labels(self) -> list[tuple[int, Marked]]:
+        return [(frame, each) for frame, each in sorted(self.labels.items()) if any(each.individuals)]
+
+    def _as_tracked(self, frame: int) -> Frames:
+        return self._in_columns(self.tracks.frames(frame, frame + 1, self.tracks.count))
 
     def _in_columns(self, frames: Frames) -> Frames:
         """A landmark that the model lacks is hidden, at its object's centre."""

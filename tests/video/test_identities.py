@@ -133,6 +133,55 @@ def test_marking_a_frame_after_an_exchange_keeps_the_names(server, service, pair
     assert tracks.individuals == [None, "=bo"]
 
 
+def test_a_label_with_another_tracks_name_is_pointed_out(server, service, pair, tmp_path):
+    tracks = service.model("pair").track(pair_clip(tmp_path / "pair.mp4"), dataset="at-odds")
+    wanted = {"video": "pair.mp4", "frames": [5]}
+    (image,) = server.client.post("/v1/datasets/at-odds/frames", json=wanted).json()["images"]
+
+    def doubted():
+        warnings = " ".join(tracks.behaviour(corrected=True).reply["warnings"])
+        listed = [
+            (each["frame"], each["tracks"])
+            for each in tracks.identities()["doubts"]
+            if each["kind"] == "label"
+        ]
+        return listed, "labels of frame 5" in warnings
+
+    service.dataset("at-odds").set_labels(image, pair[1][5], NAMES, ["ada", "=bo"])
+    assert doubted() == ([], False)
+    for track, name in ((1, ""), (2, "ada"), (1, "=bo")):
+        tracks.name(track, name)
+    assert doubted() == ([(5, [1, 2])], True)
+    service.dataset("at-odds").set_labels(image, pair[1][5], NAMES, ["=bo", "ada"])
+    assert doubted() == ([], False)
+
+
+def test_a_refused_command_keeps_none_of_its_names(server, service, pair, tmp_path):
+    tracks = service.model("pair").track(pair_clip(tmp_path / "pair.mp4"), dataset="slips")
+    for options, cause in [
+        ("--name 1=cy --name 2=cy", "Two tracks would be cy"),
+        ("--name 1=cy --name 3=di", "no track 3"),
+        ("--heading eye", "two landmarks"),
+        ("--centre eyes", "no landmark 'eyes'"),
+        ("--bout fast=sped>2 --format distances", "no measurement 'sped'"),
+    ]:
+        ran = CliRunner().invoke(create_cli(), ["behaviour", "slips", "--url", server.url, *options.split()])
+        assert (ran.exit_code, cause in ran.output) == (2, True), ran.output
+    assert [row["individual"] for row in tracks.behaviour().summary] == ["ada", "=bo"]
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+def test_a_centre_that_the_model_lacks_gives_no_figures(service, pair, tmp_path, corrected):
+    (dataset := service.dataset(f"no-centre-{corrected}")).add(
+        clip := pair_clip(tmp_path / "a.mp4"), frames=0
+    )
+    dataset.set_landmarks([*NAMES, "gill"])
+    dataset.set_behaviour_plan({"centre": ["gill"]})
+    dataset.set_landmarks([*NAMES, "cheek"], {"gill": "cheek"})
+    with pytest.raises(landmarkd.Error, match="needs the landmark 'cheek'"):
+        service.model("pair").track(clip, dataset=dataset.name).behaviour(corrected=corrected).summary  # noqa: B018
+
+
 def test_behaviour_follows_a_videos_own_unit_name_and_size(server, service, pair, tmp_path):
     def run(*arguments):
         ran = CliRunner().invoke(
@@ -197,7 +246,9 @@ def test_the_command_gives_each_animals_bouts_and_zones_in_the_users_units(serve
 
     ran = run("--bout", "open=gape>3")
     assert (ran.returncode, "'gape'" in ran.stderr) == (2, True)
-    assert run("--remove", "open").returncode == 0
+    ran = run("--centre", "pupil,snot", "--format", "distances")
+    assert (ran.returncode, "'snot'" in ran.stderr) == (2, True)
+    assert run().returncode == 0  # neither was kept
 
 
 def test_a_video_without_animals_keeps_its_row_and_an_untracked_one_is_named(server, service, pair, tmp_path):

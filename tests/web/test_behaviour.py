@@ -2,16 +2,64 @@
 
 import csv
 
+import pytest
 from playwright.sync_api import expect
 
 import landmarkd
-from tests.video.pair import FRAMES, track_pair
+from benchmarks.service import wait_until
+from tests.video.pair import FRAMES, pair_clip, track_pair
 from tests.web.driving import button, download, screen_of
 
 
-def test_exchange_and_undo_and_then_time_a_zone_and_a_bout(server, visit, tmp_path):
+@pytest.fixture(scope="module")
+def pair(server, tmp_path_factory):
     with landmarkd.connect(server.url) as service:
-        track_pair(server, service, "shown-pair", tmp_path)
+        track_pair(server, service, "shown-pair", tmp_path_factory.mktemp("pair"))
+        yield service.model("shown-pair")
+
+
+def held_back(page, pattern, method):
+    """The first such request, which the test then sends on."""
+    held = []
+
+    def hold(route):
+        return route.continue_() if held or route.request.method != method else held.append(route)
+
+    page.route(pattern, hold)
+    return lambda: wait_until(lambda: page.wait_for_timeout(20) or held)[0]
+
+
+def test_the_player_shows_the_second_of_two_edits_that_come_together(server, visit, pair, tmp_path):
+    pair.track(pair_clip(tmp_path / "pair.mp4"), dataset="quick-edits")
+    page = visit(server, "video?set=quick-edits")
+    names = page.locator(".viewer .track-name")
+    expect(names).to_have_text(["ada", "=bo"])
+    first = held_back(page, "**/identities?*revision=0", "POST")
+    second = held_back(page, "**/identities?*revision=1", "POST")
+    for track, name in ((1, "cy"), (2, "di")):
+        page.get_by_label(f"Name of track {track}").fill(name)
+        page.keyboard.press("Enter")
+    first().continue_()
+    expect(names).to_have_text(["cy", "=bo"])
+    second().continue_()
+    expect(names).to_have_text(["cy", "di"])
+
+
+def test_a_name_that_is_saved_late_reaches_the_list_of_tracks(server, visit, pair, tmp_path):
+    pair.track(pair_clip(tmp_path / "pair.mp4"), dataset="late-name")
+    page = visit(server, "video?set=late-name")
+    button(page, "Correct this frame").click()
+    saving = held_back(page, "**/labels?*", "PUT")
+    page.get_by_label("Individual").fill("eve")
+    page.keyboard.press("Enter")
+    button(page, "Back to the video").click()
+    expect(page.get_by_label("Name of track 1")).to_have_value("ada")
+    saving().continue_()
+    expect(page.locator(".viewer .track-name")).to_have_text(["eve", "=bo"])
+    expect(page.get_by_label("Name of track 1")).to_have_value("eve")
+
+
+def test_exchange_and_undo_and_then_time_a_zone_and_a_bout(server, visit, pair):
     page = visit(server, "video?set=shown-pair")
     names = page.locator(".viewer .track-name")
     expect(names).to_have_text(["ada", "=bo"])

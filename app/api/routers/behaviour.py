@@ -16,7 +16,12 @@ from store.datasets.index import open_index
 from store.datasets.videos import list_videos
 from store.exports.behaviour import BehaviourTable, plain, runs_of, write_paths, write_table
 from store.results.behaviour import Behaviour, Row
-from store.results.behaviour_plans import read_behaviour_plan, unit_of_figures, write_behaviour_plan
+from store.results.behaviour_plans import (
+    check_new_names,
+    read_behaviour_plan,
+    unit_of_figures,
+    write_behaviour_plan,
+)
 from store.results.tracked import Tracking, last_trackings, open_tracks
 
 router = APIRouter(prefix="/v1", tags=["behaviour"])
@@ -62,7 +67,8 @@ def define_behaviour(
     name: str, plan: BehaviourPlan, datasets: DatasetsDep, settings: SettingsDep
 ) -> BehaviourPlan:
     """Replaces the whole plan, which can be undone."""
-    unit = None if all(each.unit for each in plan.bouts) else unit_of_figures(settings, datasets.open(name))
+    check_new_names(settings, dataset := datasets.open(name), plan)
+    unit = None if all(each.unit for each in plan.bouts) else unit_of_figures(settings, dataset)
     with datasets.editing(name) as (folder, index):
         write_behaviour_plan(folder, index, plan, unit)
         return read_behaviour_plan(index)

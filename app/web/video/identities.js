@@ -55,8 +55,8 @@ export function WhoIsWho({ identities: { value, error, change }, frame, onOpen }
       ${individual && html`<${Confidence} value=${confidence} />`}
     </li>`;
   const describe = (doubt) =>
-    doubt.kind === "leap"
-      ? html`<span class="badge unsure">${doubt.tracks} leaps</span>`
+    doubt.kind !== "crossing"
+      ? html`<span class="badge unsure">${doubt.kind === "leap" ? `${doubt.tracks} leaps` : "Marked otherwise"}</span>`
       : html`<span class="muted">${doubt.tracks.join(", ")}</span><${Confidence} value=${doubt.confidence} />`;
   return html`
     <ul class="track-names stack tight" aria-label="Tracks">${tracks.map(row)}</ul>

@@ -50,7 +50,7 @@ export function useBatches(load, total, frame, identity) {
   }, [batches, missing]);
   function reload() {
     setLatest({});
-    setRound(round + 1);
+    setRound((count) => count + 1);
   }
   return { ...latest, error, reload, at: (each) => batches.get(Math.floor(each / BATCH))?.[each % BATCH] };
 }

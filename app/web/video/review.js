@@ -45,10 +45,11 @@ function Watching({ videos, video, job, runs, model, start }) {
       api.json(path`jobs/${job.id}/tracks/confidence`, { query: { ...choice, parts: 600 }, signal }),
     [],
   );
+  const identities = useIdentities(job, video, frames.reload);
   // A correction may still be on its way when the player opens.
   const saved = saver.isIdle();
   const [openedSaved] = useState(saved);
-  useEffect(() => void (saved && !openedSaved && [frames.reload(), strip.reload()]), [saved]);
+  useEffect(() => void (saved && !openedSaved && [frames, strip, identities].forEach((each) => each.reload())), [saved]);
 
   const correct = useAction(async () => {
     setPlaying(false);
@@ -63,7 +64,6 @@ function Watching({ videos, video, job, runs, model, start }) {
   const outcome = job.result.videos.find(
     (each) => each.video === job.videos[job.video_digests.indexOf(video.digest)],
   );
-  const identities = useIdentities(job, video, frames.reload);
   const atOdds = useDisagreements(job).value?.filter(({ digest }) => digest === video.digest);
   const list = route.list ?? (outcome.tracks > 1 && !atOdds?.length ? "who" : "worst");
   const here = { view: "video", set, video: video.name };
