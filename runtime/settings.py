@@ -168,6 +168,8 @@ def read_settings(**given: Any) -> Settings:
     try:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
-        faults = ((str(fault["loc"][0]), fault["msg"]) for fault in error.errors())
+        faults = (
+            (str(fault["loc"][0]), fault["msg"].removeprefix("Value error, ")) for fault in error.errors()
+        )
         detail = " ".join(f"{name} (LANDMARKD_{name.upper()}): {message}." for name, message in faults)
         raise Invalid(detail, code="bad_setting") from error

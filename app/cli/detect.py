@@ -52,12 +52,7 @@ def detect(
     plan.check(chosen.landmarks)
     if output.format == "measurements" and not plan.measurements and chosen.description["kind"] != "context":
         _require_measurements(chosen, dataset)
-    if session.api.call("GET", "access")["access"] != "full":
-        raise Error(
-            "`detect` runs a job, which needs the full key. This one only detects in single images.",
-            "forbidden",
-            403,
-        )
+    _require_jobs(session)
     query = {"smooth": smooth, "all_points": all_points}
     if videos := videos_among(session, files):
         outputs = TrackOutputs(output, overlays, videos, chosen.name, chosen.version)
@@ -108,6 +103,23 @@ def _save_batch(
     if overlays:
         drawings.draw(batch, model)
     return batch
+
+
+def _require_jobs(session: Session) -> None:
+    allowed = session.api.call("GET", "access")
+    if allowed.get("models_only"):
+        raise Error(
+            "`detect` runs a job, and a service that was started with --model runs none. Post single images "
+            "to it, or import the model where `landmarkd serve` has a data folder.",
+            "models_only",
+            404,
+        )
+    if allowed["access"] != "full":
+        raise Error(
+            "`detect` runs a job, which needs the full key. This one only detects in single images.",
+            "forbidden",
+            403,
+        )
 
 
 def _refuse_smoothing(smooth: int | None) -> None:

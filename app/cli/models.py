@@ -47,6 +47,11 @@ def import_(
 ) -> None:
     """Add an exported file as a new version."""
     added = session.service.import_model(file, model)
+    if added.version < max(added.description["versions"]):
+        session.warn(
+            f"The file is {added.ref} already, so no version was added. "
+            f"For the bare name to mean it, run `landmarkd models promote {added.ref}`."
+        )
     session.show(added.description, f"Imported {added.ref}.")
 
 

@@ -16,7 +16,7 @@ from PIL import Image
 
 from app.demo.fish import NAMES, draw_fish
 from app.demo.samples import fish_files
-from benchmarks.service import wait_until
+from benchmarks.service import edition, wait_until
 
 LANDMARKD = Path(sys.executable).with_name("landmarkd")
 
@@ -226,6 +226,14 @@ def test_a_tps_file_gives_millimetres_whatever_its_landmarks(landmarkd, server, 
     (row,) = csv.DictReader(output.splitlines())
     length = 0.25 * np.linalg.norm(np.subtract(*draw_fish(50).points[[0, 5]]))
     assert (float(row["length"]), row["unit"]) == (pytest.approx(length, rel=0.05), "mm")
+
+
+def test_importing_an_older_version_again_says_how_to_go_back(landmarkd, server, fish_model_file, tmp_path):
+    (tmp_path / "old.landmarkd").write_bytes(fish_model_file)
+    line = f"models import old.landmarkd -m again --url {server.url}"
+    assert "promote" not in landmarkd(line)[1]
+    server.import_model("again", edition(fish_model_file, 2))
+    assert "models promote again@1" in landmarkd(line)[1]
 
 
 def test_a_promotion_can_be_taken_off(landmarkd, server, fish_model_file):

@@ -1,18 +1,22 @@
 """The ML back end, asked as Label Studio 1.23 asks, with a stand-in for its files and tokens."""
 
+import asyncio
 import base64
 import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import numpy as np
 import pytest
 
 from app.api.label_studio.config import Config, config_for
+from app.api.label_studio.images import TaskImages
 from benchmarks.service import Service, points_of
 from models.detection import Box, Detection
 from runtime.errors import Refusal
+from runtime.settings import Settings
 
 BASE = "/v1/models/fish/label-studio"
 UPLOAD = "/data/upload/1/0a1b2c3d-fish.jpg"
@@ -84,6 +88,26 @@ def test_predictions_come_back_as_labels_at_the_detected_points(client, studio, 
     (found,) = server.client.post("/v1/models/fish@1/detect", content=new_fish[0]).json()["objects"]
     np.testing.assert_allclose(label, points_of(found), atol=0.002)
     assert prediction["score"] == found["confidence"]
+
+
+def test_an_address_may_lie_deeper_in_the_data(client):
+    config = client.get(BASE).text.replace("$image", "$photo.url")
+    tasks = [
+        {"data": data} for data in ({"photo": {"url": UPLOAD}}, {"photo.url": UPLOAD}, {"photo": UPLOAD})
+    ]
+    results = client.post(f"{BASE}/predict", json={"tasks": tasks, "label_config": config}).json()["results"]
+    assert list(map(bool, results)) == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "setting"), [(200, "<html>Sign in", "URL"), (200, "{}", "URL"), (400, "{}", "TOKEN")]
+)
+def test_a_token_that_is_not_traded_names_the_setting(status, body, setting):
+    transport = httpx.MockTransport(lambda _: httpx.Response(status, text=body))
+    studio = httpx.AsyncClient(base_url="http://studio.test", transport=transport)
+    image = TaskImages(Settings(label_studio_token="a.b.c"), studio).read(UPLOAD, 1)
+    with pytest.raises(Refusal, match=f"LANDMARKD_LABEL_STUDIO_{setting}"):
+        asyncio.run(anext(image))
 
 
 def test_only_the_named_host_is_asked(client, studio, other):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from benchmarks.service import Command, Service
+from benchmarks.service import LANDMARKD, Command, Service
 from runtime.errors import Refusal
 from runtime.settings import read_settings
 
@@ -46,6 +46,12 @@ def test_it_is_one_process_that_stores_nothing(served, fish_model_file):
     assert not any("libtorch" in each.path for each in served.process.memory_maps())
 
 
+def test_a_batch_is_refused_for_what_the_service_is_and_not_for_a_key(served):
+    command = [*LANDMARKD, "detect", "fish", "--dataset", "photos", "--url", served.url]
+    ran = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (ran.returncode, "started with --model" in ran.stderr) == (2, True)
+
+
 def test_a_file_that_does_not_load_stops_the_start(tmp_path, fish_model_file):
     (tmp_path / "cut.landmarkd").write_bytes(fish_model_file[:-1])
     with Command("serve", tmp_path / "data", port=0, models=f"fish={tmp_path}/cut.landmarkd") as started:
@@ -56,7 +62,7 @@ def test_a_file_that_does_not_load_stops_the_start(tmp_path, fish_model_file):
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        ({"models": ["wing.landmarkd"]}, "NAME=FILE"),
+        ({"models": ["wing.landmarkd"]}, r"MODELS\): 'wing.landmarkd' is not NAME=FILE"),
         ({"models": ["wing=a", "wing=b"]}, "two files"),
         ({"data_dir": "s3://bucket/landmarkd"}, "LANDMARKD_DATA_DIR.*s3://"),
     ],

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from app.demo.fish import NAMES
 from app.demo.samples import fish_files
+from benchmarks.service import edition
 from tests.web.driving import button, choose_files, drag, expect_labels, go_to, put, screen_of
 
 
@@ -27,6 +28,19 @@ def test_a_taken_name_is_not_proposed_and_needs_a_yes(server, fish_model_file, s
     expect(page.get_by_role("heading", name=f"{set_name}-2")).to_be_visible()
     assert server.client.get(f"/v1/models/{set_name}").json()["versions"] == [1]
     assert server.client.get("/v1/jobs", params={"dataset": set_name}).json() == []
+
+
+def test_importing_an_older_version_again_opens_that_one(server, fish_model_file, set_name, visit):
+    for number in (1, 2):
+        server.import_model(set_name, edition(fish_model_file, number))
+    server.upload(set_name, fish_files([0]))
+    page = visit(server, f"train?set={set_name}")
+    choose_files(page, "Import", {f"{set_name}.landmarkd": edition(fish_model_file, 1)})
+    page.get_by_label("Name of the model").fill(set_name)
+    button(page, "Import the model").click()
+    button(page, "Add a version").click()
+    expect(page.get_by_text(f"is version 1 of {set_name} already")).to_be_visible()
+    expect(page.locator(".heading")).to_contain_text("Version 1")
 
 
 def test_boxes_come_back_when_their_job_comes_to_nothing(server, set_name, visit):

@@ -73,7 +73,10 @@ class TaskImages:
         if "." not in token:
             return f"Token {token}"
         _check(reply := await self._client.post("api/token/refresh/", json={"refresh": token}))
-        return f"Bearer {reply.json()['access']}"
+        try:
+            return f"Bearer {reply.json()['access']}"
+        except (ValueError, LookupError, TypeError) as error:  # such as a front end's page to sign in
+            raise _not_fetched(f"{reply.url} gave no token. Check LANDMARKD_LABEL_STUDIO_URL") from error
 
 
 @asynccontextmanager
@@ -91,7 +94,7 @@ async def task_images(settings: Settings) -> AsyncIterator[TaskImages]:
 
 def _check(reply: httpx.Response) -> None:
     answer = f"Label Studio answered {reply.status_code} for {reply.url.path}"
-    if reply.status_code in (401, 403):
+    if reply.status_code in (401, 403) or (reply.status_code, reply.request.method) == (400, "POST"):
         raise _not_fetched(f"{answer}. Put a token of one of its users in LANDMARKD_LABEL_STUDIO_TOKEN")
     if reply.is_redirect:
         raise _not_fetched(f"{answer}, and no redirect is followed. In a storage, turn pre-signed URLs off")

@@ -121,7 +121,11 @@ def _config(text: str | None, file: ModelFile) -> Config:
 
 
 def _address(task: Task, config: Config) -> str:
-    if not isinstance(address := task.data.get(config.field), str):
+    """A field such as `photo.url` reaches into the data."""
+    address: Any = task.data
+    for key in [config.field] if config.field in task.data else config.field.split("."):
+        address = address.get(key) if isinstance(address, dict) else None
+    if not isinstance(address, str):
         raise Invalid(f"The task's data has no address in {config.field!r}.", code="image_needed")
     return address
 

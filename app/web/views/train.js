@@ -8,7 +8,7 @@ import { count } from "../lib/format.js";
 import { isActive } from "../lib/jobs.js";
 import { useAction, useQuestion } from "../lib/loading.js";
 import { isDraft, modelsOf } from "../lib/models.js";
-import { html } from "../lib/preact.js";
+import { html, useState } from "../lib/preact.js";
 import { goTo, link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { ModelPage } from "../report/model.js";
@@ -26,6 +26,7 @@ function ModelList({ current }) {
   const { api, models, set } = useWorkspace();
   const naming = useModelName();
   const question = useQuestion();
+  const [known, setKnown] = useState(null);
   const importing = useAction(async ([{ file }]) => {
     const body = new FormData();
     body.append("file", file);
@@ -33,9 +34,10 @@ function ModelList({ current }) {
     const typed = await question.ask({ file: file.name, stem });
     const name = typed && (await naming.settle(typed));
     if (!name) return;
-    await api.request(path`models/${name}/versions`, { method: "POST", body });
+    const { version, versions } = await api.json(path`models/${name}/versions`, { method: "POST", body });
+    setKnown(version < Math.max(...versions) && `${file.name} is version ${version} of ${name} already. To go back to it, promote it.`);
     models.reload();
-    goTo({ view: "train", set, model: name });
+    goTo({ view: "train", set, model: name, version });
   });
   return html`
     <div class="row">
@@ -43,6 +45,7 @@ function ModelList({ current }) {
       <${FileButton} kind="quiet small" icon="upload" disabled=${importing.busy} onFiles=${importing.run}>Import<//>
     </div>
     <${Failure} error=${importing.error} />
+    ${known && html`<${Notice}>${known}<//>`}
     ${question.open && html`<${ImportAs} ...${question.open} answer=${question.answer} />`}
     ${naming.dialog}
     ${!models.value.length && html`<p class="muted">None yet.</p>`}
