@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import landmarkd
 from benchmarks.service import wait_until
 from tests.video.pair import FRAMES, pair_clip, track_pair
-from tests.web.driving import button, download, screen_of
+from tests.web.driving import button, download, put, screen_of
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +57,17 @@ def test_a_name_that_is_saved_late_reaches_the_list_of_tracks(server, visit, pai
     saving().continue_()
     expect(page.locator(".viewer .track-name")).to_have_text(["eve", "=bo"])
     expect(page.get_by_label("Name of track 1")).to_have_value("eve")
+
+
+def test_the_heading_on_show_is_the_one_that_the_figures_use(server, visit, pair, tmp_path):
+    pair.track(pair_clip(tmp_path / "pair.mp4"), dataset="two-tabs")
+    page = visit(server, "video?set=two-tabs&behaviour=1")
+    page.get_by_label("Heading from").select_option("tail_fork")
+    page.get_by_label("Heading to").select_option("snout")
+    expect(page.get_by_role("table", name="Summary")).to_contain_text("Mean heading")
+    put(server, "two-tabs", "behaviour/plan", heading=["tail_fork", "eye"])
+    page.get_by_label("An animal's place").select_option("eye")
+    expect(page.get_by_label("Heading to")).to_have_value("eye")
 
 
 def test_exchange_and_undo_and_then_time_a_zone_and_a_bout(server, visit, pair):

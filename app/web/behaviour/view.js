@@ -54,7 +54,8 @@ function Body({ plan, landmarks, changes }) {
   function setEnd(index, name) {
     const next = ends.with(index, name);
     setEnds(next);
-    changes.plan(() => ({ heading: next.every(Boolean) ? next : null }));
+    const heading = next.every(Boolean) ? next : null;
+    if (heading || plan.heading) changes.plan(() => ({ heading }));
   }
   const centre = plan.centre.join(", ");
   return html`
@@ -159,7 +160,7 @@ export function BehaviourView({ video, job }) {
           <${Defined} title="Zones" one="zone" items=${plan.zones.filter(isHere)}
             describe=${(zone) => (zone.video ? "this video" : zone.size ? "all of this size" : "all videos")} onAdd=${() => onCorners([])} onRemove=${remove("zones")} />
           <section class="fill stack tight">
-            <${Body} plan=${plan} landmarks=${landmarks} changes=${changes} />
+            <${Body} key="${plan.heading}" plan=${plan} landmarks=${landmarks} changes=${changes} />
             <${Smoothing} />
             <${Failure} error=${action.error} />
             <p class="muted small">
