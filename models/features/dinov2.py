@@ -6,10 +6,8 @@ from collections.abc import Sequence
 
 from models.arrays import Floats, Image, Indices
 from models.features.backbones import DINOV2
-from models.features.vision_transformer import VisionTransformer
+from models.features.vision_transformer import LAYERS, VisionTransformer
 from models.inference.session import has_gpu
-
-LAYERS = 12
 
 _LOADING = threading.Lock()
 
@@ -25,11 +23,10 @@ def patch_features(
     Safe to call from several threads.
     """
     with _LOADING:
-        backbone = _backbone(tuple(layers))
-    return backbone.describe(images, kept)
+        backbone = _backbone()
+    return backbone.describe(images, layers, kept)
 
 
-@functools.lru_cache(maxsize=6)
-def _backbone(layers: tuple[int, ...]) -> VisionTransformer:
-    """In 8 bits on a CPU, which takes some 20 MB for each choice of layers."""
-    return VisionTransformer(DINOV2.weights(), layers, in_integers=not has_gpu())
+@functools.cache
+def _backbone() -> VisionTransformer:
+    return VisionTransformer(DINOV2.weights(), in_integers=not has_gpu())

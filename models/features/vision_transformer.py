@@ -1,7 +1,7 @@
-"""DINOv2's forward pass, as a graph that stops at the last layer asked for."""
+"""DINOv2's forward pass, which stops at the last layer asked for."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import cv2
@@ -18,23 +18,23 @@ from models.inference.session import Session
 PATCH = 14  # pixels along the side of one token
 CHANNELS = 384
 HEADS = 6
+LAYERS = 12
 
 
 class VisionTransformer:
-    """The outputs of `layers`, from 1. It keeps no state between calls."""
+    """It keeps no state between calls. Each block is its own graph, which all choices of layers share."""
 
-    def __init__(self, weights: Path, layers: Sequence[int], in_integers: bool) -> None:
-        graph, outputs, self._in_integers = _Blocks(weights, in_integers), [], in_integers
-        tokens = graph.embedded()
-        for layer in range(max(layers)):
-            tokens = graph.block(tokens, f"encoder.layer.{layer}")
-            if layer + 1 in layers:
-                outputs.append(graph.add("LpNormalization", graph.norm(tokens, "layernorm")))
-        joined = graph.add("Mul", graph.add("Concat", *outputs, axis=-1), np.float32(len(outputs) ** -0.5))
-        self._session = Session(graph, [joined], shares_the_work=True)
+    def __init__(self, weights: Path, in_integers: bool) -> None:
+        def session(build: Callable[[_Part], Value]) -> Session:
+            graph = _Part(weights, in_integers)
+            return Session(graph, [build(graph)], shares_the_work=True)
+
+        self._in_integers = in_integers
+        self._embedding, self._output = session(_Part.embedding), session(_Part.output)
+        self._blocks = [session(functools.partial(_Part.block, number=n)) for n in range(LAYERS)]
         self._positions = functools.lru_cache(4)(functools.partial(_positions, *_position_codes(weights)))
 
-    def describe(self, images: Sequence[Image], kept: Indices | None = None) -> Floats:
+    def describe(self, images: Sequence[Image], layers: Sequence[int], kept: Indices | None = None) -> Floats:
         """See `dinov2.patch_features`."""
         rows, columns = images[0].shape[0] // PATCH, images[0].shape[1] // PATCH
         chosen = np.r_[0, 1 + (np.arange(rows * columns) if kept is None else kept)]  # the class token first
@@ -43,17 +43,23 @@ class VisionTransformer:
         patches = cells.swapaxes(2, 3).reshape(len(images), rows * columns, -1)[:, chosen[1:] - 1]
         # A pass is rounded to the range of all that it holds, and no image may depend on its neighbours.
         batches = patches[:, None] if self._in_integers else [patches]
-        return np.concatenate(
-            [self._session(patches=each, positions=positions)[0][:, 1:] for each in batches]
-        )
+        return np.concatenate([self._pass(each, positions, layers)[:, 1:] for each in batches])
+
+    def _pass(self, patches: Image, positions: Floats, layers: Sequence[int]) -> Floats:
+        tokens, outputs = self._embedding(patches=patches, positions=positions)[0], []
+        for layer, block in enumerate(self._blocks[: max(layers)], 1):
+            (tokens,) = block(tokens=tokens)
+            if layer in layers:
+                outputs += self._output(tokens=tokens)
+        return np.concatenate(outputs, axis=-1) * np.float32(len(outputs) ** -0.5)
 
 
-class _Blocks(Graph):
+class _Part(Graph):
     def __init__(self, weights: Path, in_integers: bool) -> None:
         super().__init__()
         self._tensor, self._in_integers = safe_open(weights, "numpy").get_tensor, in_integers
 
-    def embedded(self) -> Value:
+    def embedding(self) -> Value:
         """From the BGR bytes of each patch, and each token's position code."""
         weight, bias = self._layer("embeddings.patch_embeddings.projection")
         weight = (weight.transpose(2, 3, 1, 0) / np.array(RGB_DEVIATION, np.float32)[:, None])[:, :, ::-1]
@@ -63,18 +69,25 @@ class _Blocks(Graph):
         with_class = self.add("Pad", tokens, np.array([0, 1, 0, 0, 0, 0]))
         return self.add("Add", with_class, self.input("positions", np.float32, None, CHANNELS))
 
-    def block(self, tokens: Value, name: str) -> Value:
-        normal = self.norm(tokens, f"{name}.norm1")
+    def block(self, number: int) -> Value:
+        tokens, name = self._tokens(), f"encoder.layer.{number}"
+        normal = self._norm(tokens, f"{name}.norm1")
         parts = (self._linear(normal, f"{name}.attention.attention.{p}") for p in ("query", "key", "value"))
         attended = self.add("com.microsoft.MultiHeadAttention", *parts, num_heads=HEADS)
         change = self._linear(attended, f"{name}.attention.output.dense", f"{name}.layer_scale1.lambda1")
         tokens = self.add("Add", tokens, change)
-        hidden = self.add("Gelu", self._linear(self.norm(tokens, f"{name}.norm2"), f"{name}.mlp.fc1"))
+        hidden = self.add("Gelu", self._linear(self._norm(tokens, f"{name}.norm2"), f"{name}.mlp.fc1"))
         return self.add(
             "Add", tokens, self._linear(hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2.lambda1")
         )
 
-    def norm(self, tokens: Value, name: str) -> Value:
+    def output(self) -> Value:
+        return self.add("LpNormalization", self._norm(self._tokens(), "layernorm"))
+
+    def _tokens(self) -> Value:
+        return self.input("tokens", np.float32, None, None, CHANNELS)
+
+    def _norm(self, tokens: Value, name: str) -> Value:
         return self.add("LayerNormalization", tokens, *self._layer(name), epsilon=1e-6)
 
     def _linear(self, tokens: Value, name: str, scaled_by: str | None = None) -> Value:

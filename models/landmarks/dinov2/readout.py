@@ -8,8 +8,7 @@ import numpy as np
 import scipy.linalg
 
 from models.arrays import Floats, Indices, Mask, require_range, require_shape
-from models.features.dinov2 import LAYERS
-from models.features.vision_transformer import CHANNELS
+from models.features.vision_transformer import CHANNELS, LAYERS
 from models.inference.graph import Graph
 from models.inference.session import Session
 

@@ -31,15 +31,15 @@ def weights():
 
 
 def test_each_layer_matches_the_reference_whatever_else_is_in_the_batch(weights):
-    joined = VisionTransformer(weights, LAYERS, in_integers=False).describe([255 - picture(), picture()])[1]
+    joined = VisionTransformer(weights, in_integers=False).describe([255 - picture(), picture()], LAYERS)[1]
     expected = np.concatenate(np.load(REFERENCE), axis=-1) / len(LAYERS) ** 0.5
     np.testing.assert_allclose(joined[:, ::8], expected, atol=1e-4)
 
 
 def test_eight_bits_come_close_and_depend_on_no_other_image(weights):
-    network = VisionTransformer(weights, LAYERS, in_integers=True)
-    (alone,) = network.describe([picture()])
-    np.testing.assert_array_equal(network.describe([255 - picture(), picture()])[1], alone)
+    network = VisionTransformer(weights, in_integers=True)
+    (alone,) = network.describe([picture()], LAYERS)
+    np.testing.assert_array_equal(network.describe([255 - picture(), picture()], LAYERS)[1], alone)
     assert (
         np.corrcoef(alone[:, ::8].ravel(), np.concatenate(np.load(REFERENCE), axis=-1).ravel())[0, 1] > 0.98
     )
