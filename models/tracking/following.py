@@ -51,7 +51,7 @@ class Tracker:
 
         They include faint ones, below `min_confidence`, which count only if their run has a sure frame.
         """
-        recent = [track for track in self.tracks if track.unseen < COASTING]
+        recent = [track for track in self.tracks if track.unseen < (COASTING if self._counts(track) else 1)]
         expected = [track.expected() for track in recent]
         followed = self.model.follow(image, expected) if isinstance(self.model, LandmarkModel) else []
         steady = [each for each, track in zip(followed, recent, strict=False) if _keeps_its_size(each, track)]
@@ -86,6 +86,10 @@ class Tracker:
                 return [each for each in others if not _is_outdone(each, known)]
         return self.model.detect(image, options)
 
+    def _counts(self, track: Track) -> bool:
+        """Faint shapes come and go in every frame of a crowd, and are not worth a search."""
+        return track.best >= self.options.min_confidence
+
     @property
     def _sure(self) -> float:
         return max(self.options.min_confidence, DetectOptions.min_confidence)
@@ -113,7 +117,7 @@ class Tracker:
         track.doubt = track.doubt + doubt if shortfall else 0
 
     def _must_search(self, found: list[Detection]) -> bool:
-        if len(found) < max(1, sum(not track.unseen for track in self.tracks)):
+        if len(found) < max(1, sum(self._counts(track) and not track.unseen for track in self.tracks)):
             return True
         weakest = min(found, key=_log_odds)
         unsure = weakest.confidence < self._sure

@@ -62,7 +62,7 @@ class PartsFallback:
         if self.options.search == "whole" or self.detector.features != "gradient":
             return []
         confidence, shape = self.detector.calibration.of_object, self.detector.frame.shape
-        doubts = [confidence(p) for p in proposals if confidence(p) < LIKELY or self._is_covered(p)]
+        doubts = [confidence(p) for p in proposals if confidence(p) < LIKELY]
         if len(proposals) - len(doubts) == self.options.max_objects:
             return []
         distinctness = self.parts.distinctness[choose_parts(shape, self.parts.distinctness)]
@@ -81,11 +81,8 @@ class PartsFallback:
     def _is_plausible(self, proposal: Proposal) -> bool:
         return self.detector.calibration.of_object(proposal) >= min(HINT, self.options.min_confidence)
 
-    def _is_covered(self, proposal: Proposal) -> bool:
-        return self.occlusion is not None and self.occlusion.is_covered(proposal)
-
     def _refitted(self, proposal: Proposal, poses: list[PoseProposal]) -> Proposal:
-        if not (self.occlusion and self._is_covered(proposal)):
+        if not (self.occlusion and self.occlusion.is_covered(proposal)):
             return proposal
         starts = [(apply(pose.pose, self.detector.frame.shape), pose.mirrored) for pose in poses]
         starts = [start for start in starts if overlap(start[0], proposal.points)][:2]
