@@ -17,6 +17,10 @@ def training_before(run: Run, name: str) -> Figures:
     return {"seconds": train(run.folders[name], run.model_file(name, "before"), code=run.before)}
 
 
+def error_over_before(run: Run, name: str) -> Figures:
+    return {"ratio": error_on(run, name, name) / error_on(run, name, name, "before")}
+
+
 def retraining(run: Run, name: str) -> Figures:
     file, images = run.model_file(name, "retrained"), TRAINING_ROWS + CORRECTIONS
     return {

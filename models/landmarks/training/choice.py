@@ -1,5 +1,6 @@
 """Which locator a model uses: the one asked for, or the quickest that validation shows to be good."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -57,7 +58,7 @@ def _choose(training_set: TrainingSet, for_video: bool, rng: np.random.Generator
     if not for_video and all(specimen.index == 0 for specimen in training_set.specimens):
         rivals["dinov2"] = part_of(progress, 0.85, 1.0)
     for features, own_progress in rivals.items():
-        if features == "dinov2" and (first.error < POOR or _expected(best, first) < ACCURATE):
+        if features == "dinov2" and (first.error < POOR or _expected(best, tried) < ACCURATE):
             break
         try:
             tried.append(fit := fit_detector(METHODS[features], training_set, rng, own_progress))
@@ -67,11 +68,17 @@ def _choose(training_set: TrainingSet, for_video: bool, rng: np.random.Generator
             )
             continue
         notes.append(_result(fit))
-        whole = max(reversed(tried), key=lambda each: len(each.held_out))
-        if _expected(fit, whole) < (1 - WORTHWHILE / 2) * _expected(best, whole):
-            best = fit
+        best = _preferred(tried)
     best = best if best is first else replace(best, rival=first)
     return _noted(best, " ".join([*notes, f"The model uses {METHODS[best.detector.features].name}."]))
+
+
+def _preferred(tried: Sequence[Fit]) -> Fit:
+    best, *slower = tried
+    for fit in slower:
+        if _expected(fit, tried) < (1 - WORTHWHILE / 2) * _expected(best, tried):
+            best = fit
+    return best
 
 
 def _is_steady(fit: Fit) -> bool:
@@ -83,16 +90,28 @@ def _is_steady(fit: Fit) -> bool:
     )
 
 
-def _expected(fit: Fit, whole: Fit) -> float:
-    """The finished model's error on all the images, which `whole` held out.
+def _expected(
+    fit: Fit,
+    tried: Sequence[Fit],
+    *,
+    between: float = 0.8,  # the network's usual error, over the geometric mean of the other two locators'
+    doubt: float = 0.55,  # in the log of one image's error
+) -> float:
+    """The finished model's error on all the images.
 
-    The network holds out a few, which may be easier or harder than the rest. The other locator shows which,
-    and about half of that carries over.
+    The network holds out a few, which may be easier or harder than the rest. Another locator shows which,
+    and about half of that carries over. Within the doubt that remains, the other two together say more.
     """
-    images = {held.example.name for held in fit.held_out}
+    others = [each for each in tried if len(each.held_out) > len(fit.held_out)]
+    if not others:
+        return fit.error
+    images, whole = {held.example.name for held in fit.held_out}, others[-1]
     same = replace(whole, held_out=[held for held in whole.held_out if held.example.name in images])
-    share = UNFINISHED if len(same.held_out) < len(whole.held_out) else 1
-    return float(share * fit.error * (whole.error / max(same.error, 1e-6)) ** 0.5)
+    error = UNFINISHED * fit.error * (whole.error / max(same.error, 1e-6)) ** 0.5
+    if len(others) == 1:
+        return float(error)
+    usual, leeway = between * np.sqrt(others[0].error * whole.error), np.exp(doubt / np.sqrt(len(images)))
+    return float(np.clip(usual, error / leeway, error * leeway))
 
 
 def _result(fit: Fit) -> str:

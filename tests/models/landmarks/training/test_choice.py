@@ -57,7 +57,11 @@ def choose(monkeypatch):
         ({"gradient": [1] * 9 + [6], "network": 0.9}, "network"),
         ({"gradient": 12, "network": 1.5}, "network"),
         ({"gradient": 12, "network": 4, "dinov2": 10}, "network"),
-        ({"gradient": 12, "network": 4, "dinov2": 3.7}, "network"),
+        ({"gradient": 6, "network": 4, "dinov2": 3.7}, "network"),
+        ({"gradient": 6, "network": 6, "dinov2": 5}, "network"),  # two images may well have been hard ones
+        ({"gradient": 6, "network": 12, "dinov2": 5}, "dinov2"),
+        ({"gradient": 12, "network": 3.5, "dinov2": 3.7}, "dinov2"),  # or easy ones
+        ({"gradient": 20, "network": 2.5, "dinov2": 4}, "network"),
         ({"gradient": 12, "network": 4, "dinov2": 2.5}, "dinov2"),
     ],
 )
