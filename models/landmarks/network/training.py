@@ -61,7 +61,7 @@ def fit_network_locators(
     stages.append((1.0, rest + CATCHING_UP * [scene for scene in scenes if scene.held_out]))
 
     sampler = Sampler(stages[0][1], window, prior, mirrored_share, rng)
-    crowding = min(2, np.mean([len(set(labels.objects)) or 1 for _, labels, _ in images]))
+    crowding = min(2.0, float(np.mean([len(set(labels.objects)) or 1 for _, labels, _ in images])))
     poses, points = (
         _resumed(parent, sampler, length) if parent else _started(landmarks, length, crowding, rng)
     )
