@@ -43,12 +43,23 @@ def test_a_faint_object_counts_only_near_a_confident_frame(confidences, reported
     assert count == reported
 
 
-def test_a_worse_reading_of_a_followed_object_is_no_newcomer():
-    def found(confidence, points):
-        return Detection(
-            confidence, False, Box(*points.mean(axis=0), 100, 16, 0), points, np.ones(4), np.ones(4, bool)
-        )
+def found(confidence, points):
+    box = Box(*points.mean(axis=0), 100, 16, 0)
+    return Detection(confidence, False, box, points, np.ones(4), np.ones(4, bool))
 
+
+@pytest.mark.parametrize(("confidence", "searches"), [(0.1, 0), (0.9, 1)])
+def test_losing_a_faint_shape_starts_no_search_but_losing_an_object_does(confidence, searches):
+    model, own = Mock(LandmarkModel, features="network"), found(0.9, SHAPE)
+    model.detect.return_value = [own, found(confidence, SHAPE + 200)]
+    model.follow.side_effect = [[], [own, found(0.001, SHAPE + 200)]]
+    model.detect_others.return_value = []
+    tracker = Tracker(model, DetectOptions(max_objects=5))
+    assert [len(tracker.step(None)) for _ in range(2)] == [2, 1]
+    assert model.detect_others.call_count == searches
+
+
+def test_a_worse_reading_of_a_followed_object_is_no_newcomer():
     model, own = Mock(LandmarkModel, features="network"), found(0.9, SHAPE)
     model.detect.return_value = [own]
     model.follow.side_effect = lambda _, expected: [found(0.9, each.points) for each in expected]
