@@ -29,6 +29,11 @@ def without_idle_colour(image: Image) -> Image:
     return grey
 
 
+def level_for(step: float) -> int:
+    """The level to sample every `step` pixels. Each is smooth enough for about one and a half of its own."""
+    return min(int(math.log2(max(step * 1.3, 1.0))), 16)
+
+
 class Pyramid:
     """An image and its halvings, made on demand. Pixel p of level k is pixel p * 2**k of the image."""
 
@@ -57,8 +62,7 @@ class Pyramid:
         # Plain floats: this runs many times an image, and NumPy is slow on nine numbers.
         (a, b, _), (c, d, _), (g, h, w) = to_image.tolist()
         step = math.sqrt(abs(a * d - b * c)) / abs(g * size[0] / 2 + h * size[1] / 2 + w)
-        # A level is smooth enough to be sampled at steps of up to about one and a half pixels.
-        index = min(int(math.log2(max(step * 1.3, 1.0))), 16)
+        index = level_for(step)
         flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR)
         if g or h:
             warp, matrix = cv2.warpPerspective, to_image * [[1], [1], [2**index]]

@@ -42,13 +42,17 @@ def check_new_names(settings: Settings, dataset: Dataset, plan: BehaviourPlan) -
     with open_index(dataset.folder) as index:
         old = read_behaviour_plan(index)
     wanted = {"landmark": set(plan.landmarks) - {*old.landmarks}, "measurement": plan.measured - old.measured}
+    if not any(wanted.values()):
+        return
     known: dict[str, list[str]] = {"landmark": [], "measurement": [*MOVEMENTS]}
     for video in _tracked(settings, dataset):
         known["landmark"] += video.resolution.found_landmarks
         known["measurement"] += [each.name for each in video.resolution.measurer.plan.measurements]
         if all(wanted[kind] <= {*known[kind]} for kind in known):
             return
-    for kind, names in known.items() if known["landmark"] else ():
+    if not known["landmark"]:  # nothing is tracked yet
+        return
+    for kind, names in known.items():
         if unknown := wanted[kind] - {*names}:
             raise Invalid(
                 f"The tracks have no {kind} {min(unknown)[:80]!r}. "

@@ -249,6 +249,8 @@ def test_the_command_gives_each_animals_bouts_and_zones_in_the_users_units(serve
     ran = run("--centre", "pupil,snot", "--format", "distances")
     assert (ran.returncode, "'snot'" in ran.stderr) == (2, True)
     assert run().returncode == 0  # neither was kept
+    assert run("--remove", "swimming").returncode == 0
+    assert "swimming_seconds" not in dataset.behaviour().summary[0]
 
 
 def test_a_video_without_animals_keeps_its_row_and_an_untracked_one_is_named(server, service, pair, tmp_path):

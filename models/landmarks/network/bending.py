@@ -1,12 +1,10 @@
 """Other shapes of one object, by bending its picture."""
 
-import math
-
 import cv2
 import numpy as np
 
 from models.arrays import Floats, Image, Indices
-from models.geometry.pyramid import Pyramid
+from models.geometry.pyramid import Pyramid, level_for
 from models.geometry.transforms import apply, is_marked, scale_of
 from models.landmarks.network.window import Window
 
@@ -24,7 +22,7 @@ def bent_view(
     if rng.random() < 0.7:
         marked, reach = is_marked(points), rng.uniform(0.07, 0.15) * window.span
         field += _drags(rng, straight[marked], window.span * window.scatter[order][marked], reach, size)
-    level = int(math.log2(max(1.3 * scale_of(to_image), 1)))
+    level = level_for(scale_of(to_image))
     places = field + np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size)))
     x, y = cv2.split(cv2.transform(places, to_image[:2] / 2**level))
     view = cv2.remap(image.level(level), x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -47,7 +47,7 @@ class Sampler:
     def window_draws(self) -> Iterator[Draw]:
         """The same, but a shape that is far from the usual one comes up to three times as often."""
         draws = self._objects()
-        places = np.array([scene.labels.places(self.window)[row] for scene, row in draws])
+        places = np.concatenate([scene.labels.places(self.window)[scene.shown] for scene in self.scenes])
         usual = np.ma.median(np.ma.masked_invalid(places), axis=0).filled(0)
         oddness = np.nanmax(np.linalg.norm(places - usual, axis=2), axis=1)
         counts = np.clip(oddness / (np.median(oddness) + 1e-3), 1, 3).round().astype(int)
