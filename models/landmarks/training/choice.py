@@ -1,6 +1,6 @@
 """Which locator a model uses: the one asked for, or the quickest that validation shows to be good."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -69,8 +69,8 @@ def _choose(training_set: TrainingSet, for_video: bool, rng: np.random.Generator
             continue
         notes.append(_result(fit))
         best = _preferred(tried)
-    best = best if best is first else replace(best, rival=first)
-    return _noted(best, " ".join([*notes, f"The model uses {METHODS[best.detector.features].name}."]))
+    notes += [*_reasons(best, tried), f"The model uses {METHODS[best.detector.features].name}."]
+    return _noted(best if best is first else replace(best, rival=first), " ".join(notes))
 
 
 def _preferred(tried: Sequence[Fit]) -> Fit:
@@ -112,6 +112,20 @@ def _expected(
         return float(error)
     usual, leeway = between * np.sqrt(others[0].error * whole.error), np.exp(doubt / np.sqrt(len(images)))
     return float(np.clip(usual, error / leeway, error * leeway))
+
+
+def _reasons(best: Fit, tried: Sequence[Fit]) -> Iterator[str]:
+    """Why `best` is kept, where another's held-out error is lower."""
+    if all(best.error <= fit.error for fit in tried):
+        return
+    for fit in tried:
+        if (expected := _expected(fit, tried)) != fit.error:
+            yield (
+                f"Only a few images were held out for {METHODS[fit.detector.features].name}. "
+                f"On the whole set, about {expected:.1f}% is expected of it."
+            )
+    if any(_expected(fit, tried) < _expected(best, tried) for fit in tried):
+        yield "Where errors are this close, the quicker one is kept."
 
 
 def _result(fit: Fit) -> str:

@@ -1,5 +1,6 @@
 """The choice of locator, given what each one's validation says."""
 
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -69,6 +70,19 @@ def test_a_slower_locator_is_tried_where_gradients_miss_and_kept_if_it_is_better
     result = choose(**errors)
     assert (result.features, result.tried) == (chosen, list(errors))
     assert f"{np.mean(errors['gradient']):.1f}%" in result.notes
+
+
+@pytest.mark.parametrize(
+    ("errors", "reasons"),
+    [
+        ({"gradient": 12, "network": 4, "dinov2": 2.5}, []),
+        ({"gradient": 12, "network": 3.5, "dinov2": 3.7}, ["about 4.9% is expected"]),
+        ({"gradient": 6, "network": 4, "dinov2": 3.7}, ["about 3.8% is expected", "quicker one is kept"]),
+    ],
+)
+def test_the_notes_say_why_the_lowest_error_was_not_kept(choose, errors, reasons):
+    said = re.findall(r"about \S+ is expected|quicker one is kept", choose(**errors).notes)
+    assert said == reasons
 
 
 def test_frames_of_a_video_never_get_the_slowest_locator(choose):
