@@ -71,6 +71,10 @@ class InferencePool:
             with self._holding(image) as chunks:
                 return await self._in_turn(work, b"".join([chunk async for chunk in chunks]))
 
+    def prepare(self, work: Callable[[], None]) -> None:
+        """Run `work` on a thread that will serve, since only that thread reuses the memory that it frees."""
+        self._threads.submit(work).result()
+
     @contextmanager
     def _holding(self, chunks: AsyncGenerator[bytes]) -> Iterator[AsyncGenerator[bytes]]:
         """Counts the bytes that pass as waiting, until the block ends."""

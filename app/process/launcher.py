@@ -56,7 +56,7 @@ def serve_files(settings: Settings, on_ready: Callable[[str], None]) -> None:
     from app.process.server import create_server
 
     app = create_app(settings)
-    prove_models(app.state.models, app.state.model_cache)
+    app.state.inference.prepare(lambda: prove_models(app.state.models, app.state.model_cache))
     # Uvicorn raises the signal again once it has stopped, and that is no failure.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _listen(settings) as listener, suppress(KeyboardInterrupt):

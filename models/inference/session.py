@@ -4,7 +4,7 @@ import functools
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from types import ModuleType
 from typing import Any
@@ -29,15 +29,18 @@ class Session:
         options = _runtime().SessionOptions()
         options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS") or 0) if shares_the_work else 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # others need the cores
-        options.enable_cpu_mem_arena = False  # it would keep what the largest image ever needed
-        options.enable_mem_pattern = False  # and this a plan for each size of image
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+        options.enable_mem_pattern = False  # it would keep a plan for each size of image
         options.log_severity_level = 3
         model = graph.encoded(outputs)
         self._outputs = list(outputs)
-        self._on_cpu = functools.cache(lambda: _runtime().InferenceSession(model, options, [_CPU]))
         self._on_gpu = _open_on_the_gpu(model, options) if has_gpu() else None
-        if not self._on_gpu:
-            self._on_cpu()
+        if self._on_gpu:
+            self._on_cpu: Callable[[], Any] = functools.cache(lambda: _open_on_the_cpu(model, options))
+        else:  # this one does not hold the encoded weights
+            session = _open_on_the_cpu(model, options)
+            self._on_cpu = lambda: session
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         if session := self._on_gpu:
@@ -64,6 +67,12 @@ def has_gpu() -> bool:
     return _open_on_the_gpu(graph.encoded([output])) is not None
 
 
+def _open_on_the_cpu(model: bytes, options: Any) -> Any:
+    session = _runtime().InferenceSession(model, options, [_CPU], enable_fallback=0)
+    session._model_bytes = None  # a second copy of the weights, kept only to change the provider
+    return session
+
+
 def _open_on_the_gpu(model: bytes, options: Any = None) -> Any:
     try:
         session = _runtime().InferenceSession(model, options, [_GPU, _CPU], enable_fallback=0)
@@ -81,4 +90,7 @@ def _runtime() -> ModuleType:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # its official builds would report to their maker
     import onnxruntime
 
+    # All sessions share one arena. An arena each holds more, and glibc reuses aligned blocks poorly.
+    kind, place = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, onnxruntime.OrtMemType.DEFAULT
+    onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", kind, 0, place), None)
     return onnxruntime

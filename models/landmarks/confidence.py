@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy  # its optimisers load on first use, and serving needs none
 from scipy.special import expit, logit
 
 from models.arrays import Floats, Mask, require_range, require_shape
@@ -104,7 +104,11 @@ def _level(odds: Floats, hits: Floats) -> float:
     """What to add to the (n,) log odds, for as many to be expected right as the (n,) `hits` add up to."""
     slack = 0.1  # keeps it finite where all were right
     reach = len(odds) / slack + 1
-    return float(brentq(lambda level: (expit(odds + level) - hits).sum() + slack * level, -reach, reach))
+
+    def excess(level: float) -> float:
+        return float((expit(odds + level) - hits).sum() + slack * level)
+
+    return float(scipy.optimize.brentq(excess, -reach, reach))
 
 
 def _object_weights(trials: ObjectTrials) -> Floats:

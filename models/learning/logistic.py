@@ -1,7 +1,7 @@
 """Logistic regression with weights that columns share, and a bias for each column."""
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # its optimisers load on first use, and serving needs none
 from scipy.special import expit, log_expit
 
 from models.arrays import Floats, Mask
@@ -34,5 +34,7 @@ def fit_logistic(
         return cost, np.concatenate([np.tensordot(pull, inputs, 2), pull.sum(axis=0)]) + restraint
 
     bounds = [(0.0, None)] * count + [(None, None)] * inputs.shape[1]
-    fitted = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    fitted = scipy.optimize.minimize(
+        loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds
+    ).x
     return fitted[:count], fitted[count:]

@@ -5,6 +5,7 @@ So the landmarks that look as they should keep their places, and the shape prior
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from models.geometry.shape_prior import ShapePrior
 from models.geometry.transforms import apply
 from models.landmarks.proposal import Proposal
 from models.landmarks.refine.refiner import Refiner
-from models.landmarks.training.fitting import Fit
+
+if TYPE_CHECKING:  # serving need not load the training
+    from models.landmarks.training.fitting import Fit
 
 DEVIATIONS = 2.5  # below its usual likeness, from which a landmark is doubted
 LEAST_DEVIATION = 0.04
@@ -103,7 +106,7 @@ class OcclusionModel:
         return points, likeness
 
 
-def fit_occlusion_model(fit: Fit) -> OcclusionModel | None:
+def fit_occlusion_model(fit: "Fit") -> OcclusionModel | None:
     """None where nothing was held out, and so nobody knows how a landmark usually looks."""
     if not fit.training_set.fold_count or fit.detector.features != "gradient":
         return None

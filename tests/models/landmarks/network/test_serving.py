@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ import torch
 
 from app.demo.fish import draw_fish
 from models.geometry.pyramid import to_colour, to_grey
+from models.inference import session
+from models.inference.graph import Graph
 from models.landmarks.network import serving
 from models.landmarks.network.module import HeatMapNetwork, fold, to_pixels
 from tests.releases.record import FOLDER
@@ -81,6 +84,19 @@ def test_layers_that_are_not_the_networks_are_refused(module):
             replace(network, **change)
 
 
+def test_a_session_on_the_cpu_keeps_no_encoded_copy_of_its_weights(monkeypatch):
+    monkeypatch.setattr(session, "has_gpu", lambda: False)
+    graph, weights = Graph(), np.ones((1000, 1000), np.float32)
+    output = graph.add("MatMul", graph.input("rows", np.float32, 1, 1000), weights)
+    session.Session(graph, [output])  # loads the runtime
+    tracemalloc.start()
+    opened = session.Session(graph, [output])
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < weights.nbytes / 10
+    np.testing.assert_array_equal(opened(rows=weights[:1])[0], np.full((1, 1000), 1000))
+
+
 def test_serving_a_model_of_an_earlier_release_imports_no_pytorch():
     script = """
 import sys, zipfile
@@ -88,5 +104,16 @@ from worker.rehearsal import check_import, load_libraries
 load_libraries()
 check_import(zipfile.ZipFile(sys.argv[1]).read("data/models/network/1.landmarkd"), "It")
 sys.exit("torch" in sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script, FOLDER / "0.2.0-variants.zip"], check=True)
+
+
+def test_serving_a_model_file_does_not_load_the_training():
+    script = """
+import sys, zipfile
+import app.api.main
+from worker.rehearsal import check_import
+check_import(zipfile.ZipFile(sys.argv[1]).read("data/models/network/1.landmarkd"), "It")
+assert not {"models.landmarks.training.fitting", "scipy.optimize"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script, FOLDER / "0.2.0-variants.zip"], check=True)
