@@ -1,6 +1,11 @@
 """How a process is set up, before NumPy, OpenCV and Numba are imported."""
 
+import ast
 import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
 
 from runtime.kernels import place_kernels
 from runtime.settings import MEGABYTE, Settings, usable_cores
@@ -17,5 +22,18 @@ def configure_process(settings: Settings) -> None:
     # For PyTorch, which ignores a container's quota, and whose spinning threads stall other processes'.
     os.environ.setdefault("OMP_NUM_THREADS", str(min(usable_cores(), 8)))
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Here two threads in `ast.parse` can fail each other, and `np.load` parses every array's header.
+    if sys.version_info < (3, 11, 8):  # CPython's gh-106905
+        ast.parse = _one_at_a_time(ast.parse)
     # Last, since it may import Numba.
     place_kernels(None if settings.models else settings.data_dir / "kernels")
+
+
+def _one_at_a_time(function: Callable[..., Any]) -> Callable[..., Any]:
+    lock = threading.RLock()
+
+    def in_turn(*arguments: Any, **options: Any) -> Any:
+        with lock:
+            return function(*arguments, **options)
+
+    return in_turn
