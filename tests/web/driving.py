@@ -21,7 +21,10 @@ def button(page, name):
 
 
 def go_to(page, step):
-    page.get_by_role("navigation").get_by_role("link", name=step).click()
+    """The last view outlives the click, and a test could take its parts for the new one's."""
+    link = page.get_by_role("navigation").get_by_role("link", name=step)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
 
 
 def choose_files(page, name, files):

@@ -124,7 +124,8 @@ def test_from_unmarked_fish_with_a_ruler_and_a_curve_to_geomorph(start_server, v
     table = "photo,lake\n" + "".join(f"fish-{n:03},{'North' if n % 2 else 'South'}\n" for n in range(7))
     drop_files(page, {"lakes.csv": table.encode()})
     expect(page.get_by_role("list", name="Colours")).to_have_text("South4North3")
-    page.get_by_label("Semilandmarks").select_option(label="Slide by bending energy")
+    with page.expect_response(re.compile("/shapes.*slide=true")):
+        page.get_by_label("Semilandmarks").select_option(label="Slide by bending energy")
     expect(page.locator(".shape-end .mesh")).to_have_count(4)
 
     files = geomorph_zip(page)
