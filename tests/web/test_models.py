@@ -113,3 +113,17 @@ def test_try_stays_within_the_services_limit_of_objects(server, fish_model, new_
     choose_files(page, "Choose an image", {"fish.jpg": new_fish[0]})
     expect(page.get_by_role("heading", name="Found", exact=True)).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_late_reply_leaves_the_user_where_they_went(server, fish_model, set_name, visit):
+    server.upload(set_name, fish_files([0], marked=False))
+    page = visit(server, f"review?set={set_name}&model={fish_model}")
+    expect(button(page, "Run the batch")).to_be_enabled()
+    held = {}  # lists too, so that the job stays under way on the page
+    page.route("**/v1/jobs*", lambda route: held.setdefault(route.request.method, route))
+    with page.expect_request("**/v1/jobs"):
+        button(page, "Run the batch").click()
+    go_to(page, "Data")
+    held["POST"].fallback()
+    expect(page.locator("nav .pulse")).to_be_visible()  # the page has the reply
+    assert page.evaluate("location.hash").startswith("#/data")

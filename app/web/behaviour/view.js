@@ -99,8 +99,8 @@ export function BehaviourView({ video, job }) {
     const json = { video: video.name, frames: [Number(route.frame) || 0] };
     const [image] = (await api.json(path`datasets/${set}/frames`, { method: "POST", json })).images;
     reloadData();
-    goTo({ view: "measure", set, image });
-  });
+    return { view: "measure", set, image };
+  }, goTo);
   if (!defined.value) return html`<${Pending} of=${defined} />`;
 
   const [plan, { plan: measuring, landmarks }] = defined.value;

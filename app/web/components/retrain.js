@@ -22,8 +22,8 @@ export function Retrain({ job }) {
   const retrain = useAction(async () => {
     await saver.finish();
     await jobs.submit({ kind: "landmarks", model: model.name, options: model.options });
-    goTo({ view: "train", set, model: model.name });
-  });
+    return { view: "train", set, model: model.name };
+  }, goTo);
   if (loading) return null;
   if (!isTrainedOn(model, dataset) || isDraft(model))
     return html`<${Button} icon="train" href=${link({ view: "train", set })}>Train on these<//>`;

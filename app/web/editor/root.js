@@ -124,8 +124,8 @@ export function RootEditor({ place, image, boxes, children }) {
     if (!model) return;
     const [root, ...further] = roots;
     boxes.handOver(await jobs.submit({ kind: "context", model, root, roots: further }));
-    goTo({ view: "train", set, model });
-  });
+    return { view: "train", set, model };
+  }, goTo);
   const training = jobs.value?.filter(isActive).map(({ model }) => ({ name: model })) ?? [];
   const typed = (side) => (event) =>
     keep({ x: 0, y: 0, width: 50, height: 50, ...kept, [side]: Number(event.target.value) });

@@ -1,5 +1,6 @@
 // Hooks that turn requests into state.
 import { useEffect, useMemo, useRef, useState } from "./preact.js";
+import { whereabouts } from "./route.js";
 
 const PAGE = 1000;
 
@@ -52,13 +53,18 @@ export function usePaged(api, route, query, { identity, arrange = (items) => ite
   return useLoaded(route && load, [api, route, identity]);
 }
 
-/** What a button does: `run` never throws, and `busy` and `error` say how it went. */
-export function useAction(action) {
+/**
+ * What a button does: `run` never throws, and `busy` and `error` say how it went.
+ * `follow` gets the route that `action` returns, unless the user has gone elsewhere meanwhile.
+ */
+export function useAction(action, follow) {
   const [state, setState] = useState({ busy: false });
   async function run(...values) {
     setState({ busy: true });
     try {
-      await action(...values);
+      const start = whereabouts();
+      const route = await action(...values);
+      if (follow && route && whereabouts() === start) follow(route);
       setState({ busy: false });
     } catch (error) {
       setState({ busy: false, error });

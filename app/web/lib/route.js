@@ -11,6 +11,12 @@ export const link = ({ view, ...values }) => `#/${view}${queryString(values)}`;
 
 export const goTo = (route) => location.assign(link(route));
 
+/** Changes when the user goes elsewhere, but not with a frame, an image or an option. */
+export function whereabouts() {
+  const { view, set, video, job } = currentRoute();
+  return link({ view, set, video, job });
+}
+
 /** Changes part of the route without adding to the browser's history. */
 export const amendRoute = (changes) => location.replace(link({ ...currentRoute(), ...changes }));
 

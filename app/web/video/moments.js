@@ -35,8 +35,8 @@ export function FramesToMark({ job, video, frame, onOpen }) {
     const json = { video: video.name, frames: value.map((each) => each.frame) };
     const { images } = await api.json(path`datasets/${set}/frames`, { method: "POST", json });
     reloadData();
-    goTo({ view: "mark", set, image: images[0] });
-  });
+    return { view: "mark", set, image: images[0] };
+  }, goTo);
   return html`
     <p class="muted small">
       ${value?.length === 0 ? "No frame stands out from those that are marked." : "Correct these, then retrain. They would teach the model most."}

@@ -56,8 +56,8 @@ function Watching({ videos, video, job, runs, model, start }) {
     const json = { video: video.name, frames: [frame] };
     const [image] = (await api.json(path`datasets/${set}/frames`, { method: "POST", json })).images;
     if (!images.value?.items.some(({ name }) => name === image)) reloadData();
-    amendRoute({ frame, image });
-  });
+    return { frame, image };
+  }, amendRoute);
   const correctable = editable && Boolean(frames.at(frame)?.picture) && !correct.busy;
   useKeys({ c: correctable && correct.run });
 

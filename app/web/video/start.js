@@ -39,8 +39,8 @@ function TrackForm({ videos, video, last }) {
       videos: (all ? videos.filter(({ deleted }) => !deleted) : [video]).map(({ name }) => name),
       options: max_objects ? { max_objects: Number(max_objects) } : {},
     });
-    goTo({ view: "video", set, video: video.name, job: job.id });
-  });
+    return { view: "video", set, video: video.name, job: job.id };
+  }, goTo);
   return html`
     <${Form} onSubmit=${run.run}>
       ${last && html`<${JobStatus} job=${last} title="Tracking" />`}
@@ -65,8 +65,8 @@ export function NewTracking({ videos, video, last }) {
     const json = { video: video.name };
     const { images } = await api.json(path`datasets/${set}/frames`, { method: "POST", json });
     reloadData();
-    goTo({ view: "mark", set, image: images[0] });
-  });
+    return { view: "mark", set, image: images[0] };
+  }, goTo);
   async function remove() {
     await api.request(path`datasets/${set}/video`, { method: "DELETE", query: { video: video.name } });
     reloadData();

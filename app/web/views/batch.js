@@ -16,8 +16,8 @@ export function NewBatch({ last }) {
   const run = useAction(async ({ max_objects }) => {
     const options = max_objects ? { max_objects: Number(max_objects) } : {};
     const job = await jobs.submit({ kind: "detect", model: choice.reference, options, videos: [] });
-    goTo({ view: "review", set, job: job.id });
-  });
+    return { view: "review", set, job: job.id };
+  }, goTo);
   if (!usableModels.length)
     return html`
       <${Empty} icon="review" title="No model to run yet" text="Train one first. It then marks the other images for you to check.">

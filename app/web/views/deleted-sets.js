@@ -15,8 +15,8 @@ export function DeletedSets() {
     const query = { name: freshName(name, datasets.value) };
     const summary = await api.json(path`deleted-datasets/${id}/restore`, { method: "POST", query });
     datasets.update((known) => [...known, summary]);
-    goTo({ view: "data", set: summary.name });
-  });
+    return { view: "data", set: summary.name };
+  }, goTo);
   if (!deleted.value?.length) return null;
   return html`
     <details>

@@ -60,8 +60,8 @@ export function Unseen({ job, results: { unseen } }) {
   const run = useAction(async () => {
     const model = `${job.model}@${job.version}`;
     const next = await jobs.submit({ kind: "detect", model, extends: job.id, videos: [] });
-    goTo({ view: "review", set, job: next.id });
-  });
+    return { view: "review", set, job: next.id };
+  }, goTo);
   if (!unseen) return null;
   return html`
     <${Notice} kind="warning">

@@ -52,8 +52,8 @@ export function TrainForm({ open, busy }) {
     if (!own.length && marked < dataset.images && fields.features !== "gradient")
       await jobs.submit(draftRequest(dataset, [...models.value, { name: model }]));
     await jobs.submit({ kind: "landmarks", model, options: optionsOf(fields) });
-    goTo({ view: "train", set, model });
-  });
+    return { view: "train", set, model };
+  }, goTo);
   if (!marked)
     return html`
       <p class="muted">${set ? `No image of ${set} is marked yet.` : "There are no images yet."}</p>

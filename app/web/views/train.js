@@ -37,8 +37,8 @@ function ModelList({ current }) {
     const { version, versions } = await api.json(path`models/${name}/versions`, { method: "POST", body });
     setKnown(version < Math.max(...versions) && `${file.name} is version ${version} of ${name} already. To go back to it, promote it.`);
     models.reload();
-    goTo({ view: "train", set, model: name, version });
-  });
+    return { view: "train", set, model: name, version };
+  }, goTo);
   return html`
     <div class="row">
       <h2 class="grow">Models</h2>
