@@ -177,9 +177,10 @@ def strike(service: Service, workers: Command, network: Network, victim: str, ch
         wait_until(lambda: not any(map(is_running, children)), 30)
         command.start()
     else:
-        choose.choice(
-            wait_until(lambda: (workers if victim == "worker" else service).children(victim))
-        ).kill()
+        command = workers if victim == "worker" else service
+        process = choose.choice(wait_until(lambda: command.children(victim)))
+        process.kill()
+        process.wait(30)  # a dying process still holds its connections, and the audit may come next
 
 
 def run(folder: Path, kills: int, seed: int, mean_pause: float, remote: bool = False) -> None:
