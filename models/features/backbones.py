@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from models.examples import Progress, no_progress
 
 FILE = "model.safetensors"
+_PATIENCE_SECONDS = 30
 
 logger = logging.getLogger(__name__)
 
@@ -62,9 +64,18 @@ class Backbone:
         progress(0, stage)
         constants.HF_HUB_DISABLE_XET = True  # it hangs where its hosts are blocked. Plain HTTP times out.
         try:
+            self._reach_hub()
             return Path(hf_hub_download(self.repository, FILE, revision=self.revision, tqdm_class=Reporter))
         except Exception as error:  # proxies and firewalls fail in many ways, and none may cost the job
             raise self._missing(f"the download from Hugging Face failed ({type(error).__name__})") from error
+
+    def _reach_hub(self) -> None:
+        """Raises unless it answers. Behind a firewall, the download would keep trying for six minutes."""
+        from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url
+
+        url = hf_hub_url(self.repository, FILE, revision=self.revision)
+        with suppress(errors.HfHubHTTPError):  # a busy hub is worth the download's retries
+            get_hf_file_metadata(url, timeout=max(_PATIENCE_SECONDS, constants.HF_HUB_ETAG_TIMEOUT))
 
     def _missing(self, cause: str) -> BackboneMissingError:
         return BackboneMissingError(
