@@ -102,3 +102,14 @@ def alter_replies(page, pattern, alter):
 
     page.route(pattern, answer)
     page.reload()
+
+
+def held_back(page, pattern, method):
+    """The first such request, which the test then sends on."""
+    held = []
+
+    def hold(route):
+        return route.fallback() if held or route.request.method != method else held.append(route)
+
+    page.route(pattern, hold)
+    return lambda: wait_until(lambda: page.wait_for_timeout(20) or held)[0]

@@ -6,9 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 import landmarkd
-from benchmarks.service import wait_until
 from tests.video.pair import FRAMES, pair_clip, track_pair
-from tests.web.driving import button, download, put, screen_of
+from tests.web.driving import button, download, held_back, put, screen_of
 
 
 @pytest.fixture(scope="module")
@@ -16,17 +15,6 @@ def pair(server, tmp_path_factory):
     with landmarkd.connect(server.url) as service:
         track_pair(server, service, "shown-pair", tmp_path_factory.mktemp("pair"))
         yield service.model("shown-pair")
-
-
-def held_back(page, pattern, method):
-    """The first such request, which the test then sends on."""
-    held = []
-
-    def hold(route):
-        return route.continue_() if held or route.request.method != method else held.append(route)
-
-    page.route(pattern, hold)
-    return lambda: wait_until(lambda: page.wait_for_timeout(20) or held)[0]
 
 
 def test_the_player_shows_the_second_of_two_edits_that_come_together(server, visit, pair, tmp_path):

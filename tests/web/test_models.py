@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from app.demo.fish import NAMES
 from app.demo.samples import fish_files
 from benchmarks.service import edition
-from tests.web.driving import button, choose_files, drag, expect_labels, go_to, put, screen_of
+from tests.web.driving import button, choose_files, drag, expect_labels, go_to, held_back, put, screen_of
 
 
 def test_a_taken_name_is_not_proposed_and_needs_a_yes(server, fish_model_file, set_name, visit):
@@ -119,11 +119,11 @@ def test_a_late_reply_leaves_the_user_where_they_went(server, fish_model, set_na
     server.upload(set_name, fish_files([0], marked=False))
     page = visit(server, f"review?set={set_name}&model={fish_model}")
     expect(button(page, "Run the batch")).to_be_enabled()
-    held = {}  # lists too, so that the job stays under way on the page
-    page.route("**/v1/jobs*", lambda route: held.setdefault(route.request.method, route))
-    with page.expect_request("**/v1/jobs"):
-        button(page, "Run the batch").click()
+    page.route("**/v1/jobs*", lambda route: None)  # no list comes, so the job stays under way on the page
+    submitted = held_back(page, "**/v1/jobs", "POST")
+    button(page, "Run the batch").click()
+    request = submitted()
     go_to(page, "Data")
-    held["POST"].fallback()
+    request.continue_()
     expect(page.locator("nav .pulse")).to_be_visible()  # the page has the reply
     assert page.evaluate("location.hash").startswith("#/data")
