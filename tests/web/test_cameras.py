@@ -13,7 +13,7 @@ from app.demo.shoal import film_fish
 from models.cameras.camera import Camera
 from store.formats.anipose import Calibration, write_calibration
 from tests.video.clips import write_clip
-from tests.web.driving import button, choose_files, download, drag, go_to, stored_points
+from tests.web.driving import button, choose_files, download, drag, go_to, held_back, stored_points
 
 SIZE, FRAMES, STRAY, DEPTH = (320, 240), 20, 12, 400
 SHIFTS = {"east": (0, 0), "north": (16, 0), "west": (0, 14)}  # of the picture. A pixel is a millimetre.
@@ -90,16 +90,33 @@ def test_videos_play_together_and_a_stray_view_is_corrected_by_the_others(
     expect(page.get_by_role("button", name=f"Frame {STRAY} west")).to_have_count(0)
 
 
-def test_a_photo_that_the_other_cameras_contradict_comes_first_in_review(
-    server, visit, fish_model, set_name, pond
-):
+def photos_of(pond):
     films, _ = pond
-    photos = {
+    return {
         f"{name}/fish{frame}.png": cv2.imencode(".png", each[frame])[1].tobytes()
         for name, each in films.items()
         for frame in range(0, FRAMES, 4)
     }
-    page = triangulated(server, visit, set_name, fish_model, photos)
+
+
+def test_a_photo_that_the_other_cameras_contradict_comes_first_in_review(
+    server, visit, fish_model, set_name, pond
+):
+    page = triangulated(server, visit, set_name, fish_model, photos_of(pond))
     go_to(page, "Review")
     expect(page.locator(".toolbar h1")).to_have_text(f"west/fish{STRAY}.png")
     expect(page.get_by_text("The other cameras put")).to_be_visible()
+
+
+def test_a_late_triangulation_changes_no_other_view(server, visit, fish_model, set_name, pond):
+    page = triangulated(server, visit, set_name, fish_model, photos_of(pond))
+    go_to(page, "Data")
+    go_to(page, "Cameras")
+    sent = held_back(page, "**/v1/triangulate*", "POST")
+    button(page, "Triangulate").click()
+    request = sent()
+    go_to(page, "Data")
+    with page.expect_request_finished(lambda each: each.method == "POST"):
+        request.continue_()
+    page.evaluate("fetch('healthz')")  # a round trip, in which the page acts on the reply
+    assert "job=" not in page.evaluate("location.hash")

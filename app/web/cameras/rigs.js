@@ -74,7 +74,10 @@ function Calibrate({ rigs, rig, last }) {
   const { api } = useWorkspace();
   const [uploads, setUploads] = useState([]);
   const [name, setName] = useState(rig?.name ?? "rig");
-  const sending = useSending("calibrate", (job) => [setUploads([]), amendRoute({ rig: job.model })]);
+  const sending = useSending("calibrate", (job) => {
+    setUploads([]);
+    return { rig: job.model };
+  });
   const boardFile = uploads.find(isBoardFile);
   function calibrate({ unit, ...fields }) {
     const board = boardFile ? null : Object.fromEntries(Object.entries(fields).map(([key, text]) => [key, Number(text)]));
@@ -86,8 +89,8 @@ function Calibrate({ rigs, rig, last }) {
     body.append("file", file);
     await api.request(path`rigs/${name}/versions`, { method: "POST", body });
     rigs.reload();
-    amendRoute({ rig: name });
-  });
+    return { rig: name };
+  }, amendRoute);
   if (last && isActive(last)) return html`<${JobStatus} job=${last} title="Calibration" />`;
   return html`
     <${Form} onSubmit=${calibrate}>

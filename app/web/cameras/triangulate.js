@@ -7,7 +7,7 @@ import { count, moment } from "../lib/format.js";
 import { isActive } from "../lib/jobs.js";
 import { useAction, useLoaded } from "../lib/loading.js";
 import { html, useState } from "../lib/preact.js";
-import { amendRoute, link } from "../lib/route.js";
+import { link } from "../lib/route.js";
 import { useWorkspace } from "../lib/workspace.js";
 import { useSending } from "./sending.js";
 
@@ -30,7 +30,7 @@ function Views({ rig, tracked, videos }) {
   const { set, images } = useWorkspace();
   const [files, setFiles] = useState([]);
   const [picks, setPicks] = useState({});
-  const sending = useSending("triangulate", (job) => amendRoute({ job: job.id }));
+  const sending = useSending("triangulate", (job) => ({ job: job.id }));
   const uploads = files.map((each, index) => ({ ...each, name: files.some((other) => other !== each && other.name === each.name) ? `${index + 1}/${each.name}` : each.name }));
   const sources = [
     ...uploads.map((upload) => ({ text: upload.name, about: upload.name, view: { file: upload.name }, upload })).reverse(),
