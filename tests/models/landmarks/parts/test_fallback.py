@@ -53,15 +53,19 @@ def test_auto_leaves_the_parts_alone_when_it_is_sure(model, monkeypatch):
 
 
 def test_a_cover_does_not_drag_the_landmarks_left_visible(model):
-    refitted, dragged = [], []
-    for seed in range(70, 76):
+    refitted, dragged, hidden = [], [], []
+    # The edge sweeps along the fish. At one place, the landmark that lies on it would decide alone.
+    for seed, share in enumerate(np.linspace(0.1, 0.5, 80), 70):
         drawing = draw_fish(seed, span=SPAN, rotation=0)
-        edge = int(drawing.points[:, 0].min() + 0.4 * SPAN)
+        edge = int(drawing.points[:, 0].min() + share * SPAN)
         drawing.image[:, :edge] = 0
+        hidden.append(drawing.points[:, 0] <= edge)
         for each, collected in ((model, refitted), (replace(model, occlusion=None), dragged)):
             (found,) = each.detect(drawing.image, DetectOptions(min_confidence=0))
-            collected += errors(found, drawing)[drawing.points[:, 0] > edge].tolist()
-    assert np.mean(refitted) < min(0.01, np.mean(dragged))
+            collected.append(errors(found, drawing))
+    refitted, dragged, hidden = map(np.array, (refitted, dragged, hidden))
+    assert refitted[~hidden].mean() < min(0.01, dragged[~hidden].mean())
+    assert refitted[hidden].mean() < dragged[hidden].mean() / 2
 
 
 def test_an_object_in_plain_view_is_not_refitted(model):
